@@ -1,0 +1,1 @@
+"""Understanding what was collected: scores, agreement, image properties, dashboards and training jobs."""

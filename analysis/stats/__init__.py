@@ -1,0 +1,1 @@
+"""Statistics on DataFrames. No Django, Celery or plotly: everything here works in a notebook."""

@@ -1,0 +1,68 @@
+"""The paper's rules for dropping responses (Ionescu et al., CVPR 2016, section 2.1), with a record of each."""
+
+import math
+from dataclasses import asdict, dataclass
+
+import pandas as pd
+
+from howhard.errors import HowhardError
+
+
+@dataclass(frozen=True)
+class CleaningSettings:
+    max_seconds: float = 20.0
+    min_answers: int = 3
+    few_answers: int = 10
+    slow_mean_seconds: float = 10.0
+
+    def __post_init__(self) -> None:
+        for name, value in asdict(self).items():
+            if not (math.isfinite(value) and value >= 0):
+                raise HowhardError(f"the setting {name} must be a number, 0 or more; got {value}")
+
+
+@dataclass(frozen=True)
+class Removal:
+    rule: str
+    description: str
+    responses: int
+    annotators: int
+    """How many people this rule left with no responses."""
+
+
+def remove(responses: pd.DataFrame, unwanted: pd.Series, rule: str, description: str) -> tuple[pd.DataFrame, Removal]:
+    kept = responses[~unwanted]
+    people_lost = responses["annotator"].nunique() - kept["annotator"].nunique()
+    return kept, Removal(rule, description, len(responses) - len(kept), people_lost)
+
+
+def clean(responses: pd.DataFrame, settings: CleaningSettings) -> tuple[pd.DataFrame, list[Removal]]:
+    """Apply the rules in order; each sees only what the ones before it kept."""
+
+    def of_annotator(frame: pd.DataFrame, statistic: str) -> pd.Series:
+        return frame.groupby("annotator", observed=True)["rt_ms"].transform(statistic)
+
+    rules = {
+        "no_time": ("No time recorded", lambda f: f["rt_ms"].isna()),
+        "too_slow": (f"Time over {settings.max_seconds:g} s", lambda f: f["rt_ms"] > settings.max_seconds * 1000),
+        "too_few_answers": (
+            f"Annotator has fewer than {settings.min_answers} answers",
+            lambda f: of_annotator(f, "size") < settings.min_answers,
+        ),
+        "few_and_slow": (
+            f"Annotator has fewer than {settings.few_answers} answers and a mean over {settings.slow_mean_seconds:g} s",
+            lambda f: (
+                (of_annotator(f, "size") < settings.few_answers)
+                & (of_annotator(f, "mean") > settings.slow_mean_seconds * 1000)
+            ),
+        ),
+        "no_spread": (
+            "Annotator's times are all equal, so they cannot be normalised",
+            lambda f: of_annotator(f, "min") == of_annotator(f, "max"),
+        ),
+    }
+    removals = []
+    for rule, (description, unwanted) in rules.items():
+        responses, removal = remove(responses, unwanted(responses), rule, description)
+        removals.append(removal)
+    return responses, removals

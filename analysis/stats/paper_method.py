@@ -1,0 +1,36 @@
+"""The paper's score (Ionescu et al., CVPR 2016, section 2.1).
+
+    z     = (time - the annotator's mean) / the annotator's SD
+    score = geometric mean over the image's answers of max(z + shift, floor)  +  penalty * share of wrong answers
+
+The paper gives neither the shift nor the penalty; docs/method.md explains the defaults.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.stats.cleaning import CleaningSettings
+
+FLOOR = 0.5
+"""Keeps one freakishly quick answer from dragging a geometric mean to zero."""
+
+
+@dataclass(frozen=True)
+class PaperSettings(CleaningSettings):
+    shift: float = 3.0
+    penalty: float = 1.0
+
+
+def paper_scores(responses: pd.DataFrame, settings: PaperSettings) -> tuple[pd.DataFrame, int]:
+    """Scores of cleaned responses, and how many of the responses were raised to the floor."""
+    times = responses.groupby("annotator", observed=True)["rt_ms"]
+    shifted = (responses["rt_ms"] - times.transform("mean")) / times.transform("std") + settings.shift
+    images = (
+        responses.assign(log=np.log(shifted.clip(lower=FLOOR)), wrong=~responses["correct"])
+        .groupby("image", observed=True)
+        .agg(log=("log", "mean"), answers=("log", "size"), wrong=("wrong", "sum"))
+    )
+    images["score"] = np.exp(images["log"]) + settings.penalty * images["wrong"] / images["answers"]
+    return images.reset_index()[["image", "score", "answers", "wrong"]], int((shifted < FLOOR).sum())

@@ -1,0 +1,77 @@
+"""Table 2: how the labelled objects in an image relate to its difficulty (Ionescu et al., CVPR 2016, section 2.2).
+
+`objects` has a row for each labelled object: image, category, xmin, ymin, xmax, ymax, the image's width and height,
+and the flags truncated, occluded and difficult. What the labels do not give is NaN.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import NuSVR
+
+from predictor.metrics import kendall_tau
+from predictor.splits import split_by_key
+
+PROPERTIES = {
+    "objects": "Number of objects",
+    "area": "Mean area of the objects",
+    "non_centeredness": "Non-centeredness",
+    "classes": "Number of different classes",
+    "truncated": "Number of truncated objects",
+    "occluded": "Number of occluded objects",
+    "difficult": "Number of difficult objects",
+}
+FLAGS = ("truncated", "occluded", "difficult")
+MIN_IMAGES_TO_COMBINE = 20
+MAX_IMAGES_TO_FIT = 6_000  # libsvm's time grows with the square of this, and seven features need no more
+_C_GRID = (0.03, 0.3, 3.0)
+
+
+def image_properties(objects: pd.DataFrame, images: pd.Index) -> pd.DataFrame:
+    """The seven properties of each of `images`. Every object counts, the difficult ones too."""
+    pixels = objects["width"] * objects["height"]
+    off_centre = np.hypot(
+        (objects["xmin"] + objects["xmax"] - objects["width"]) / 2,
+        (objects["ymin"] + objects["ymax"] - objects["height"]) / 2,
+    )
+    by_image = objects.assign(
+        area=(objects["xmax"] - objects["xmin"]) * (objects["ymax"] - objects["ymin"]) / pixels,
+        non_centeredness=off_centre / np.sqrt(pixels),
+    ).groupby("image")
+    counts = by_image.agg(objects=("category", "size"), classes=("category", "nunique"))
+    flags = by_image[list(FLAGS)].sum()
+    table = counts.join(flags).reindex(images, fill_value=0).join(by_image[["area", "non_centeredness"]].mean())
+    for flag in FLAGS:
+        if objects[flag].isna().all():
+            table[flag] = np.nan
+    return table[list(PROPERTIES)].astype(float)
+
+
+def property_taus(properties: pd.DataFrame, scores: pd.Series) -> dict[str, dict[str, Any]]:
+    """Each property's tau-b with the scores, over the images that have it."""
+    known = {name: properties[name].dropna() for name in PROPERTIES}
+    return {
+        name: {"tau": kendall_tau(values, scores[values.index]), "images": len(values)} for name, values in known.items()
+    }
+
+
+def combined_tau(properties: pd.DataFrame, scores: pd.Series, seed: int = 0) -> dict[str, Any]:
+    """An RBF nu-SVR on all the properties: fitted on half the images, tuned on a quarter and tested on the rest."""
+    usable = properties.loc[:, properties.nunique() > 1].sort_index()
+    if len(usable) < MIN_IMAGES_TO_COMBINE or usable.columns.empty or scores.nunique() < 2:
+        return {"tau": None, "images": 0}
+    split = split_by_key(usable.index.astype(str).tolist(), seed)
+    train = np.random.default_rng(seed).permutation(split.train)[:MAX_IMAGES_TO_FIT]
+    features = np.log1p(usable.to_numpy())
+    features = np.nan_to_num(StandardScaler().fit(features[train]).transform(features))
+    targets = scores[usable.index].to_numpy()
+    targets = targets / (targets[train].std() or 1.0)
+
+    def tau_on(svr: NuSVR, part: np.ndarray) -> float | None:
+        return kendall_tau(svr.predict(features[part]), targets[part])
+
+    fits = [NuSVR(C=c, gamma=0.5 / features.shape[1]).fit(features[train], targets[train]) for c in _C_GRID]
+    best = max(fits, key=lambda svr: tau_on(svr, split.validation) or 0.0)
+    return {"tau": tau_on(best, split.test), "images": len(split.test), "C": best.C}

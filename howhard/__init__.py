@@ -1,0 +1,25 @@
+"""Measure and predict how hard an image is for people to search.
+
+`howhard.predict` and `howhard.score` need no database or settings. They load on first use, so that importing the
+package pulls in neither Django nor torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from howhard.errors import HowhardError
+
+if TYPE_CHECKING:
+    from analysis.stats.scoring import score
+    from predictor.inference import predict
+
+__version__ = "0.1.0"
+__all__ = ["HowhardError", "predict", "score"]
+
+_HOME_OF = {"predict": "predictor.inference", "score": "analysis.stats.scoring"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOME_OF:
+        raise AttributeError(f"module 'howhard' has no attribute {name!r}")
+    return getattr(import_module(_HOME_OF[name]), name)

@@ -1,0 +1,1 @@
+"""The one photo decoder, the one table reader, and safe writing. No Django."""

@@ -1,0 +1,35 @@
+"""Writing a file so that a reader sees all of it or none of it."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from howhard.errors import HowhardError
+
+
+@contextmanager
+def replacing(path: Path, mode: int = 0o666, durable: bool = True) -> Iterator[BinaryIO]:
+    """Write beside `path`, then rename. `durable` also waits for the disk, so that a power cut loses nothing."""
+    draft = path.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as stream:
+            yield stream
+            if durable:
+                stream.flush()
+                os.fsync(stream.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def check_writable(path: Path) -> None:
+    """Refuse a bad destination before the long work whose result is to go there."""
+    if path.is_dir():
+        raise HowhardError(f"{path}: this is a folder; give the name of a file to write")
+    if not path.parent.is_dir():
+        raise HowhardError(f"{path}: the folder {path.parent} does not exist")
+    if not os.access(path.parent, os.W_OK):
+        raise HowhardError(f"{path}: no permission to write in {path.parent}")

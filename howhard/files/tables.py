@@ -1,0 +1,139 @@
+"""The one table reader, for CSV files as people and spreadsheets save them. Every cell stays text."""
+
+import codecs
+import csv
+import io
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import charset_normalizer
+
+from howhard.errors import HowhardError
+from howhard.files.csv_export import undo_text_guard
+
+SEPARATORS = "\t;,|"
+MAX_BYTES = 1 << 30
+MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
+_SAMPLE_ROWS = 200
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
+
+
+@dataclass(frozen=True)
+class Row:
+    path: Path
+    line: int
+    cells: Mapping[str, str]
+
+    def error(self, cause: str) -> HowhardError:
+        return HowhardError(f"{self.path}, line {self.line}: {cause}")
+
+    def number(self, column: str) -> float | None:
+        """The cell as a number, with a decimal point or comma; None where it is empty or says so."""
+        text = self.cells[column].replace("\N{MINUS SIGN}", "-")
+        if text.lower() in MISSING:
+            return None
+        if not _NUMBER.fullmatch(text) or not math.isfinite(value := float(text.replace(",", "."))):
+            raise self.error(f"the {column} {text!r} is not a number")
+        return value
+
+
+def read_table(path: Path, columns: Mapping[str, Sequence[str]], optional: Sequence[str] = ()) -> list[Row]:
+    """Read the `columns`, each known by any of its header names; those in `optional` may be absent.
+
+    A file with no header must hold exactly the required columns, in order.
+    """
+    text = _read_text(path)
+    lines = list(_split(path, text, _find_separator(path, text)))
+    if not lines:
+        raise HowhardError(f"{path}: the file holds no rows")
+    required = [column for column in columns if column not in optional]
+    first, places, width = _find_columns(path, lines, columns, required)
+    rows = []
+    for line, cells in lines[first:]:
+        if len(cells) > width:
+            raise HowhardError(
+                f"{path}, line {line}: {len(cells)} cells where {width} are expected; "
+                "put quotes around a cell that holds the separator"
+            )
+        rows.append(Row(path, line, {name: cells[at] if at < len(cells) else "" for name, at in places.items()}))
+    return rows
+
+
+def _read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise HowhardError(f"{path}: the file is over the limit of {MAX_BYTES >> 30} GB")
+        data = path.read_bytes()
+    except OSError as error:
+        raise HowhardError(f"{path}: {error.strerror}") from error
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise HowhardError(f"{path}: this is a workbook or an archive; save the sheet as CSV")
+    try:
+        text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+    except UnicodeDecodeError:
+        matches = charset_normalizer.from_bytes(data)
+        # A few accented letters fit many code pages; Western Windows is what spreadsheets mostly write.
+        match = next((m for m in matches if "cp1252" in m.could_be_from_charset), matches.best())
+        if match is None:
+            raise HowhardError(f"{path}: this is not a text file") from None
+        text = str(match)
+    if "\0" in text:
+        raise HowhardError(f"{path}: this is not a text file, or it is UTF-16 with no byte-order mark")
+    return unicodedata.normalize("NFC", text).rstrip("\x1a")
+
+
+def _split(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """The rows that hold something, with their line numbers and without their trailing empty cells."""
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+    try:
+        for raw in reader:
+            cells = [undo_text_guard(cell.strip()) for cell in raw]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells and not (reader.line_num == 1 and cells[0].lower().startswith("sep=")):
+                yield reader.line_num, cells
+    except csv.Error as error:
+        raise HowhardError(f"{path}, line {reader.line_num}: {error}") from error
+
+
+def _find_separator(path: Path, text: str) -> str:
+    """The separator that cuts most rows into one number of cells. Commas lose a tie: they may be decimal commas."""
+
+    def regular_rows(separator: str) -> int:
+        widths = Counter(len(cells) for _, cells in islice(_split(path, text, separator), _SAMPLE_ROWS))
+        return max((count for width, count in widths.items() if width > 1), default=0)
+
+    best = max(SEPARATORS, key=regular_rows)
+    return best if regular_rows(best) else " "
+
+
+def _find_columns(
+    path: Path, lines: list[tuple[int, list[str]]], columns: Mapping[str, Sequence[str]], required: list[str]
+) -> tuple[int, dict[str, int], int]:
+    """The index of the first row of data, the place of each column, and the table's width."""
+    for index, (line, cells) in enumerate(lines[:_SAMPLE_ROWS]):
+        headers = [_plain(cell) for cell in cells]
+        found = {
+            column: next((name for name in map(_plain, names) if name in headers), None)
+            for column, names in columns.items()
+        }
+        if all(found[column] for column in required):
+            if twice := [name for name in found.values() if name and headers.count(name) > 1]:
+                raise HowhardError(f"{path}, line {line}: two columns are named {twice[0]!r}")
+            return index + 1, {column: headers.index(name) for column, name in found.items() if name}, len(cells)
+    width = Counter(len(cells) for _, cells in lines[:_SAMPLE_ROWS]).most_common(1)[0][0]
+    if width != len(required):
+        wanted = " and ".join(f"{column} ({', '.join(columns[column])})" for column in required)
+        raise HowhardError(f"{path}, line {lines[0][0]}: found {width} columns and no header that names {wanted}")
+    first = next(index for index, (_, cells) in enumerate(lines) if len(cells) > 1 or width == 1)
+    return first, {column: at for at, column in enumerate(required)}, width
+
+
+def _plain(header: str) -> str:
+    return re.sub(r"[\W_]+", "", header).lower()

@@ -1,0 +1,29 @@
+"""What turns a photo into a feature vector. Naming a recipe loads no network."""
+
+import hashlib
+from dataclasses import astuple, dataclass
+
+DEFAULT_BACKBONE = "facebook/dinov2-small"
+EDGE_BACKBONE = "builtin/edges"
+SUGGESTED_BACKBONES = {
+    DEFAULT_BACKBONE: "DINOv2-small (recommended)",
+    "timm/resnet50.a1_in1k": "ResNet-50",
+    "timm/resnet18.a1_in1k": "ResNet-18 (quicker)",
+    EDGE_BACKBONE: "Edge and colour statistics (no download, weakest)",
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    backbone: str
+    """A model's name on Hugging Face, a folder that holds one, or `builtin/edges`."""
+    revision: str = ""
+    """The weights' commit on the hub, or the hash of a folder's weights. Empty means whichever is current."""
+    size: int = 224
+    """The whole photo is resized to this square. A crop would change how hard it is to search."""
+    pooling: str = "pyramid-1"
+    """Stored models depend on it: a change to how features are pooled needs a new name here."""
+
+    @property
+    def key(self) -> str:
+        return hashlib.sha256(repr(astuple(self)).encode()).hexdigest()[:24]

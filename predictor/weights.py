@@ -1,0 +1,62 @@
+"""Finding a backbone's weights: in a folder, in the download cache, or on Hugging Face."""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+
+from howhard.errors import HowhardError
+from predictor.recipe import EDGE_BACKBONE, Recipe
+
+_FILES = ["config.json", "model.safetensors"]
+
+
+def pin(recipe: Recipe) -> Recipe:
+    """The recipe with its revision filled in, so that a model trained now finds the same weights later."""
+    if recipe.backbone == EDGE_BACKBONE:
+        return recipe
+    folder = weights_folder(recipe)
+    if Path(recipe.backbone).is_dir():
+        return replace(recipe, backbone=str(folder), revision=_hash_of_weights(folder))
+    return replace(recipe, revision=folder.name)
+
+
+def weights_folder(recipe: Recipe) -> Path:
+    if not Path(recipe.backbone).is_dir():
+        return _download(recipe)
+    folder = Path(recipe.backbone).resolve()
+    if not _is_whole(folder):
+        raise HowhardError(f"{folder}: a backbone's folder must hold {' and '.join(_FILES)}")
+    if recipe.revision and recipe.revision != _hash_of_weights(folder):
+        raise HowhardError(f"{folder}: these are not the weights that the model was trained with")
+    return folder
+
+
+def _download(recipe: Recipe) -> Path:
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
+
+    disable_progress_bars()
+    cause = f"it has no {' and '.join(_FILES)}"
+    for cached_only in (True, False):
+        try:
+            folder = snapshot_download(
+                recipe.backbone, revision=recipe.revision or None, allow_patterns=_FILES, local_files_only=cached_only
+            )
+        except Exception as error:  # the hub's client raises its HTTP library's errors as well as its own
+            cause = type(error).__name__
+            continue
+        if _is_whole(Path(folder)):
+            return Path(folder)
+    raise HowhardError(
+        f"the backbone {recipe.backbone} could not be downloaded from huggingface.co ({cause}); "
+        "check its name and the network: it is downloaded once, on first use"
+    )
+
+
+def _is_whole(folder: Path) -> bool:
+    return all((folder / name).is_file() for name in _FILES)
+
+
+def _hash_of_weights(folder: Path) -> str:
+    with (folder / "model.safetensors").open("rb") as weights:
+        return hashlib.file_digest(weights, "sha256").hexdigest()
