@@ -1,5 +1,6 @@
 """How long work reports where it is, without knowing whether a terminal or a page is watching."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -12,11 +13,11 @@ def silent(step: str, done: int, total: int) -> None:
 
 
 @contextmanager
-def terminal_progress() -> Iterator[Progress]:
-    """A bar on standard error, where that is a terminal."""
+def terminal_progress(beside_output: bool = False) -> Iterator[Progress]:
+    """A bar on standard error, where that is a terminal. `beside_output` gives way to results on the same screen."""
     from tqdm import tqdm
 
-    with tqdm(disable=None, leave=False, unit="") as bar:
+    with tqdm(disable=(beside_output and sys.stdout.isatty()) or None, leave=False, unit="") as bar:
         current = ""
 
         def report(step: str, done: int, total: int) -> None:

@@ -5,6 +5,7 @@ from dataclasses import astuple, dataclass
 
 DEFAULT_BACKBONE = "facebook/dinov2-small"
 EDGE_BACKBONE = "builtin/edges"
+DEVICES = ("auto", "cpu", "cuda")
 SUGGESTED_BACKBONES = {
     DEFAULT_BACKBONE: "DINOv2-small (recommended)",
     "timm/resnet50.a1_in1k": "ResNet-50",

@@ -14,7 +14,7 @@ from howhard.progress import Progress, silent
 from predictor.metrics import kendall_tau
 
 NU = 0.5
-C_GRID = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
+C_GRID = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 
 
 @dataclass(frozen=True)

@@ -75,6 +75,7 @@ def train(
     test = split.test
     predicted = predict_unseen(head, learned_from, hashes[test].tolist(), features[test])
     card = {
+        "simulated": False,
         **(origin or {}),
         "regressor": "linear nu-SVR",
         "nu": NU,

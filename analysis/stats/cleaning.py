@@ -1,19 +1,33 @@
 """The paper's rules for dropping responses (Ionescu et al., CVPR 2016, section 2.1), with a record of each."""
 
 import math
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from functools import partial
+from typing import Any
 
 import pandas as pd
 
 from howhard.errors import HowhardError
 
+LEFT_OUT = {
+    "practice": "Practice",
+    "retired": "The question was retired",
+    "untrusted": "Annotator is not trusted",
+}
+
+
+def setting(default: Any, about: str) -> Any:
+    """A field that the command and the scoring form both offer."""
+    return field(default=default, metadata={"help": about})
+
 
 @dataclass(frozen=True)
 class CleaningSettings:
-    max_seconds: float = 20.0
-    min_answers: int = 3
-    few_answers: int = 10
-    slow_mean_seconds: float = 10.0
+    max_seconds: float = setting(20.0, "longer times are dropped")
+    min_answers: int = setting(3, "annotators with fewer are dropped")
+    few_answers: int = setting(10, "annotators with fewer are dropped if they are also slow")
+    slow_mean_seconds: float = setting(10.0, "a mean above this counts as slow")
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():
@@ -42,7 +56,11 @@ def clean(responses: pd.DataFrame, settings: CleaningSettings) -> tuple[pd.DataF
     def of_annotator(frame: pd.DataFrame, statistic: str) -> pd.Series:
         return frame.groupby("annotator", observed=True)["rt_ms"].transform(statistic)
 
-    rules = {
+    rules: dict[str, tuple[str, Callable[[pd.DataFrame], pd.Series]]] = {
+        reason: (LEFT_OUT.get(reason, reason), partial(_is_left_out, reason=reason))
+        for reason in sorted(set(responses["left_out"].unique()) - {""})
+    }
+    rules |= {
         "no_time": ("No time recorded", lambda f: f["rt_ms"].isna()),
         "too_slow": (f"Time over {settings.max_seconds:g} s", lambda f: f["rt_ms"] > settings.max_seconds * 1000),
         "too_few_answers": (
@@ -66,3 +84,7 @@ def clean(responses: pd.DataFrame, settings: CleaningSettings) -> tuple[pd.DataF
         responses, removal = remove(responses, unwanted(responses), rule, description)
         removals.append(removal)
     return responses, removals
+
+
+def _is_left_out(responses: pd.DataFrame, reason: str) -> pd.Series:
+    return responses["left_out"] == reason

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.stats.cleaning import CleaningSettings
+from analysis.stats.cleaning import CleaningSettings, setting
 
 FLOOR = 0.5
 """Keeps one freakishly quick answer from dragging a geometric mean to zero."""
@@ -19,8 +19,8 @@ FLOOR = 0.5
 
 @dataclass(frozen=True)
 class PaperSettings(CleaningSettings):
-    shift: float = 3.0
-    penalty: float = 1.0
+    shift: float = setting(3.0, "added to z-scores before the geometric mean")
+    penalty: float = setting(1.0, "the standard deviations that a wrong answer adds")
 
 
 def paper_scores(responses: pd.DataFrame, settings: PaperSettings) -> tuple[pd.DataFrame, int]:

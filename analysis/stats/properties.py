@@ -53,7 +53,8 @@ def property_taus(properties: pd.DataFrame, scores: pd.Series) -> dict[str, dict
     """Each property's tau-b with the scores, over the images that have it."""
     known = {name: properties[name].dropna() for name in PROPERTIES}
     return {
-        name: {"tau": kendall_tau(values, scores[values.index]), "images": len(values)} for name, values in known.items()
+        name: {"tau": kendall_tau(values, scores[values.index]), "images": len(values)}
+        for name, values in known.items()
     }
 
 

@@ -6,6 +6,7 @@
 | image     | any id                                                   |
 | rt_ms     | the response time in milliseconds; empty where none came |
 | correct   | 1 or 0; if the column is absent, every answer is right   |
+| left_out  | optional: why the row must not count, as in an export    |
 """
 
 import numpy as np
@@ -23,12 +24,14 @@ def checked(responses: pd.DataFrame) -> pd.DataFrame:
     for column in ("annotator", "image"):
         _refuse(responses, responses[column].isna(), column, "is empty")
     times = pd.to_numeric(responses["rt_ms"], errors="coerce").astype(float)
-    _refuse(responses, responses["rt_ms"].notna() & ~(np.isfinite(times) & (times > 0)), "rt_ms", "is not a time above 0")
-    if "correct" not in responses.columns:
-        return responses.assign(rt_ms=times, correct=True).reset_index(drop=True)
-    correct = pd.to_numeric(responses["correct"], errors="coerce").astype(float)
-    _refuse(responses, times.notna() & ~correct.isin([0, 1]), "correct", "is not 1 or 0")
-    return responses.assign(rt_ms=times, correct=correct == 1).reset_index(drop=True)
+    _refuse(
+        responses, responses["rt_ms"].notna() & ~(np.isfinite(times) & (times > 0)), "rt_ms", "is not a time above 0"
+    )
+    frame = responses.assign(rt_ms=times, correct=responses.get("correct", 1), left_out=responses.get("left_out", ""))
+    correct = pd.to_numeric(frame["correct"], errors="coerce").astype(float)
+    _refuse(frame, times.notna() & ~correct.isin([0, 1]), "correct", "is not 1 or 0")
+    left_out = frame["left_out"].astype(object).fillna("").astype(str)
+    return frame.assign(correct=correct == 1, left_out=left_out).reset_index(drop=True)
 
 
 def _refuse(responses: pd.DataFrame, bad: pd.Series, column: str, cause: str) -> None:

@@ -3,7 +3,8 @@
 import hashlib
 import io
 import os
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Container, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -31,21 +32,22 @@ def content_hash(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def is_photo(path: Path) -> bool:
-    """By name alone. Hidden files, such as the `._` companions that macOS writes, are not photos."""
-    return path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
-
-
 def find_photos(folder: Path) -> Iterator[Path]:
-    """Every photo below `folder`, in a stable order."""
+    return find_files(folder, SUFFIXES)
+
+
+def find_files(folder: Path, suffixes: Container[str]) -> Iterator[Path]:
+    """The files below `folder`, in a stable order, without hidden ones such as the `._` companions of macOS."""
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__MACOSX")
-        yield from filter(is_photo, (Path(parent, name) for name in sorted(names)))
+        for name in sorted(names):
+            if not name.startswith(".") and (path := Path(parent, name)).suffix.lower() in suffixes:
+                yield path
 
 
 def image_id(path: Path, folder: Path) -> str:
-    """An image's id: its path below the image folder, without the extension."""
-    return path.relative_to(folder).with_suffix("").as_posix()
+    """An image's id: its path below the image folder, without the extension, and with accents in one spelling."""
+    return unicodedata.normalize("NFC", path.relative_to(folder).with_suffix("").as_posix())
 
 
 def decode(data: bytes, at_least: int | None = None) -> Image.Image:

@@ -20,8 +20,11 @@ from howhard.files.csv_export import undo_text_guard
 SEPARATORS = "\t;,|"
 MAX_BYTES = 1 << 30
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
+IMAGE_HEADERS = ("image", "image id", "image name", "filename", "file", "img", "stimulus", "path", "id", "name")
 _SAMPLE_ROWS = 200
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
+
+Lines = list[tuple[int, list[str]]]
 
 
 @dataclass(frozen=True)
@@ -43,25 +46,34 @@ class Row:
         return value
 
 
-def read_table(path: Path, columns: Mapping[str, Sequence[str]], optional: Sequence[str] = ()) -> list[Row]:
-    """Read the `columns`, each known by any of its header names; those in `optional` may be absent.
+def read_table(
+    path: Path, columns: Mapping[str, Sequence[str]], optional: Sequence[str] = (), numeric: Sequence[str] = ()
+) -> list[Row]:
+    """Read the `columns`, each known by the first of its header names that is there; `optional` ones may be absent.
 
-    A file with no header must hold exactly the required columns, in order.
+    A file with no header that we know must hold exactly the required columns, in order. Its first row is taken for
+    a header if it has words where the `numeric` columns are.
     """
     text = _read_text(path)
     lines = list(_split(path, text, _find_separator(path, text)))
     if not lines:
         raise HowhardError(f"{path}: the file holds no rows")
     required = [column for column in columns if column not in optional]
-    first, places, width = _find_columns(path, lines, columns, required)
+    header, places = _find_header(path, lines, columns, required) or _assume_order(
+        path, lines, columns, required, numeric
+    )
+    width = len(lines[header][1]) if header >= 0 else 0
     rows = []
-    for line, cells in lines[first:]:
-        if len(cells) > width:
+    for line, cells in lines[header + 1 :]:
+        if len(cells) > max(width, len(required)):
             raise HowhardError(
-                f"{path}, line {line}: {len(cells)} cells where {width} are expected; "
+                f"{path}, line {line}: {len(cells)} cells where {max(width, len(required))} are expected; "
                 "put quotes around a cell that holds the separator"
             )
-        rows.append(Row(path, line, {name: cells[at] if at < len(cells) else "" for name, at in places.items()}))
+        if header < 0 or cells != lines[header][1]:  # files that were joined repeat their header
+            rows.append(Row(path, line, {name: cells[at] if at < len(cells) else "" for name, at in places.items()}))
+    for column in places.keys() & set(numeric):
+        _check_one_decimal_mark(rows, column)
     return rows
 
 
@@ -113,10 +125,10 @@ def _find_separator(path: Path, text: str) -> str:
     return best if regular_rows(best) else " "
 
 
-def _find_columns(
-    path: Path, lines: list[tuple[int, list[str]]], columns: Mapping[str, Sequence[str]], required: list[str]
-) -> tuple[int, dict[str, int], int]:
-    """The index of the first row of data, the place of each column, and the table's width."""
+def _find_header(
+    path: Path, lines: Lines, columns: Mapping[str, Sequence[str]], required: list[str]
+) -> tuple[int, dict[str, int]] | None:
+    """The index of the header's row, and the place of each column."""
     for index, (line, cells) in enumerate(lines[:_SAMPLE_ROWS]):
         headers = [_plain(cell) for cell in cells]
         found = {
@@ -126,13 +138,35 @@ def _find_columns(
         if all(found[column] for column in required):
             if twice := [name for name in found.values() if name and headers.count(name) > 1]:
                 raise HowhardError(f"{path}, line {line}: two columns are named {twice[0]!r}")
-            return index + 1, {column: headers.index(name) for column, name in found.items() if name}, len(cells)
-    width = Counter(len(cells) for _, cells in lines[:_SAMPLE_ROWS]).most_common(1)[0][0]
+            return index, {column: headers.index(name) for column, name in found.items() if name}
+    return None
+
+
+def _assume_order(
+    path: Path, lines: Lines, columns: Mapping[str, Sequence[str]], required: list[str], numeric: Sequence[str]
+) -> tuple[int, dict[str, int]]:
+    """The index of the last row above the data, and the place of each column."""
+    widths = Counter(len(cells) for _, cells in lines[:_SAMPLE_ROWS] if len(cells) > 1)
+    width = widths.most_common(1)[0][0] if widths else 1
     if width != len(required):
-        wanted = " and ".join(f"{column} ({', '.join(columns[column])})" for column in required)
-        raise HowhardError(f"{path}, line {lines[0][0]}: found {width} columns and no header that names {wanted}")
-    first = next(index for index, (_, cells) in enumerate(lines) if len(cells) > 1 or width == 1)
-    return first, {column: at for at, column in enumerate(required)}, width
+        wanted = " and ".join(f"{column} ({', '.join(columns[column][:4])})" for column in required)
+        raise HowhardError(f"{path}, line {lines[0][0]}: found {width} columns, and no header that names {wanted}")
+    places = {column: at for at, column in enumerate(required)}
+    first = next(index for index, (_, cells) in enumerate(lines) if len(cells) == width)
+    cells = [lines[first][1][places[column]].lower() for column in numeric if column in places]
+    is_header = any(cell[:1].isalpha() and cell not in MISSING for cell in cells)
+    return first if is_header else first - 1, places
+
+
+def _check_one_decimal_mark(rows: list[Row], column: str) -> None:
+    """Beside 3.5, the comma of 1,234 is more likely to mark thousands than decimals."""
+    with_point = next((row for row in rows if "." in row.cells[column]), None)
+    with_comma = next((row for row in rows if "," in row.cells[column]), None)
+    if with_point and with_comma:
+        raise with_comma.error(
+            f"the {column} {with_comma.cells[column]!r} has a comma and line {with_point.line} has a point; "
+            "write numbers with one decimal mark and no thousands separator"
+        )
 
 
 def _plain(header: str) -> str:

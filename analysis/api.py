@@ -1,0 +1,96 @@
+"""The researchers' API."""
+
+import time
+import uuid
+
+from django.core.files.storage import default_storage
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import api_view, parser_classes
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from analysis import tasks
+from analysis.models import StoredModel
+from analysis.report import build_report
+from annotation.models import Study
+from annotation.studies import study_or_404
+from howhard.api import validated
+from howhard.errors import HowhardError
+from howhard.jobs.models import Job
+from howhard.jobs.queueing import enqueue
+
+MAX_PHOTOS = 50
+MAX_PHOTO_BYTES = 200 << 20
+
+
+class JobSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Job
+        fields = ("id", "state", "step", "done", "total", "result", "error")
+
+
+class PredictRequest(serializers.Serializer):
+    image = serializers.ListField(
+        child=serializers.FileField(allow_empty_file=True), min_length=1, max_length=MAX_PHOTOS
+    )
+    model = serializers.IntegerField(default=None, help_text="A stored model's id. Without it, the bundled model.")
+    wait = serializers.FloatField(default=60, min_value=0, max_value=120, help_text="Seconds to wait for the scores.")
+
+
+class Prediction(serializers.Serializer):
+    image = serializers.CharField()
+    score = serializers.FloatField(allow_null=True)
+    problem = serializers.CharField(allow_null=True)
+
+
+class PredictReply(serializers.Serializer):
+    model = serializers.IntegerField(allow_null=True)
+    simulated = serializers.BooleanField(help_text="True where the model learned from simulated annotators.")
+    predictions = Prediction(many=True)
+
+
+@extend_schema(request=PredictRequest, responses={200: PredictReply, 202: JobSerializer}, tags=["researchers"])
+@api_view(["POST"])
+@parser_classes([MultiPartParser])
+def predict(request: Request) -> Response:
+    """Score photos. If the worker takes longer than `wait`, the answer is a 202 with the job to poll for the result."""
+    asked = validated(PredictRequest, request)
+    if asked["model"] is not None:
+        get_object_or_404(StoredModel, pk=asked["model"], study__in=Study.objects.visible_to(request.user))
+    if too_large := [photo.name for photo in asked["image"] if photo.size > MAX_PHOTO_BYTES]:
+        raise HowhardError(f"{too_large[0]}: the file is over the limit of {MAX_PHOTO_BYTES >> 20} MB")
+    uploads = [[photo.name, default_storage.save(f"uploads/{uuid.uuid4()}", photo)] for photo in asked["image"]]
+    job = enqueue(tasks.predict, user_id=request.user.pk, uploads=uploads, model_id=asked["model"])
+    deadline = time.monotonic() + asked["wait"]
+    while not job.is_over and time.monotonic() < deadline:
+        time.sleep(0.1)
+        job.refresh_from_db()
+    if job.state == Job.State.DONE:
+        return Response(job.result)
+    if job.state == Job.State.FAILED:
+        return Response({"detail": job.error}, status=503)
+    return Response(JobSerializer(job).data, status=202, headers={"Location": reverse("api-job", args=[job.pk])})
+
+
+@extend_schema(responses=JobSerializer, tags=["researchers"])
+@api_view(["GET"])
+def job(request: Request, pk: uuid.UUID) -> Response:
+    """A job's progress, and then its result or its error."""
+    found = get_object_or_404(Job, pk=pk)
+    subjects = (study.job_subject for study in Study.objects.visible_to(request.user).only("pk"))
+    if found.started_by_id != request.user.pk and found.subject not in subjects:
+        raise Http404
+    return Response(JobSerializer(found).data)
+
+
+@extend_schema(responses=OpenApiTypes.OBJECT, tags=["researchers"])
+@api_view(["GET"])
+def report(request: Request, slug: str) -> Response:
+    """Every figure of the study's dashboards, as `howhard report --json` gives them."""
+    return Response(build_report(study_or_404(request, slug)))

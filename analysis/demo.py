@@ -1,0 +1,48 @@
+"""The demo: one study that visitors can annotate, and a twin that simulated people have finished."""
+
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.db import transaction
+
+from analysis.findings import warm_up
+from analysis.score_sets import score_study
+from analysis.training import train_predictor
+from annotation.collecting.lifecycle import change_state
+from annotation.importing.images import import_images
+from annotation.models import Study
+from annotation.simulation.crowd import simulate
+from annotation.simulation.displays import generate_displays
+from predictor.recipe import EDGE_BACKBONE
+
+DISPLAYS = 160
+
+
+@transaction.atomic
+def create_demo(announce: Callable[[str], None], displays: int = DISPLAYS) -> Study:
+    """Returns the study for visitors. Studies that already have these names are left as they are."""
+    visitors, visitors_is_new = Study.objects.get_or_create(
+        slug="demo", defaults={"name": "Demo: find the shape", "questions_per_person": 40, "block_size": 20}
+    )
+    twin, twin_is_new = Study.objects.get_or_create(
+        slug="demo-simulated", defaults={"name": "Demo: a finished study", "questions_per_person": 80}
+    )
+    if not (visitors_is_new or twin_is_new):
+        return visitors
+    announce("Making the demo studies, which takes about half a minute the first time...")
+    with TemporaryDirectory() as folder:
+        dataset, difficulty = generate_displays(Path(folder), displays)
+        if visitors_is_new:
+            import_images(visitors, dataset)
+            change_state(visitors, Study.State.OPEN)
+        if twin_is_new:
+            import_images(twin, dataset)
+            for name, planted in difficulty.items():
+                twin.images.filter(name=name).update(planted_difficulty=planted)
+            simulate(twin)
+            twin.refresh_from_db()
+            score_study(twin)
+            warm_up(twin)
+            train_predictor(twin, EDGE_BACKBONE)
+    return visitors

@@ -1,0 +1,46 @@
+"""A study's responses and scores as CSV."""
+
+from collections.abc import Iterator
+
+from django.db.models import Case, F, Value, When
+
+from analysis.frames import responses_of
+from analysis.score_sets import active_score_set
+from annotation.models import Annotator, Study
+from howhard.files.csv_export import csv_lines
+
+KINDS = ("responses", "scores")
+_SAME_NAME = (
+    *("rt_ms", "correct", "left_out", "kind", "true_answer", "position", "sitting", "received_at", "surplus"),
+    *("too_quick", "impossibly_long", "onset_method", "input_device", "frame_rate", "timer_resolution_ms"),
+    *("displayed_width", "displayed_height", "pixel_ratio"),
+)
+RESPONSE_COLUMNS = {
+    "annotator": "enrolment__annotator__pseudonym",
+    "image": "image__name",
+    **{name: name for name in _SAME_NAME},
+    "class": "question__category__name",
+    "standing": "enrolment__standing",
+    "simulated": "enrolment__study__simulated",
+}
+SCORE_COLUMNS = {
+    "image": "image__name",
+    **{name: name for name in ("score", "standard_error", "answers", "wrong", "score_set")},
+    "method": "score_set__method",
+    "simulated": "score_set__simulated",
+}
+
+
+def export_lines(study: Study, kind: str, identify: bool = False) -> Iterator[str]:
+    """People go by pseudonyms; `identify` adds the id that they came with."""
+    if kind == "scores":
+        scores = active_score_set(study).scores.order_by("image__name")
+        return csv_lines(list(SCORE_COLUMNS), scores.values_list(*SCORE_COLUMNS.values()).iterator())
+    columns = RESPONSE_COLUMNS | ({"platform_id": "platform_id"} if identify else {})
+    # A plain link's id is the key to the person's browser, and tells a researcher nothing.
+    platform_id = Case(
+        When(enrolment__annotator__source=Annotator.Source.LINK, then=Value("")),
+        default=F("enrolment__annotator__external_id"),
+    )
+    rows = responses_of(study).annotate(platform_id=platform_id).values_list(*columns.values())
+    return csv_lines(list(columns), rows.iterator())

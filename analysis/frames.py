@@ -1,0 +1,39 @@
+"""A study's tables as the DataFrames that `analysis.stats` takes. Images go by their names."""
+
+import pandas as pd
+from django.db.models import Case, QuerySet, Value, When
+
+from analysis.models import ScoreSet
+from annotation.models import LabelledObject, Response, Standing, Study, TrialKind
+
+
+def responses_of(study: Study) -> QuerySet[Response]:
+    """Every response, with `left_out` saying why it must not count in scores, or empty."""
+    reason = Case(
+        When(kind=TrialKind.PRACTICE, then=Value("practice")),
+        When(question__retired=True, then=Value("retired")),
+        When(enrolment__standing=Standing.TRUSTED, then=Value("")),
+        default=Value("untrusted"),
+    )
+    return Response.objects.filter(enrolment__study=study).annotate(left_out=reason).order_by("pk")
+
+
+def responses_frame(study: Study) -> pd.DataFrame:
+    columns = {"annotator": "enrolment__annotator__pseudonym", "image": "image__name"}
+    return _frame(responses_of(study), columns, "rt_ms", "correct", "left_out")
+
+
+def objects_frame(study: Study) -> pd.DataFrame:
+    names = {"image": "image__name", "category": "category__name"}
+    size = {"width": "image__width", "height": "image__height"}
+    numbers = ("xmin", "ymin", "xmax", "ymax", "truncated", "occluded", "difficult")
+    frame = _frame(LabelledObject.objects.filter(image__study=study).order_by("pk"), names | size, *numbers)
+    return frame.astype(dict.fromkeys((*size, *numbers), float))
+
+
+def scores_series(score_set: ScoreSet) -> pd.Series:
+    return pd.Series(dict(score_set.scores.values_list("image__name", "score")), dtype=float).sort_index()
+
+
+def _frame(rows: QuerySet, renamed: dict[str, str], *others: str) -> pd.DataFrame:
+    return pd.DataFrame(list(rows.values_list(*renamed.values(), *others)), columns=[*renamed, *others])

@@ -1,0 +1,29 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from analysis.findings import warm_up
+from analysis.score_import import import_scores
+from howhard.command import StudyCommand
+
+
+class Command(StudyCommand):
+    help = "Read scores that were measured elsewhere: a CSV file of image and score, with or without a header."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("file", metavar="FILE", type=Path)
+
+    def handle(self, *args: Any, study: str, file: Path, **options: Any) -> None:
+        result = import_scores(study, file)
+        for warning in result.warnings:
+            self.warn(warning)
+        score_set = result.score_set
+        if result.is_new:
+            self.stdout.write(f"Stored {score_set.counts['images']:,} scores as {score_set}.")
+        else:
+            self.stdout.write(f"Nothing changed: these scores are already {score_set}.")
+        if (active := score_set.study.score_sets.active()) != score_set:
+            self.warn(f"Reports, exports and training still use {active}; the Scores page can change that.")
+        warm_up(score_set.study)

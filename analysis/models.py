@@ -1,0 +1,93 @@
+from django.db import models
+
+from annotation.models import Image, Study
+
+
+class ScoreSetQuerySet(models.QuerySet["ScoreSet"]):
+    def active(self) -> "ScoreSet | None":
+        """The newest, unless one was chosen."""
+        return self.order_by("-chosen", "-pk").first()
+
+
+class ScoreSet(models.Model):
+    """One scoring run or import. Its scores never change, and are on a scale of their own."""
+
+    class Method(models.TextChoices):
+        IMPORTED = "imported", "Imported"
+        PAPER = "paper", "The paper's method"
+        MODEL = "model", "Crossed model"
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="score_sets")
+    method = models.CharField(max_length=10, choices=Method)
+    simulated = models.BooleanField(default=False)
+    chosen = models.BooleanField(default=False)
+    source = models.CharField(max_length=255, blank=True, help_text="The name of an imported file.")
+    fingerprint = models.CharField(max_length=64, blank=True, help_text="Of imported scores, to know them again.")
+    settings = models.JSONField(default=dict)
+    removed = models.JSONField(default=list, help_text="What each cleaning rule removed.")
+    counts = models.JSONField(default=dict)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = ScoreSetQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["study"], condition=models.Q(chosen=True), name="one_chosen_score_set")
+        ]
+
+    def __str__(self) -> str:
+        origin = f"imported from {self.source}" if self.method == self.Method.IMPORTED else f"{self.method} method"
+        return f"score set {self.pk} ({origin}{', simulated annotators' if self.simulated else ''})"
+
+
+class Score(models.Model):
+    score_set = models.ForeignKey(ScoreSet, on_delete=models.CASCADE, related_name="scores", db_index=False)
+    image = models.ForeignKey(Image, on_delete=models.PROTECT, related_name="scores")
+    score = models.FloatField()
+    standard_error = models.FloatField(null=True)
+    answers = models.PositiveIntegerField(null=True)
+    wrong = models.PositiveIntegerField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["score_set", "image"], name="one_score_an_image")]
+
+    def __str__(self) -> str:
+        return f"{self.image}: {self.score:.3f}"
+
+
+class Finding(models.Model):
+    """A cached result of analysis. It can always be computed again."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="findings")
+    name = models.CharField(max_length=50)
+    inputs = models.CharField(max_length=200, help_text="The versions of all that it depends on.")
+    value = models.JSONField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_finding_a_name")]
+
+    def __str__(self) -> str:
+        return f"{self.name} of {self.study}"
+
+
+class StoredModel(models.Model):
+    """A trained predictor. Its file is in storage before this row names it."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="stored_models")
+    score_set = models.ForeignKey(ScoreSet, on_delete=models.PROTECT, related_name="stored_models")
+    file_name = models.CharField(max_length=200)
+    backbone = models.CharField(max_length=1000)
+    card = models.JSONField()
+    test_points = models.JSONField(help_text="Name, true score and predicted score of each test photo.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"Model {self.pk} of {self.study.name}{' (simulated annotators)' if self.simulated else ''}"
+
+    @property
+    def simulated(self) -> bool:
+        return self.card["simulated"]

@@ -1,0 +1,73 @@
+"""Scores that were measured elsewhere, such as the paper's VSD_dataset.csv."""
+
+import hashlib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+from django.db import transaction
+
+from analysis.models import ScoreSet
+from analysis.score_sets import save_score_set
+from annotation.importing.image_ids import ImageMatcher
+from annotation.studies import find_or_create_study, lock_study
+from howhard.errors import HowhardError
+from howhard.files.tables import IMAGE_HEADERS, Row, read_table
+
+COLUMNS = {
+    "image": IMAGE_HEADERS,
+    "score": ("score", "difficulty", "difficulty score", "vsd"),
+    "simulated": ("simulated",),
+}
+
+
+@dataclass
+class ScoreImport:
+    score_set: ScoreSet
+    is_new: bool
+    warnings: list[str] = field(default_factory=list)
+
+
+def import_scores(slug: str, path: Path) -> ScoreImport:
+    """All or nothing. A study with no labelled images yet takes every id, so that the images can follow."""
+    rows = read_table(path, COLUMNS, optional=["simulated"], numeric=["score"])
+    with transaction.atomic():
+        study = lock_study(find_or_create_study(slug))
+        matcher = ImageMatcher(study)
+        scores, empty, unknown = _match(rows, matcher)
+        if not scores:
+            if unknown:
+                raise unknown[0].error(matcher.no_match_message(unknown[0].cells["image"]))
+            raise HowhardError(f"{path}: the file holds no scores")
+        matcher.create_new_images()
+        warnings = [
+            f"{path}: passed over {len(passed):,} {what}, first on line {passed[0].line} ({passed[0].cells['image']})"
+            for passed, what in ((empty, "rows with no score"), (unknown, "rows whose image is not in the study"))
+            if passed
+        ]
+        fingerprint = hashlib.sha256(repr(sorted(scores.items())).encode()).hexdigest()
+        if earlier := study.score_sets.filter(fingerprint=fingerprint).first():
+            return ScoreImport(earlier, False, warnings)
+        simulated = any(row.cells.get("simulated") == "1" for row in rows)  # as our own exports say it
+        score_set = ScoreSet(
+            study=study, method=ScoreSet.Method.IMPORTED, source=path.name, fingerprint=fingerprint, simulated=simulated
+        )
+        frame = pd.DataFrame(scores.items(), columns=["image", "score"])
+        return ScoreImport(save_score_set(score_set, frame), True, warnings)
+
+
+def _match(rows: list[Row], matcher: ImageMatcher) -> tuple[dict[str, float], list[Row], list[Row]]:
+    """The scores by image, the rows with no score, and the rows with an unknown image."""
+    scores: dict[str, float] = {}
+    line_of: dict[str, int] = {}
+    empty, unknown = [], []
+    for row in rows:
+        if (score := row.number("score")) is None:
+            empty.append(row)
+        elif (name := matcher.match(row)) is None:
+            unknown.append(row)
+        elif scores.setdefault(name, score) != score:
+            raise row.error(f"the image {name} has another score on line {line_of[name]}")
+        else:
+            line_of[name] = row.line
+    return scores, empty, unknown

@@ -1,0 +1,38 @@
+"""Training a predictor on a study's active scores, and storing it."""
+
+from functools import partial
+
+from django.conf import settings
+
+from analysis.models import StoredModel
+from analysis.score_sets import active_score_set
+from annotation.models import Study
+from annotation.photos import read_original
+from howhard import storage
+from howhard.files.photos import content_hash
+from howhard.progress import Progress, silent
+from predictor.recipe import DEFAULT_BACKBONE, Recipe
+from predictor.training import ScoredPhoto, train
+
+
+def train_predictor(
+    study: Study, backbone: str = DEFAULT_BACKBONE, device: str = "auto", seed: int = 0, progress: Progress = silent
+) -> StoredModel:
+    score_set = active_score_set(study)
+    scores = score_set.scores.exclude(image__content_hash="").order_by("image__name")
+    photos = [
+        ScoredPhoto(name, photo_hash, partial(read_original, photo_hash), score)
+        for name, photo_hash, score in scores.values_list("image__name", "image__content_hash", "score")
+    ]
+    origin = {"study": study.slug, "scores": str(score_set), "simulated": score_set.simulated}
+    trained = train(photos, Recipe(backbone), settings.FEATURE_CACHE_DIR, origin, device, seed, progress)
+    data = trained.model.to_bytes()
+    storage.store(file_name := f"models/{content_hash(data)}.safetensors", data)
+    return StoredModel.objects.create(
+        study=study,
+        score_set=score_set,
+        file_name=file_name,
+        backbone=trained.model.recipe.backbone,
+        card=trained.model.card,
+        test_points=trained.test_points,
+    )

@@ -1,0 +1,30 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from analysis import figures
+from annotation.collecting.gold_editing import gold_questions
+from annotation.collecting.lifecycle import launch_problem
+from annotation.collecting.recruiting import LINK_QUERIES
+from annotation.monitoring import annotator_rows, counted_answers, study_progress
+from annotation.studies import study_or_404
+from howhard.pages import public_url
+
+
+def overview(request: HttpRequest, slug: str) -> HttpResponse:
+    study = study_or_404(request, slug)
+    progress = study_progress(study)
+    times = list(counted_answers(study).order_by("received_at").values_list("received_at", flat=True))
+    link = public_url(request, study.participant_path)
+    context = {
+        "study": study,
+        "progress": progress,
+        "images": study.images.count(),
+        "link": link + LINK_QUERIES[study.recruiting],
+        "link_is_local": link.split("/")[2].startswith(("127.", "localhost", "[::1]")),
+        "launch_problem": launch_problem(study),
+        "doubtful_gold": sum(row.doubtful and not row.question.retired for row in gold_questions(study)),
+        "over_time": times and figures.answers_over_time(times, progress["answers_wanted"]),
+        "coverage": figures.coverage(progress["questions_by_answers"]),
+        "people": figures.accuracy_against_pace(annotator_rows(study), study.accuracy_threshold),
+    }
+    return render(request, "dashboards/overview.html", context)

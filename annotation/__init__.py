@@ -1,0 +1,1 @@
+"""Collecting: studies, images, questions, annotators and their timed trials."""

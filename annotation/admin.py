@@ -1,0 +1,26 @@
+from django.contrib import admin
+
+from annotation.models import Enrolment, Image, Response
+from howhard.admin_bases import ReadOnlyAdmin
+
+# Read-only: a row changed here would bypass the quotas and the gate. The study's own pages make those changes.
+
+
+@admin.register(Image)
+class ImageAdmin(ReadOnlyAdmin):
+    list_display = ("name", "study", "gold", "width", "height")
+    list_filter = ("study", "gold")
+    search_fields = ("name",)
+
+
+@admin.register(Enrolment)
+class EnrolmentAdmin(ReadOnlyAdmin):
+    list_display = ("annotator", "study", "standing", "answers", "right_answers", "outcome")
+    list_filter = ("study", "standing")
+
+
+@admin.register(Response)
+class ResponseAdmin(ReadOnlyAdmin):
+    list_display = ("enrolment", "image", "kind", "correct", "rt_ms", "surplus")
+    list_filter = ("enrolment__study", "kind")
+    list_select_related = ("enrolment__annotator", "enrolment__study", "image")

@@ -1,0 +1,1 @@
+"""The API that the page for annotators talks to."""

@@ -1,0 +1,52 @@
+"""The researcher's preview. It writes to no table of the study, so it cannot count as data."""
+
+import random
+from uuid import UUID
+
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.api.replies import describe_reply, describe_trial
+from annotation.api.serializers import ExchangeRequest
+from annotation.collecting.leasing import AHEAD
+from annotation.collecting.recruiting import Completion
+from annotation.models import Question, Study
+from annotation.studies import study_or_404
+from howhard.api import validated
+
+PREVIEW_QUESTIONS = 8
+
+
+@extend_schema(exclude=True)
+@api_view(["POST"])
+def preview(request: Request, slug: str) -> Response:
+    study = study_or_404(request, slug)
+    message = validated(ExchangeRequest, request)
+    questions = _sample(study, message["sitting"])
+    practice = min(study.practice_questions, len(questions))
+    # A trial's token is its place in the sample, and the session holds how far the researcher has come.
+    reports = [] if message["opening"] else [r for r in message["reports"] if r.trial.int < len(questions)]
+    done = 0 if message["opening"] else request.session.get("preview", 0)
+    done = request.session["preview"] = max([done, *(report.trial.int + 1 for report in reports)])
+
+    feedback = {r.trial: r.answer == questions[r.trial.int].true_answer for r in reports if r.trial.int < practice}
+    stage = "practice" if done < practice else "main" if done < len(questions) else "finished"
+    start, end = (0, practice) if stage == "practice" else (practice, len(questions))
+    trials = [
+        describe_trial(UUID(int=place), questions[place], reverse("photo", args=[slug, questions[place].image_id]))
+        for place in range(done, min(done + AHEAD, end))
+    ]
+    completion = Completion("PREVIEW", None) if stage == "finished" else None
+    return Response(describe_reply(study, stage, trials, feedback, done - start, completion) | {"planned": end - start})
+
+
+def _sample(study: Study, seed: str) -> list[Question]:
+    rng = random.Random(seed)
+    images = list(study.images.with_file().order_by("pk").values_list("pk", flat=True))
+    images = rng.sample(images, min(len(images), study.practice_questions + PREVIEW_QUESTIONS))
+    questions = list(study.questions.filter(image__in=images).select_related("category").order_by("pk"))
+    rng.shuffle(questions)
+    return list({question.image_id: question for question in questions}.values())

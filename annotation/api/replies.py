@@ -1,0 +1,31 @@
+"""All that an annotator's browser learns. Gold looks like any other trial, and no true answer is here."""
+
+from typing import Any
+from uuid import UUID
+
+from annotation.collecting.recruiting import Completion
+from annotation.models import Question, Study
+from annotation.wording import question_text, spoken_name
+
+
+def describe_trial(token: UUID, question: Question, image_url: str) -> dict[str, Any]:
+    name = question.category.name
+    return {"id": token, "question": question_text(name), "target": spoken_name(name), "image": image_url}
+
+
+def describe_reply(
+    study: Study,
+    stage: str,
+    trials: list[dict[str, Any]],
+    feedback: dict[UUID, bool],
+    answered: int,
+    completion: Completion | None,
+) -> dict[str, Any]:
+    return {
+        "stage": stage,
+        "trials": trials,
+        "feedback": [{"trial": token, "was_right": was_right} for token, was_right in feedback.items()],
+        "answered": answered,
+        "planned": study.practice_questions if stage == "practice" else study.planned_questions,
+        "completion": completion and completion._asdict(),
+    }

@@ -1,0 +1,92 @@
+import math
+from typing import Any
+
+from rest_framework import serializers
+
+from annotation.collecting.recording import Report
+from annotation.models import Response, Trial
+
+MAX_REPORTS = 50
+
+
+class EnrolRequest(serializers.Serializer):
+    consent = serializers.BooleanField(help_text="False only asks whether this person is in the study already.")
+    key = serializers.RegexField(r"\A[0-9a-f]{32}\Z", help_text="Random, and kept by the browser where it can.")
+    link = serializers.DictField(
+        child=serializers.CharField(allow_blank=True), default=dict, help_text="The query of the link that they opened."
+    )
+
+
+class EnrolReply(serializers.Serializer):
+    token = serializers.CharField(allow_null=True)
+
+
+class Measure(serializers.FloatField):
+    """A detail of the set-up. One that makes no sense becomes null: it must not cost the answer that it came with."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{"required": False, "allow_null": True, **options})
+
+    def to_internal_value(self, data: Any) -> Any:
+        return float(data) if isinstance(data, int | float) and 0 <= data < 1e6 else None
+
+
+class Timing(serializers.Serializer):
+    onset_method = serializers.ChoiceField(Response.Onset.choices, required=False)
+    input_device = serializers.ChoiceField(Response.Device.choices, required=False)
+    frame_rate = Measure()
+    timer_resolution_ms = Measure()
+    displayed_width = Measure()
+    displayed_height = Measure()
+    pixel_ratio = Measure()
+
+
+class TrialReport(serializers.Serializer):
+    trial = serializers.UUIDField()
+    answer = serializers.BooleanField(default=None, allow_null=True, help_text="True for Yes.")
+    rt_ms = serializers.FloatField(required=False, help_text="From the image's onset to the decision.")
+    void = serializers.ChoiceField(Trial.VoidReason.choices, required=False)
+    timing = Timing(required=False)
+
+    def validate(self, attrs: dict[str, Any]) -> Report:
+        if "void" not in attrs and (attrs["answer"] is None or not 0 < attrs.get("rt_ms", 0) < math.inf):
+            raise serializers.ValidationError("A report needs an answer and a time above 0, or the reason it is void.")
+        return Report(**attrs)
+
+
+class ExchangeRequest(serializers.Serializer):
+    sitting = serializers.RegexField(r"\A[0-9a-z-]{1,64}\Z", help_text="A random id of this page load.")
+    opening = serializers.BooleanField(default=False, help_text="True for a page's first message.")
+    reports = serializers.ListField(child=TrialReport(), default=list, max_length=MAX_REPORTS)
+    unstarted = serializers.ListField(
+        child=serializers.UUIDField(),
+        default=list,
+        max_length=MAX_REPORTS,
+        help_text="With `opening`: leases that this tab never showed before it was reloaded. The others are void.",
+    )
+
+
+class LeasedTrial(serializers.Serializer):
+    id = serializers.UUIDField()
+    question = serializers.CharField()
+    target = serializers.CharField(help_text="The words of the question that name the class.")
+    image = serializers.CharField()
+
+
+class Feedback(serializers.Serializer):
+    trial = serializers.UUIDField()
+    was_right = serializers.BooleanField()
+
+
+class CompletionSerializer(serializers.Serializer):
+    code = serializers.CharField()
+    url = serializers.CharField(allow_null=True)
+
+
+class ExchangeReply(serializers.Serializer):
+    stage = serializers.ChoiceField(["practice", "qualifying", "main", "finished", "screened_out", "elsewhere"])
+    trials = LeasedTrial(many=True)
+    feedback = Feedback(many=True, help_text="On practice answers only.")
+    answered = serializers.IntegerField()
+    planned = serializers.IntegerField()
+    completion = CompletionSerializer(allow_null=True)

@@ -1,0 +1,44 @@
+from typing import cast
+
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema
+from rest_framework.decorators import api_view, authentication_classes, permission_classes
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.api.authentication import AnnotatorToken
+from annotation.api.replies import describe_reply, describe_trial
+from annotation.api.serializers import EnrolReply, EnrolRequest, ExchangeReply, ExchangeRequest
+from annotation.collecting import recruiting
+from annotation.collecting.exchange import Message, exchange
+from annotation.models import Annotator, Study
+from howhard.api import validated
+
+
+@extend_schema(request=EnrolRequest, responses=EnrolReply, tags=["annotators"])
+@api_view(["POST"])
+@authentication_classes([])
+@permission_classes([])
+def enrol(request: Request, slug: str) -> Response:
+    """Join a study, or get back the token of an earlier visit."""
+    study = get_object_or_404(Study, slug=slug)
+    asked = validated(EnrolRequest, request)
+    by_key = recruiting.Arrival(Annotator.Source.LINK, "", asked["key"])
+    arrival = recruiting.platform_arrival(study, asked["link"]) or by_key
+    enrolment = recruiting.enrol(study, arrival) if asked["consent"] else arrival.enrolment_in(study)
+    return Response({"token": enrolment and enrolment.token})
+
+
+@extend_schema(request=ExchangeRequest, responses=ExchangeReply, tags=["annotators"])
+@api_view(["POST"])
+@authentication_classes([AnnotatorToken])
+@permission_classes([])
+def trials(request: Request) -> Response:
+    """Report on trials, and get the next ones. A 200 means that the reports are stored; sending them again is safe."""
+    reply = exchange(cast(int, request.auth), Message(**validated(ExchangeRequest, request)))
+    leased = [describe_trial(t.token, t.question, reverse("trial-image", args=[t.token])) for t in reply.trials]
+    completion = recruiting.completion(reply.enrolment) if reply.enrolment.outcome else None
+    return Response(
+        describe_reply(reply.enrolment.study, reply.stage, leased, reply.feedback, reply.answered, completion)
+    )

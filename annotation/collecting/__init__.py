@@ -1,0 +1,5 @@
+"""Running a study: who is asked what, and whose answers count.
+
+Locks are always taken in one order, so that no two transactions wait for each other: the enrolment first, then
+questions by id (`quota.recount`, once a transaction), and last the questions that leasing takes without waiting.
+"""

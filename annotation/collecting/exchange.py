@@ -1,0 +1,98 @@
+"""One exchange with an annotator's page: it sends what happened, and learns what to do next."""
+
+import random
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotation.collecting.absence import settle_absent
+from annotation.collecting.leasing import AHEAD, Leaser
+from annotation.collecting.recording import Report, record
+from annotation.collecting.standing import lock_enrolment, reassess
+from annotation.models import Enrolment, Study, Trial
+
+_SYSTEM_RANDOM = random.SystemRandom()
+
+
+@dataclass(frozen=True)
+class Message:
+    sitting: str
+    """A random id of this page load."""
+    opening: bool = False
+    """True for a page's first message, with which it takes over from any other."""
+    reports: Sequence[Report] = ()
+    unstarted: Collection[UUID] = ()
+    """With `opening`: the leases that this tab knows it never showed before it was reloaded."""
+
+
+@dataclass
+class Reply:
+    enrolment: Enrolment
+    stage: str
+    """practice, qualifying, main, finished, screened_out, or elsewhere when another page has taken over."""
+    feedback: dict[UUID, bool]
+    trials: list[Trial] = field(default_factory=list)
+    answered: int = 0
+    """In the practice while that lasts, then after it."""
+
+
+def exchange(enrolment_id: int, message: Message, rng: random.Random = _SYSTEM_RANDOM, ahead: int = AHEAD) -> Reply:
+    reply, is_done = _exchange(enrolment_id, message, rng, ahead)
+    if is_done and settle_absent():  # what they gave back may be work for this person
+        reply, is_done = _exchange(enrolment_id, message, rng, ahead)
+    if is_done:
+        with transaction.atomic():
+            reply.enrolment = lock_enrolment(enrolment_id)
+            reply.stage = reply.enrolment.outcome = reply.enrolment.outcome or Enrolment.Outcome.FINISHED
+            reply.enrolment.present_until = None
+            reassess(reply.enrolment)
+    return reply
+
+
+@transaction.atomic
+def _exchange(enrolment_id: int, message: Message, rng: random.Random, ahead: int) -> tuple[Reply, bool]:
+    """Also says whether nothing is left for this person."""
+    enrolment = lock_enrolment(enrolment_id)
+    touched, feedback = record(enrolment, message.reports)
+    if message.opening and message.sitting != enrolment.sitting:
+        touched |= _take_over(enrolment, message)
+    is_current = message.sitting == enrolment.sitting
+    if is_current and not enrolment.outcome:
+        _note_presence(enrolment)
+    reassess(enrolment, touched)
+    if enrolment.outcome or not is_current:
+        return Reply(enrolment, enrolment.outcome or "elsewhere", feedback), False
+
+    leaser = Leaser(enrolment, rng)
+    reply = Reply(enrolment, leaser.stage, feedback)
+    if enrolment.study.state == Study.State.CLOSED:
+        return reply, True
+    leaser.top_up(ahead)
+    leases = enrolment.trials.filter(state=Trial.State.LEASED)
+    reply.trials = list(leases.select_related("question__category", "question__image").order_by("pk"))
+    history = leaser.history
+    reply.answered = history.answered_practice if leaser.stage == "practice" else history.answered_questions
+    return reply, not reply.trials and not leaser.others_hold_the_rest()
+
+
+def _take_over(enrolment: Enrolment, message: Message) -> set[int]:
+    """Any other lease may have been on a screen, so it is void."""
+    enrolment.sitting = message.sitting
+    leases = enrolment.trials.filter(state=Trial.State.LEASED)
+    doubtful = leases.exclude(token__in=message.unstarted)
+    questions = set(doubtful.values_list("question", flat=True))
+    doubtful.update(state=Trial.State.VOID, void_reason=Trial.VoidReason.RELOADED)
+    leases.update(sitting=message.sitting)
+    return questions
+
+
+def _note_presence(enrolment: Enrolment) -> None:
+    now = timezone.now()
+    if enrolment.present_until and now <= enrolment.present_until:
+        enrolment.active_seconds += (now - enrolment.last_seen_at).total_seconds()
+    enrolment.last_seen_at = now
+    enrolment.present_until = now + timedelta(minutes=enrolment.study.lease_minutes)

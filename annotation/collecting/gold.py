@@ -1,0 +1,51 @@
+"""The fixed set of images that everyone meets."""
+
+from django.db.models import Exists, F, OuterRef, Q
+
+from annotation.models import Image, LabelledObject, Question, Study, Trial, TrialKind
+
+GOLD_IMAGES = 56  # as in the paper
+MAX_GOLD_SHARE = 0.25
+CLEAR_AREA = 0.02
+
+
+def gold_wanted(study: Study, questions_a_person: int) -> int:
+    """The paper's 56, or fewer where that would be too much of one person's work."""
+    in_proportion = min(GOLD_IMAGES, int(questions_a_person * MAX_GOLD_SHARE))
+    return max(min(max(in_proportion, study.qualifying_questions), questions_a_person - 1), 0)
+
+
+def top_up_gold(study: Study) -> None:
+    """Pick gold images until there are enough. Once somebody has met the set, it only changes by hand."""
+    if Trial.objects.filter(enrolment__study=study, kind=TrialKind.GOLD).exists():
+        return
+    wanted = gold_wanted(study, study.planned_questions)
+    chosen = set(study.images.filter(gold=True).values_list("content_hash", flat=True))
+    picked = []
+    for pk, content_hash in _candidates(study):
+        if len(chosen) >= wanted:
+            break
+        if content_hash not in chosen:
+            chosen.add(content_hash)
+            picked.append(pk)
+    Image.objects.filter(pk__in=picked).update(gold=True)
+
+
+def _candidates(study: Study) -> list[tuple[int, str]]:
+    """People are judged on gold, so images with both questions and a target that is not tiny come first.
+
+    Within that, the order of content hashes is as good as random, which keeps a spread of difficulty.
+    """
+    askable = Question.objects.filter(image=OuterRef("pk"), retired=False)
+    large_target = LabelledObject.objects.alias(area=(F("xmax") - F("xmin")) * (F("ymax") - F("ymin"))).filter(
+        Q(area__gte=F("image__width") * F("image__height") * CLEAR_AREA),
+        image=OuterRef("image"),
+        category=OuterRef("category"),
+    )
+    images = study.images.with_file().filter(Exists(askable))
+    ranked = images.alias(
+        has_no=Exists(askable.filter(true_answer=False)),
+        has_yes=Exists(askable.filter(true_answer=True)),
+        is_clear=Exists(askable.filter(Exists(large_target), true_answer=True)),
+    ).order_by("-has_no", "-has_yes", "-is_clear", "content_hash")
+    return list(ranked.values_list("pk", "content_hash"))

@@ -1,0 +1,76 @@
+"""Changing the gold set by hand, and finding the gold questions whose labels look wrong."""
+
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Count, Q
+from scipy.special import bdtrc
+
+from annotation.collecting.quota import apply_quotas
+from annotation.collecting.standing import reassess_everyone
+from annotation.models import Image, Question, Standing, Study, TrialKind
+from annotation.studies import lock_study
+from howhard.errors import HowhardError
+
+DOUBT_AT = 0.005
+LEAST_FAILING_SHARE = 0.4
+
+
+@transaction.atomic
+def set_gold(image: Image, gold: bool) -> None:
+    study = lock_study(image.study)
+    if gold and not (image.content_hash and image.questions.filter(retired=False).exists()):
+        raise HowhardError(f"{image.name} has no photo or no question, so it cannot be gold")
+    others = study.images.filter(gold=True).exclude(pk=image.pk)
+    if gold and (twin := others.filter(content_hash=image.content_hash).first()):
+        raise HowhardError(f"{image.name} is the same picture as the gold image {twin.name}")
+    if not gold and study.state == Study.State.OPEN and others.count() < study.qualifying_questions:
+        raise HowhardError(f"an open study needs {study.qualifying_questions} gold images; add another first")
+    Image.objects.filter(pk=image.pk).update(gold=gold)
+    apply_quotas(study)
+
+
+def set_retired(question: Question, retired: bool) -> None:
+    """Everyone is judged again, so those who lost their standing to a wrong label get it back."""
+    with transaction.atomic():
+        study = lock_study(question.study)
+        Question.objects.filter(pk=question.pk).update(retired=retired)
+        apply_quotas(study)
+    reassess_everyone(study)
+
+
+class GoldRecord(NamedTuple):
+    """How trusted people have done on a gold question."""
+
+    question: Question
+    answers: int
+    wrong: int
+    doubtful: bool
+
+
+def gold_questions(study: Study) -> list[GoldRecord]:
+    trusted = Q(responses__enrolment__standing=Standing.TRUSTED) & ~Q(responses__kind=TrialKind.PRACTICE)
+    questions = (
+        study.questions.filter(image__gold=True, image__study=study)
+        .annotate(
+            answers=Count("responses", filter=trusted),
+            wrong=Count("responses", filter=trusted & Q(responses__correct=False)),
+        )
+        .select_related("image", "category")
+        .order_by("image__name", "-true_answer")
+    )
+    records = [
+        GoldRecord(
+            each, each.answers, each.wrong, looks_mislabelled(each.wrong, each.answers, study.accuracy_threshold)
+        )
+        for each in questions
+    ]
+    doubted = {record.question.image_id for record in records if record.doubtful}
+    return sorted(records, key=lambda record: record.question.image_id not in doubted)
+
+
+def looks_mislabelled(wrong: int, answers: int, threshold: float) -> bool:
+    """More failures than people at the edge of trust would plausibly give, and too many for a merely hard image."""
+    if not wrong or wrong < LEAST_FAILING_SHARE * answers:
+        return False
+    return bool(bdtrc(wrong - 1, answers, min(1 - threshold, 0.1)) < DOUBT_AT)

@@ -1,0 +1,104 @@
+"""How people arrive from a plain link, Prolific or SONA, and how they go back."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from django.db import transaction
+
+from annotation.collecting.lifecycle import refusal
+from annotation.models import Annotator, Enrolment, Study
+from annotation.studies import lock_study
+from howhard.errors import HowhardError
+
+PROLIFIC_COMPLETE = "https://app.prolific.com/submissions/complete"
+LINK_QUERIES = {
+    "link": "",
+    "prolific": "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}",
+    "sona": "?id=%SURVEY_CODE%",
+}
+_ID = re.compile(r"[A-Za-z0-9_-]{1,100}")
+_PLACEHOLDER = re.compile(r"PROLIFIC_PID|SURVEY_CODE|^X{3,}$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Arrival:
+    source: str
+    scope: str
+    external_id: str
+    platform_ids: dict[str, str] = field(default_factory=dict)
+
+    def enrolment_in(self, study: Study) -> Enrolment | None:
+        return study.enrolments.filter(
+            annotator__source=self.source, annotator__scope=self.scope, annotator__external_id=self.external_id
+        ).first()
+
+
+class Completion(NamedTuple):
+    code: str
+    url: str | None
+
+
+def platform_arrival(study: Study, query: Mapping[str, str]) -> Arrival | None:
+    """Who the link says this is. None where the study uses a plain link, and so the browser's own key."""
+    if study.recruiting == Study.Recruiting.PROLIFIC:
+        others = {name: query[name] for name in ("STUDY_ID", "SESSION_ID") if _ID.fullmatch(query.get(name, ""))}
+        return Arrival(Annotator.Source.PROLIFIC, "", _checked(query, "PROLIFIC_PID", "Prolific").lower(), others)
+    if study.recruiting == Study.Recruiting.SONA:
+        # A survey code names a sign-up, not a person, so it means nothing in another study.
+        return Arrival(Annotator.Source.SONA, str(study.pk), _checked(query, "id", "SONA"))
+    if "PROLIFIC_PID" in query:  # they would work, and then get a code that Prolific does not know
+        raise HowhardError(
+            "this link comes from Prolific, but the study is not set up for it; please tell the researcher"
+        )
+    return None
+
+
+def enrol(study: Study, arrival: Arrival) -> Enrolment:
+    """A person who is in the study already gets their own enrolment back, whatever state the study is in."""
+    if enrolment := arrival.enrolment_in(study):
+        return enrolment
+    if reason := refusal(study):
+        raise HowhardError(reason)
+    with transaction.atomic():
+        if lock_study(study).simulated:  # `simulate` took the study since the check above
+            raise HowhardError("this study has just become a simulation")
+        annotator, _ = Annotator.objects.get_or_create(
+            source=arrival.source, scope=arrival.scope, external_id=arrival.external_id
+        )
+        if not study.enrolments.filter(annotator=annotator).exists():  # a double click sends two requests
+            _check_enough_unseen(study, annotator)
+        return study.enrolments.get_or_create(annotator=annotator, defaults={"platform_ids": arrival.platform_ids})[0]
+
+
+def completion(enrolment: Enrolment) -> Completion:
+    study, source = enrolment.study, enrolment.annotator.source
+    if source == Annotator.Source.PROLIFIC:
+        code = study.screened_out_code if enrolment.outcome == Enrolment.Outcome.SCREENED_OUT else study.completion_code
+        return Completion(code, f"{PROLIFIC_COMPLETE}?{urlencode({'cc': code})}")
+    if source == Annotator.Source.SONA and study.sona_credit_url:
+        url = urlsplit(study.sona_credit_url)
+        query = [pair for pair in parse_qsl(url.query) if pair[0] != "survey_code"]
+        credit = url._replace(query=urlencode([*query, ("survey_code", enrolment.annotator.external_id)]))
+        return Completion(enrolment.code, credit.geturl())
+    return Completion(enrolment.code, None)
+
+
+def _check_enough_unseen(study: Study, annotator: Annotator) -> None:
+    seen = study.images.filter(content_hash__in=annotator.sightings.values("content_hash"))
+    seen_count = seen.values("content_hash").distinct().count()
+    if seen_count and study.showable_images - seen_count < study.least_photos:
+        raise HowhardError("you have seen this study's pictures in an earlier study, so you cannot take part in it")
+
+
+def _checked(query: Mapping[str, str], name: str, platform: str) -> str:
+    value = query.get(name, "").strip()
+    if not _ID.fullmatch(value) or _PLACEHOLDER.search(value):
+        fault = "still holds a placeholder in place of" if value else "lacks"
+        raise HowhardError(
+            f"this link {fault} your {platform} id ({name}), so your work could not be credited to you; "
+            f"please open the study from your {platform} page, which fills it in"
+        )
+    return value

@@ -1,0 +1,73 @@
+"""Applying the gate to a person, and what follows for their questions."""
+
+from django.db import transaction
+
+from annotation.collecting.gate import Answer, Gate
+from annotation.collecting.quota import recount
+from annotation.models import Enrolment, Standing, StandingChange, Study, Trial, TrialKind
+from howhard.errors import HowhardError
+
+
+def gate_of(study: Study) -> Gate:
+    return Gate(study.accuracy_threshold, study.qualifying_questions, study.gate_rule)
+
+
+def lock_enrolment(pk: int) -> Enrolment:
+    """Also locks the annotator, who may be in two studies at once and must not be handed one picture by both."""
+    rows = Enrolment.objects.select_related("study", "annotator")
+    return rows.select_for_update(no_key=True, of=["self", "annotator"]).get(pk=pk)
+
+
+def reassess(enrolment: Enrolment, touched: set[int] | None = None) -> None:
+    """Judge a locked enrolment, save it, and recount `touched` along with the questions that the verdict affects."""
+    touched = set(touched or ())
+    judged = enrolment.responses.exclude(kind=TrialKind.PRACTICE).exclude(question__retired=True).order_by("position")
+    answers = [Answer(correct, kind == TrialKind.GOLD) for correct, kind in judged.values_list("correct", "kind")]
+    enrolment.answers, enrolment.right_answers = len(answers), sum(answer.correct for answer in answers)
+    verdict = gate_of(enrolment.study).judge(answers, has_left=enrolment.present_until is None)
+
+    was_excluded = enrolment.standing == Standing.EXCLUDED
+    enrolment.standing = enrolment.standing_by_hand or verdict.standing
+    is_excluded = enrolment.standing == Standing.EXCLUDED
+    if not enrolment.outcome and is_excluded and (verdict.stop or enrolment.standing_by_hand):
+        enrolment.outcome = Enrolment.Outcome.SCREENED_OUT if verdict.stop else Enrolment.Outcome.FINISHED
+    if enrolment.outcome:
+        enrolment.present_until = None
+    enrolment.save()
+
+    if enrolment.present_until is None:
+        touched |= _take_back_leases(enrolment)
+    if was_excluded != is_excluded:
+        counted = enrolment.responses.exclude(kind=TrialKind.PRACTICE).filter(question__quota__gt=0)
+        # Someone who comes back queues behind those who took their places.
+        counted.update(surplus=was_excluded)
+        touched.update(counted.values_list("question", flat=True))
+    recount(touched)
+
+
+def reassess_everyone(study: Study) -> None:
+    """After a change to the gate or to what counts."""
+    for pk in study.enrolments.values_list("pk", flat=True):
+        with transaction.atomic():
+            reassess(lock_enrolment(pk))
+
+
+@transaction.atomic
+def overrule(enrolment: Enrolment, standing: str, reason: str, by_id: int | None) -> None:
+    """Exclude or trust someone by hand, or with an empty `standing` leave them to the gate again."""
+    if standing not in (Standing.TRUSTED, Standing.EXCLUDED, ""):
+        raise HowhardError("a person can be trusted, excluded or left to the gate")
+    enrolment = lock_enrolment(enrolment.pk)
+    enrolment.standing_by_hand = standing
+    StandingChange.objects.create(enrolment=enrolment, standing_by_hand=standing, reason=reason, by_id=by_id)
+    reassess(enrolment)
+
+
+def _take_back_leases(enrolment: Enrolment) -> set[int]:
+    """Practice and gold trials keep nobody waiting, so a person who is only away finds them again."""
+    leases = enrolment.trials.filter(state=Trial.State.LEASED)
+    if not enrolment.outcome:
+        leases = leases.filter(kind=TrialKind.MAIN)
+    questions = set(leases.values_list("question", flat=True))
+    leases.update(state=Trial.State.RETURNED)
+    return questions

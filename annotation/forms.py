@@ -1,0 +1,101 @@
+from typing import Any
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+
+from annotation.datasets.archive import MAX_UPLOAD_BYTES
+from annotation.models import Study
+from howhard.accounts.models import User
+
+OPTION_GROUPS = {
+    "The study": ["name", "shared_with"],
+    "Questions": ["answers_per_question", "questions_per_person", "practice_questions", "block_size", "lease_minutes"],
+    "The gate": ["qualifying_questions", "accuracy_threshold", "gate_rule"],
+    "What participants read": ["consent_text", "instructions"],
+    "Recruiting and pay": ["recruiting", "hourly_rate", "completion_code", "screened_out_code", "sona_credit_url"],
+}
+
+
+class NewStudyForm(forms.ModelForm):
+    class Meta:
+        model = Study
+        fields = ("name", "slug")
+        help_texts = {"name": "Participants see it."}
+
+
+class OptionsForm(forms.ModelForm):
+    shared_with = forms.CharField(required=False, help_text="Other researchers' usernames, separated by commas.")
+    sona_credit_url = forms.URLField(
+        label="SONA credit URL",
+        required=False,
+        max_length=500,
+        assume_scheme="https",
+        help_text="The client-side completion URL on SONA's study page.",
+    )
+
+    class Meta:
+        model = Study
+        fields = tuple(name for group in OPTION_GROUPS.values() for name in group if name != "shared_with")
+        widgets = {"consent_text": forms.Textarea({"rows": 7}), "instructions": forms.Textarea({"rows": 3})}
+        labels = {"completion_code": "Prolific's completion code", "screened_out_code": "Prolific's screened-out code"}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, label_suffix="", **kwargs)
+        self.initial["shared_with"] = ", ".join(self.instance.members.values_list("username", flat=True))
+        # People who are part-way through must be able to come back by the link that they have.
+        self.fields["recruiting"].disabled = self.instance.enrolments.filter(present_until__isnull=False).exists()
+
+    def groups(self) -> list[tuple[str, list[forms.BoundField]]]:
+        return [(title, [self[name] for name in names]) for title, names in OPTION_GROUPS.items()]
+
+    def clean_shared_with(self) -> list[User]:
+        names = set(self.cleaned_data["shared_with"].replace(",", " ").split())
+        users = list(User.objects.filter(username__in=names))
+        if unknown := names - {user.username for user in users}:
+            raise forms.ValidationError(f"There is no researcher named {min(unknown)}. An admin can add one.")
+        return users
+
+    def clean_sona_credit_url(self) -> str:
+        url = self.cleaned_data["sona_credit_url"]
+        if url and not (url.startswith(("http://", "https://")) and "credit_token=" in url):
+            raise forms.ValidationError("SONA's completion URL is a web address that holds credit_token=.")
+        if "SonaAPI.svc" in url:
+            raise forms.ValidationError("This is the server-side URL. Copy the client-side one.")
+        return url
+
+    def clean(self) -> None:
+        data = super().clean() or {}
+        if data.get("completion_code") and data["completion_code"] == data.get("screened_out_code"):
+            self.add_error("screened_out_code", "It must differ from the completion code.")
+        if data.get("questions_per_person") and data["questions_per_person"] <= data.get("qualifying_questions", 0):
+            self.add_error("questions_per_person", "It must be more than the qualifying questions.")
+
+
+class UploadForm(forms.Form):
+    archive = forms.FileField(label="A zip file", widget=forms.FileInput({"accept": ".zip"}))
+
+    def clean_archive(self) -> UploadedFile:
+        archive = self.cleaned_data["archive"]
+        if archive.size > MAX_UPLOAD_BYTES:
+            raise forms.ValidationError(f"{archive.name} is over the limit of {MAX_UPLOAD_BYTES >> 30} GB.")
+        return archive
+
+
+class PlanForm(forms.Form):
+    images = forms.IntegerField(min_value=1, max_value=100_000_000)
+    hourly_rate = forms.FloatField(min_value=0, max_value=1e7)
+    platform_fee = forms.FloatField(min_value=0, max_value=10, help_text="A share of the pay: 0.33 is 33%.")
+    seconds_a_trial = forms.FloatField(min_value=0.1, max_value=600, help_text="From one question to the next.")
+    honest_accuracy = forms.FloatField(min_value=0.5, max_value=1, help_text="How often a careful person is right.")
+    guessers = forms.FloatField(min_value=0, max_value=1, help_text="The share of people who guess.")
+
+
+class OverruleForm(forms.Form):
+    standing = forms.ChoiceField(
+        required=False, choices=[("excluded", "Exclude"), ("trusted", "Trust"), ("", "Leave to the gate")]
+    )
+    reason = forms.CharField(max_length=500)
+
+
+class BonusForm(forms.Form):
+    reward = forms.DecimalField(label="Reward already paid on Prolific", min_value=0, max_digits=9, decimal_places=2)

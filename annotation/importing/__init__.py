@@ -1,0 +1,1 @@
+"""Bringing a data set into a study, and making its questions."""

@@ -1,0 +1,99 @@
+import random
+
+from django.db import models
+
+from annotation.models.study import Study
+from annotation.wording import question_text
+
+
+class Category(models.Model):
+    """An object class."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="categories")
+    name = models.CharField(max_length=200)
+
+    class Meta:
+        verbose_name_plural = "categories"
+        constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_category_a_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ImageQuerySet(models.QuerySet["Image"]):
+    def with_file(self) -> "ImageQuerySet":
+        return self.exclude(content_hash="")
+
+
+class Image(models.Model):
+    """One with no `content_hash` has no file: it is kept for analysis and never shown."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="images")
+    name = models.CharField(max_length=500, help_text="The path below the image folder, without the extension.")
+    content_hash = models.CharField(max_length=64, blank=True)
+    labels_hash = models.CharField(max_length=64, blank=True, help_text="Empty where the image has no labels.")
+    width = models.PositiveIntegerField(null=True)
+    height = models.PositiveIntegerField(null=True)
+    image_set = models.CharField(max_length=50, blank=True, help_text="The data set's own split, such as train.")
+    gold = models.BooleanField(default=False)
+    planted_difficulty = models.FloatField(null=True, help_text="What simulated annotators respond to.")
+
+    objects = ImageQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_image_a_name")]
+        indexes = [
+            models.Index(fields=["study", "content_hash"], name="images_by_content"),
+            models.Index(fields=["study"], condition=models.Q(gold=True), name="gold_images"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class LabelledObject(models.Model):
+    """Null means that the labels do not say. Boxes are in the pixels of the upright image."""
+
+    image = models.ForeignKey(Image, on_delete=models.CASCADE, related_name="labelled_objects")
+    category = models.ForeignKey(Category, on_delete=models.CASCADE, related_name="labelled_objects")
+    xmin = models.FloatField(null=True)
+    ymin = models.FloatField(null=True)
+    xmax = models.FloatField(null=True)
+    ymax = models.FloatField(null=True)
+    truncated = models.BooleanField(null=True)
+    occluded = models.BooleanField(null=True)
+    difficult = models.BooleanField(null=True)
+
+    def __str__(self) -> str:
+        return f"{self.category} in {self.image}"
+
+
+def new_shuffle_key() -> float:
+    return random.random()
+
+
+class Question(models.Model):
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="questions")
+    image = models.ForeignKey(Image, on_delete=models.CASCADE, related_name="questions")
+    category = models.ForeignKey(Category, on_delete=models.CASCADE, related_name="questions")
+    true_answer = models.BooleanField()
+    retired = models.BooleanField(default=False, help_text="Its label is in doubt: not asked, and held against nobody.")
+    quota = models.PositiveSmallIntegerField(default=0, help_text="0 where it is gold, retired or has no photo.")
+    open_slots = models.PositiveSmallIntegerField(default=0, help_text="The quota, less counted answers and leases.")
+    shuffle_key = models.FloatField(default=new_shuffle_key)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["image", "true_answer"], name="one_yes_and_one_no_question"),
+            models.CheckConstraint(condition=models.Q(open_slots__lte=models.F("quota")), name="slots_within_quota"),
+        ]
+        indexes = [
+            models.Index(
+                fields=["study", "true_answer", "-open_slots", "shuffle_key"],
+                condition=models.Q(open_slots__gt=0),
+                name="questions_to_ask",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return question_text(self.category.name)

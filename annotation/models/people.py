@@ -1,0 +1,113 @@
+import secrets
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from annotation.models.study import Study, new_code
+
+
+def new_pseudonym() -> str:
+    return f"p-{secrets.token_hex(5)}"
+
+
+def new_token() -> str:
+    return secrets.token_urlsafe(24)
+
+
+class Annotator(models.Model):
+    """A person, across all studies."""
+
+    class Source(models.TextChoices):
+        LINK = "link"
+        PROLIFIC = "prolific"
+        SONA = "sona"
+        IMPORTED = "imported"
+        SIMULATED = "simulated"
+
+    source = models.CharField(max_length=10, choices=Source)
+    scope = models.CharField(max_length=50, blank=True, help_text="The study, where an id means nothing outside it.")
+    external_id = models.CharField(max_length=200)
+    pseudonym = models.CharField(max_length=30, unique=True, default=new_pseudonym)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["source", "scope", "external_id"], name="one_annotator_an_id")]
+
+    def __str__(self) -> str:
+        return self.pseudonym
+
+    @property
+    def platform_id(self) -> str:
+        """A plain link's id is the key to the person's browser, and is never shown."""
+        return "" if self.source == self.Source.LINK else self.external_id
+
+
+class Sighting(models.Model):
+    """Who has been handed which picture, under any name and in any study. The constraint is the guarantee."""
+
+    annotator = models.ForeignKey(Annotator, on_delete=models.CASCADE, related_name="sightings", db_index=False)
+    content_hash = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["annotator", "content_hash"], name="nobody_sees_an_image_twice")]
+
+    def __str__(self) -> str:
+        return f"{self.annotator} saw {self.content_hash[:8]}"
+
+
+class Standing(models.TextChoices):
+    PROVISIONAL = "provisional"
+    TRUSTED = "trusted"
+    EXCLUDED = "excluded"
+
+
+class Enrolment(models.Model):
+    """An annotator in one study."""
+
+    class Outcome(models.TextChoices):
+        FINISHED = "finished"
+        SCREENED_OUT = "screened_out"
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="enrolments")
+    annotator = models.ForeignKey(Annotator, on_delete=models.CASCADE, related_name="enrolments")
+    token = models.CharField(max_length=64, unique=True, default=new_token, editable=False)
+    code = models.CharField(max_length=40, default=new_code, help_text="Their own code, when they came by plain link.")
+    platform_ids = models.JSONField(default=dict, blank=True, help_text="Prolific's STUDY_ID and SESSION_ID.")
+    consented_at = models.DateTimeField(default=timezone.now)
+
+    standing = models.CharField(max_length=12, choices=Standing, default=Standing.PROVISIONAL)
+    standing_by_hand = models.CharField(max_length=12, choices=Standing, blank=True, help_text="Overrules the gate.")
+    answers = models.PositiveIntegerField(default=0, help_text="After practice, on questions that are not retired.")
+    right_answers = models.PositiveIntegerField(default=0)
+
+    sitting = models.CharField(max_length=64, blank=True, help_text="The page load that may take trials.")
+    present_until = models.DateTimeField(null=True, db_index=True, help_text="Null once they have ended or gone.")
+    active_seconds = models.FloatField(default=0, help_text="Time worked, for pay. Absences are left out.")
+    last_seen_at = models.DateTimeField(default=timezone.now)
+    outcome = models.CharField(max_length=12, choices=Outcome, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "annotator"], name="one_enrolment_a_study")]
+
+    def __str__(self) -> str:
+        return f"{self.annotator} in {self.study}"
+
+    @property
+    def accuracy(self) -> float | None:
+        return self.right_answers / self.answers if self.answers else None
+
+
+class StandingChange(models.Model):
+    """The record of an exclusion or a reinstatement by hand."""
+
+    enrolment = models.ForeignKey(Enrolment, on_delete=models.CASCADE, related_name="changes")
+    standing_by_hand = models.CharField(max_length=12, choices=Standing, blank=True)
+    reason = models.CharField(max_length=500)
+    by = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-at"]
+
+    def __str__(self) -> str:
+        return f"{self.enrolment}: {self.standing_by_hand or 'left to the gate'}"

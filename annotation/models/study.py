@@ -1,0 +1,149 @@
+import secrets
+from decimal import Decimal
+
+from django.conf import settings
+from django.contrib.auth.base_user import AbstractBaseUser
+from django.contrib.auth.models import AnonymousUser
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
+from django.db import models
+from django.urls import reverse
+
+DEFAULT_CONSENT = (
+    "In this study you look at pictures and say whether each one shows a named object. We record your answers, how "
+    "long you take, and details of your screen and input device that affect timing. We do not record your IP address."
+    "\n\nTaking part is voluntary, and you may stop at any time."
+)
+_CODE = RegexValidator(r"\A[A-Za-z0-9]+\Z", "Use letters and digits only.")
+
+
+def new_code() -> str:
+    """Without the characters that people misread when they copy a code."""
+    return "".join(secrets.choice("ABCDEFGHJKMNPQRSTUVWXYZ23456789") for _ in range(8))
+
+
+def between(low: float, high: float) -> list:
+    return [MinValueValidator(low), MaxValueValidator(high)]
+
+
+class StudyQuerySet(models.QuerySet["Study"]):
+    def visible_to(self, user: AbstractBaseUser | AnonymousUser) -> "StudyQuerySet":
+        if not user.is_authenticated:
+            return self.none()
+        if getattr(user, "is_superuser", False):
+            return self.all()
+        shared = Study.members.through.objects.filter(user=user.pk).values("study")
+        return self.filter(models.Q(owner=user.pk) | models.Q(pk__in=shared))
+
+
+class Study(models.Model):
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    class GateRule(models.TextChoices):
+        PAPER = "paper", "The paper's: accuracy over all answers"
+        GOLD = "gold", "Accuracy on gold questions only"
+        SURE = "sure", "Exclude only when accuracy is surely too low"
+
+    class Recruiting(models.TextChoices):
+        LINK = "link", "A plain link"
+        PROLIFIC = "prolific", "Prolific"
+        SONA = "sona", "SONA"
+
+    slug = models.SlugField("short name", unique=True, help_text="Part of the study's link, and its name in commands.")
+    name = models.CharField(max_length=200)
+    owner = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        null=True,
+        blank=True,
+        on_delete=models.SET_NULL,
+        related_name="owned_studies",
+        help_text="With no owner, the study belongs to the admins.",
+    )
+    members = models.ManyToManyField(settings.AUTH_USER_MODEL, blank=True, related_name="shared_studies")
+    state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    simulated = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    answers_per_question = models.PositiveSmallIntegerField(
+        default=3, validators=between(1, 100), help_text="Trusted answers. Each image has a Yes and a No question."
+    )
+    questions_per_person = models.PositiveIntegerField(
+        default=300,
+        null=True,
+        blank=True,
+        validators=between(3, 1_000_000),
+        help_text="After practice. Leave it empty to let each person go on until nothing is left.",
+    )
+    practice_questions = models.PositiveSmallIntegerField(
+        default=4, validators=between(0, 50), help_text="With feedback. They never count."
+    )
+    block_size = models.PositiveSmallIntegerField("questions between breaks", default=50, validators=between(2, 10_000))
+    lease_minutes = models.PositiveSmallIntegerField(
+        "minutes until a person counts as gone",
+        default=10,
+        validators=between(1, 1440),
+        help_text="Their questions then go to others. They can still come back.",
+    )
+
+    qualifying_questions = models.PositiveSmallIntegerField(
+        default=10, validators=between(1, 200), help_text="Gold questions that come first."
+    )
+    accuracy_threshold = models.FloatField(
+        default=0.9, validators=between(0, 0.99), help_text="A trusted person's accuracy is above this; 0.9 is 90%."
+    )
+    gate_rule = models.CharField(max_length=10, choices=GateRule, default=GateRule.PAPER)
+
+    consent_text = models.TextField(default=DEFAULT_CONSENT, max_length=50_000, help_text="Plain text.")
+    instructions = models.TextField(
+        "extra instructions", blank=True, max_length=50_000, help_text="Shown below the standard ones."
+    )
+    recruiting = models.CharField(max_length=10, choices=Recruiting, default=Recruiting.LINK)
+    completion_code = models.CharField(max_length=40, default=new_code, validators=[_CODE])
+    screened_out_code = models.CharField(max_length=40, default=new_code, validators=[_CODE])
+    sona_credit_url = models.URLField(
+        "SONA credit URL", blank=True, max_length=500, help_text="The client-side completion URL on SONA's study page."
+    )
+    hourly_rate = models.DecimalField(
+        max_digits=9, decimal_places=2, default=Decimal(12), validators=[MinValueValidator(0)]
+    )
+
+    # Kept by imports, so that pages and trials need not count.
+    showable_images = models.PositiveIntegerField(default=0, editable=False)
+    labels_version = models.PositiveIntegerField(default=0, editable=False)
+
+    objects = StudyQuerySet.as_manager()
+
+    class Meta:
+        verbose_name_plural = "studies"
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return f"{self.name} (simulated)" if self.simulated else self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("study", args=[self.slug])
+
+    @property
+    def participant_path(self) -> str:
+        return reverse("participate", args=[self.slug])
+
+    @property
+    def job_subject(self) -> str:
+        return f"study:{self.pk}"
+
+    @property
+    def least_photos(self) -> int:
+        """For the practice, the qualifying questions, and one to measure."""
+        return self.practice_questions + self.qualifying_questions + 1
+
+    @property
+    def planned_questions(self) -> int:
+        return self.questions_a_person(self.showable_images)
+
+    def questions_a_person(self, images: int) -> int:
+        """The most that one person can answer after practice, since nobody sees an image twice."""
+        available = max(images - self.practice_questions, 0)
+        return min(available, self.questions_per_person or available)

@@ -1,0 +1,30 @@
+"""Saving a study's options, and bringing the running study in line with them."""
+
+from collections.abc import Collection
+
+from django.db import transaction
+
+from annotation.collecting.gold import top_up_gold
+from annotation.collecting.lifecycle import launch_problem
+from annotation.collecting.quota import apply_quotas
+from annotation.collecting.standing import reassess_everyone
+from annotation.models import Study
+from annotation.studies import lock_study
+from howhard.errors import HowhardError
+
+GATE_OPTIONS = {"accuracy_threshold", "qualifying_questions", "gate_rule"}
+
+
+def save_options(study: Study, changed: Collection[str]) -> None:
+    """Writes the `changed` fields alone, so that a form which was open for long undoes nothing else."""
+    with transaction.atomic():
+        lock_study(study)
+        study.save(update_fields=changed)
+        study.refresh_from_db()
+        if {"qualifying_questions", "questions_per_person"} & set(changed):
+            top_up_gold(study)
+        if study.state == Study.State.OPEN and (problem := launch_problem(study)):
+            raise HowhardError(f"the study is open, and {problem}")
+        apply_quotas(study)
+    if GATE_OPTIONS & set(changed):
+        reassess_everyone(study)

@@ -1,0 +1,31 @@
+"""A study's photos in storage: the original, and the copies made from it when they are first asked for."""
+
+from django.core.files.storage import default_storage
+
+from howhard import storage
+from howhard.files.photos import display_copy
+
+DISPLAY_SIDE = 1280
+THUMBNAIL_SIDE = 360
+
+
+def store_original(content_hash: str, data: bytes) -> None:
+    storage.store(_name("originals", content_hash), data)
+
+
+def read_original(content_hash: str) -> bytes:
+    return storage.read(_name("originals", content_hash))
+
+
+def sized_copy(content_hash: str, longest_side: int) -> bytes:
+    """A JPEG with no metadata, so that neither a huge original nor its EXIF data reaches a browser."""
+    name = _name(f"copies-{longest_side}", content_hash)
+    if default_storage.exists(name):
+        return storage.read(name)
+    copy = display_copy(read_original(content_hash), longest_side)
+    storage.store(name, copy)
+    return copy
+
+
+def _name(folder: str, content_hash: str) -> str:
+    return f"{folder}/{content_hash[:2]}/{content_hash}"

@@ -1,0 +1,97 @@
+"""What a study will take: trials, people, hours and money, and how reliable its scores should be."""
+
+import math
+from dataclasses import dataclass
+
+from annotation.collecting.gate_odds import Odds, gate_odds
+from annotation.collecting.gold import gold_wanted
+from annotation.collecting.leasing import HIDDEN_GOLD_AT_MOST
+from annotation.collecting.standing import gate_of
+from annotation.models import Study
+
+SECONDS_A_TRIAL = 4.0
+READING_SECONDS = 90
+# The reliability of one answer. docs/running-a-study.md says where the two ends come from.
+ONE_ANSWER_RELIABILITY = (0.17, 0.60)
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    images: int
+    hourly_rate: float
+    seconds_a_trial: float = SECONDS_A_TRIAL
+    honest_accuracy: float = 0.93
+    guessers: float = 0.1
+    platform_fee: float = 0.0
+
+
+@dataclass(frozen=True)
+class Plan:
+    trials: int
+    """Trusted answers that the images need."""
+    reliability: tuple[float, float]
+    honest_rejected: float
+    """The share of honest people whom the gate turns down. They are paid, and their questions asked again."""
+    trusted_people: int | None = None
+    people: int | None = None
+    """None where hardly anyone would pass the gate."""
+    all_trials: int | None = None
+    hours: float | None = None
+    cost: float | None = None
+    cost_of_rejections: float | None = None
+
+
+def minutes_a_person(study: Study) -> int:
+    return math.ceil(_seconds(study, study.planned_questions, SECONDS_A_TRIAL) / 60)
+
+
+def spearman_brown(reliability: float, answers: int) -> float:
+    return answers * reliability / (1 + (answers - 1) * reliability)
+
+
+def make_plan(study: Study, assumed: Assumptions) -> Plan:
+    answers_an_image = 2 * study.answers_per_question
+    low, high = (spearman_brown(one, answers_an_image) for one in ONE_ANSWER_RELIABILITY)
+    questions = study.questions_a_person(assumed.images)
+    gold_images = study.images.filter(gold=True).count() if assumed.images == study.showable_images else 0
+    gold_images = gold_images or gold_wanted(study, questions)
+    hidden_gold = max(questions - study.qualifying_questions, 0) * HIDDEN_GOLD_AT_MOST
+    gold = min(gold_images, study.qualifying_questions + round(hidden_gold), questions)
+    honest, guesser = (_odds(study, accuracy, questions, gold) for accuracy in (assumed.honest_accuracy, 0.5))
+    trials = assumed.images * answers_an_image
+    passing = (1 - assumed.guessers) * honest.trusted + assumed.guessers * guesser.trusted
+    if questions <= gold or passing < 0.01:
+        return Plan(trials, (low, high), 1 - honest.trusted)
+
+    # Gold images get their answers from everyone. No image can be finished by fewer people than it needs answers.
+    ordinary_trials = (assumed.images - gold_images) * answers_an_image
+    trusted = max(math.ceil(ordinary_trials / (questions - gold)), answers_an_image)
+    people = math.ceil(trusted / passing)
+    mean_answers = (1 - assumed.guessers) * honest.mean_answers + assumed.guessers * guesser.mean_answers
+    hours = people * _seconds(study, mean_answers, assumed.seconds_a_trial) / 3600
+    trusted_hours = trusted * _seconds(study, questions, assumed.seconds_a_trial) / 3600
+    rate = assumed.hourly_rate * (1 + assumed.platform_fee)
+    return Plan(
+        trials=trials,
+        reliability=(low, high),
+        honest_rejected=1 - honest.trusted,
+        trusted_people=trusted,
+        people=people,
+        all_trials=round(people * (study.practice_questions + mean_answers)),
+        hours=hours,
+        cost=hours * rate,
+        cost_of_rejections=max(hours - trusted_hours, 0) * rate,
+    )
+
+
+def _odds(study: Study, accuracy: float, questions: int, gold: int) -> Odds:
+    gate = gate_of(study)
+    judged = gold if gate.rule == Study.GateRule.GOLD else questions
+    judged = min(judged, 5000)  # by then the chances have settled, and the work grows with the square
+    odds = gate_odds(gate, accuracy, judged)
+    # Whoever is not stopped also gives the answers that were not judged.
+    return odds._replace(mean_answers=odds.mean_answers + (1 - odds.stopped) * (questions - judged))
+
+
+def _seconds(study: Study, questions: float, seconds_a_trial: float) -> float:
+    return READING_SECONDS + (study.practice_questions + questions) * seconds_a_trial

@@ -1,0 +1,1 @@
+"""Simulated annotators, and the generated displays of the demo."""

@@ -1,0 +1,88 @@
+"""A simulated crowd, which goes through the same leases and the same gate as real people."""
+
+import random
+from collections import Counter
+
+from django.db import transaction
+from django.db.models import Sum
+
+from annotation.collecting.exchange import Message, exchange
+from annotation.collecting.lifecycle import has_open_questions, launch_problem
+from annotation.collecting.recording import Report
+from annotation.models import Annotator, Enrolment, Image, Study
+from annotation.simulation.people import SimulatedPerson
+from annotation.studies import lock_study
+from howhard.errors import HowhardError
+from howhard.progress import Progress, silent
+
+GUESSERS = 0.15
+MAX_PEOPLE_IN_VAIN = 100
+_AHEAD = 20  # more than a browser takes, for speed
+
+
+def simulate(
+    study: Study, annotators: int | None = None, seed: int = 0, guessers: float = GUESSERS, progress: Progress = silent
+) -> Counter[str]:
+    """Send `annotators` people through the study, or as many as it takes to fill it. Counts them by standing."""
+    study = _claim(study)
+    first = study.enrolments.count()
+    _plant(study, random.Random(f"{seed}:images"))
+    wanted = _open_slots(study)
+    standings: Counter[str] = Counter()
+    in_vain = 0
+    while standings.total() < annotators if annotators else has_open_questions(study):
+        number, open_before = first + standings.total(), _open_slots(study)
+        progress("Simulating", *((standings.total(), annotators) if annotators else (wanted - open_before, wanted)))
+        # Evenly spaced, not drawn, so that even a small crowd has its share of guessers.
+        guesses = round((number + 1) * guessers) > round(number * guessers)
+        standings[_take_part(study, number, guesses, random.Random(f"{seed}:{number}")).standing] += 1
+        in_vain = in_vain + 1 if _open_slots(study) >= open_before else 0
+        if in_vain >= MAX_PEOPLE_IN_VAIN and not annotators:
+            raise HowhardError(f"{in_vain} simulated people in a row added no trusted answer; is the gate too strict?")
+    return standings
+
+
+@transaction.atomic
+def _claim(study: Study) -> Study:
+    study = lock_study(study)
+    if study.enrolments.exclude(annotator__source=Annotator.Source.SIMULATED).exists():
+        raise HowhardError(
+            f"the study {study.slug} has real people in it, who never mix with simulated ones; "
+            "import the images under another name to simulate them"
+        )
+    if not study.simulated and (problem := launch_problem(study)):
+        raise HowhardError(problem)
+    study.simulated, study.state = True, Study.State.DRAFT
+    study.save(update_fields=["simulated", "state"])
+    return study
+
+
+def _plant(study: Study, rng: random.Random) -> None:
+    images = list(study.images.with_file().filter(planted_difficulty=None).order_by("name"))
+    for image in images:
+        image.planted_difficulty = rng.gauss(0, 1)
+    Image.objects.bulk_update(images, ["planted_difficulty"], batch_size=500)
+
+
+def _open_slots(study: Study) -> int:
+    return study.questions.aggregate(slots=Sum("open_slots", default=0))["slots"]
+
+
+def _take_part(study: Study, number: int, guesses: bool, rng: random.Random) -> Enrolment:
+    person = SimulatedPerson.draw(rng, guesses)
+    annotator = Annotator.objects.create(
+        source=Annotator.Source.SIMULATED,
+        scope=str(study.pk),
+        external_id=f"{'guesser' if guesses else 'honest'}-{number + 1}",
+        pseudonym=f"simulated-{study.pk}-{number + 1}",
+    )
+    enrolment = Enrolment.objects.create(study=study, annotator=annotator)
+    reply = exchange(enrolment.pk, Message("simulated", opening=True), rng, _AHEAD)
+    while not reply.enrolment.outcome:
+        reports = []
+        for trial in reply.trials:
+            question = trial.question
+            answer, time = person.respond(rng, question.image.planted_difficulty or 0, question.true_answer)
+            reports.append(Report(trial.token, answer, time))
+        reply = exchange(enrolment.pk, Message("simulated", reports=reports), rng, _AHEAD)
+    return reply.enrolment

@@ -1,0 +1,33 @@
+"""How simulated people answer. Times are log-normal about a planted difficulty, which has a standard deviation of 1."""
+
+import math
+import random
+from dataclasses import dataclass
+
+TYPICAL_MS = 1300
+LOG_TIME_PER_DIFFICULTY = 0.3
+LOG_TIME_FOR_NO = 0.15  # ruling an object out takes longer than finding it
+LAPSE_CHANCE = 0.004
+
+
+@dataclass(frozen=True)
+class SimulatedPerson:
+    guesses: bool
+    log_speed: float
+    noise: float
+    error_rate: float
+
+    @classmethod
+    def draw(cls, rng: random.Random, guesses: bool) -> "SimulatedPerson":
+        return cls(guesses, rng.gauss(0, 0.4), rng.uniform(0.15, 0.3), rng.uniform(0.005, 0.04))
+
+    def respond(self, rng: random.Random, difficulty: float, true_answer: bool) -> tuple[bool, float]:
+        """The answer, and its time in milliseconds."""
+        if self.guesses:
+            return rng.random() < 0.5, 450 * math.exp(rng.gauss(0, 0.3))
+        log_time = self.log_speed + LOG_TIME_PER_DIFFICULTY * difficulty + LOG_TIME_FOR_NO * (not true_answer)
+        time = TYPICAL_MS * math.exp(rng.gauss(log_time, self.noise))
+        if rng.random() < LAPSE_CHANCE:
+            time += rng.uniform(20_000, 60_000)
+        slips = rng.random() < min(self.error_rate * math.exp(0.6 * difficulty), 0.4)
+        return true_answer != slips, time

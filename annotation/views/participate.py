@@ -1,0 +1,67 @@
+"""What an annotator's browser loads. A GET uses nothing up, because mail scanners and link previews open links too."""
+
+from typing import Any
+from uuid import UUID
+
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.middleware.csrf import get_token
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from annotation.collecting.lifecycle import refusal
+from annotation.collecting.recruiting import platform_arrival
+from annotation.models import Study, Trial
+from annotation.photos import DISPLAY_SIDE, sized_copy
+from annotation.planning import minutes_a_person
+from annotation.studies import study_or_404
+from howhard.errors import HowhardError
+
+
+@login_not_required
+@require_safe
+@never_cache
+def participate(request: HttpRequest, slug: str) -> HttpResponse:
+    study = Study.objects.filter(slug=slug).first()
+    if study is None:
+        return _problem(request, "there is no study at this address; please check the link", status=404)
+    is_researcher = Study.objects.visible_to(request.user).filter(pk=study.pk).exists()
+    if is_researcher and not request.GET:  # a link with a query is the platform's, or asks to take part
+        return preview(request, slug)
+    try:
+        platform_arrival(study, request.GET.dict())
+    except HowhardError as error:
+        return _problem(request, str(error), status=400)
+    config = {
+        "enrolUrl": reverse("api-enrol", args=[slug]),
+        "trialsUrl": reverse("api-trials"),
+        "refusal": refusal(study),
+    }
+    return _page(request, study, config)
+
+
+@require_safe
+@never_cache
+def preview(request: HttpRequest, slug: str) -> HttpResponse:
+    config = {"preview": True, "trialsUrl": reverse("api-preview", args=[slug]), "csrfToken": get_token(request)}
+    return _page(request, study_or_404(request, slug), config)
+
+
+@login_not_required
+@require_safe
+@never_cache
+def trial_image(request: HttpRequest, token: UUID) -> HttpResponse:
+    """The address names neither the image nor its class, and works only while the trial is leased."""
+    leased = Trial.objects.filter(state=Trial.State.LEASED).values_list("question__image__content_hash", flat=True)
+    return HttpResponse(sized_copy(get_object_or_404(leased, token=token), DISPLAY_SIDE), content_type="image/jpeg")
+
+
+def _page(request: HttpRequest, study: Study, config: dict[str, Any]) -> HttpResponse:
+    context = {"study": study, "minutes": minutes_a_person(study), "config": config | {"blockSize": study.block_size}}
+    return render(request, "annotate/page.html", context)
+
+
+def _problem(request: HttpRequest, message: str, status: int) -> HttpResponse:
+    return render(request, "annotate/problem.html", {"message": message}, status=status)

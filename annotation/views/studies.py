@@ -1,0 +1,59 @@
+"""Making a study, setting it up and launching it."""
+
+from dataclasses import asdict
+
+from django.contrib import messages
+from django.db.models import Count, OuterRef, Subquery
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from annotation.collecting.lifecycle import change_state
+from annotation.forms import NewStudyForm, OptionsForm, PlanForm
+from annotation.models import Image, Study
+from annotation.options import save_options
+from annotation.planning import Assumptions, make_plan, minutes_a_person
+from annotation.studies import study_or_404
+from howhard.pages import reporting
+
+
+def studies(request: HttpRequest) -> HttpResponse:
+    images = Image.objects.filter(study=OuterRef("pk")).values("study").annotate(count=Count("pk")).values("count")
+    visible = Study.objects.visible_to(request.user).annotate(image_count=Subquery(images), people=Count("enrolments"))
+    return render(request, "studies/list.html", {"studies": visible.order_by("name")})
+
+
+def new_study(request: HttpRequest) -> HttpResponse:
+    form = NewStudyForm(request.POST or None, instance=Study(owner_id=request.user.pk), label_suffix="")
+    if form.is_valid():
+        return redirect("images", form.save().slug)
+    return render(request, "studies/new.html", {"form": form})
+
+
+def options(request: HttpRequest, slug: str) -> HttpResponse:
+    # A second copy for the form, which writes what was typed into its instance even when that is refused.
+    study, form = study_or_404(request, slug), OptionsForm(request.POST or None, instance=study_or_404(request, slug))
+    if form.is_valid():
+        with reporting(request):
+            save_options(form.instance, [name for name in form.changed_data if name != "shared_with"])
+            study.members.set(form.cleaned_data["shared_with"])
+            messages.success(request, "The options are saved.")
+            return redirect("options", slug)
+    return render(request, "studies/options.html", {"study": study, "form": form})
+
+
+def planner(request: HttpRequest, slug: str) -> HttpResponse:
+    study = study_or_404(request, slug)
+    usual = asdict(Assumptions(study.showable_images or 1000, float(study.hourly_rate)))
+    form = PlanForm(usual | request.GET.dict(), label_suffix="")
+    plan = make_plan(study, Assumptions(**form.cleaned_data)) if form.is_valid() else None
+    context = {"study": study, "form": form, "plan": plan, "minutes": minutes_a_person(study)}
+    return render(request, "studies/planner.html", context)
+
+
+@require_POST
+def set_state(request: HttpRequest, slug: str) -> HttpResponse:
+    study, state = study_or_404(request, slug), request.POST.get("state", "")
+    with reporting(request, f"The study is {state}."):
+        change_state(study, state)
+    return redirect(study)

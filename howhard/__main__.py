@@ -1,0 +1,3 @@
+from howhard.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Researchers' accounts, and the one-time link that makes the first of them."""

@@ -1,0 +1,53 @@
+"""The `howhard` command. `python manage.py` is the same thing."""
+
+import os
+import sys
+
+from howhard import __version__
+from howhard.errors import HowhardError
+
+USAGE = """\
+Measure and predict how hard an image is for people to search.
+
+usage: howhard COMMAND ...        (howhard COMMAND --help says more)
+
+  serve                          run the web app and its workers; --demo adds a demo study
+  import_images STUDY PATH       read a labelled data set and make its questions
+  import_scores STUDY FILE       read scores that were measured elsewhere
+  simulate STUDY                 fill a study with simulated annotators
+  score STUDY                    turn response times into scores
+  report STUDY [--json]          print the figures of the dashboards
+  export STUDY responses|scores  write CSV
+  train STUDY [--out FILE]       fit, test and store a predictor
+  predict PATH...                score any photos
+
+`howhard help` also lists Django's commands, such as changepassword.
+"""
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments in ([], ["-h"], ["--help"]):
+        print(USAGE, end="")
+    elif arguments in (["--version"], ["version"]):
+        print(__version__)
+    else:
+        _run(arguments)
+
+
+def _run(arguments: list[str]) -> None:
+    # Not setdefault: a user's shell may name the settings of their own Django project.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "howhard.settings"
+    from django.core.management import execute_from_command_line
+
+    try:
+        execute_from_command_line(["howhard", *arguments])
+        sys.stdout.flush()
+    except HowhardError as error:
+        sys.exit(f"howhard: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:  # as in `howhard export ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        sys.exit(f"howhard: {error.filename}: {error.strerror}" if error.filename else f"howhard: {error}")

@@ -1,0 +1,37 @@
+"""What howhard's commands share."""
+
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandParser
+from django.db import OperationalError
+
+from howhard.database import prepare_database
+from howhard.errors import HowhardError
+
+
+class HowhardCommand(BaseCommand):
+    """Results go to standard output; progress and warnings to standard error."""
+
+    requires_system_checks: list[str] = []
+    suppressed_base_arguments = {
+        *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color")
+    }
+
+    def warn(self, message: str) -> None:
+        self.stderr.write(message, style_func=self.style.WARNING)
+
+
+class DatabaseCommand(HowhardCommand):
+    upgrades_shared_database = False
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            prepare_database(self.upgrades_shared_database)
+            return super().execute(*args, **options)
+        except OperationalError as error:
+            raise HowhardError(f"the database failed: {str(error).splitlines()[0]}") from error
+
+
+class StudyCommand(DatabaseCommand):
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("study", metavar="STUDY", help="the study's short name, such as voc")

@@ -1,0 +1,38 @@
+"""What the researchers' pages share."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, StreamingHttpResponse
+from django.utils.http import content_disposition_header
+
+from howhard.errors import HowhardError
+from howhard.filters import sentence
+
+
+@contextmanager
+def reporting(request: HttpRequest, success: str = "") -> Iterator[None]:
+    """Tells the user on the next page how the block went."""
+    try:
+        yield
+    except HowhardError as error:
+        messages.error(request, sentence(str(error)))
+    else:
+        if success:
+            messages.success(request, success)
+
+
+def download(lines: Iterable[str], name: str, for_spreadsheets: bool = True) -> StreamingHttpResponse:
+    """Excel reads UTF-8 only after a byte-order mark."""
+    response = StreamingHttpResponse(
+        chain(["\ufeff"], lines) if for_spreadsheets else lines, content_type="text/csv; charset=utf-8"
+    )
+    response["Content-Disposition"] = content_disposition_header(True, name) or "attachment"
+    return response
+
+
+def public_url(request: HttpRequest, path: str) -> str:
+    return f"{settings.PUBLIC_URL}{path}" if settings.PUBLIC_URL else request.build_absolute_uri(path)

@@ -1,0 +1,32 @@
+"""Photos and model files go through Django's storage, under names that are fixed by their content."""
+
+from pathlib import Path
+
+from django.core.files.base import ContentFile, File
+from django.core.files.storage import FileSystemStorage, default_storage
+
+from howhard.files.atomic import replacing
+
+
+class AtomicFileStorage(FileSystemStorage):
+    """Writes, then renames: a file that exists is whole."""
+
+    def get_available_name(self, name: str, max_length: int | None = None) -> str:
+        return name
+
+    def _save(self, name: str, content: File) -> str:
+        path = Path(self.path(name))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as stream:
+            stream.writelines(content.chunks())
+        return name
+
+
+def store(name: str, data: bytes) -> None:
+    if not default_storage.exists(name):
+        default_storage.save(name, ContentFile(data))
+
+
+def read(name: str) -> bytes:
+    with default_storage.open(name) as stream:
+        return stream.read()

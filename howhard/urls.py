@@ -1,0 +1,25 @@
+from django.contrib import admin
+from django.contrib.auth import views as auth_views
+from django.urls import include, path, reverse_lazy
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+
+from howhard.accounts import views as accounts
+from howhard.serving.health import healthz
+
+change_password = auth_views.PasswordChangeView.as_view(
+    template_name="accounts/password.html", success_url=reverse_lazy("account")
+)
+
+urlpatterns = [
+    path("", include("annotation.urls")),
+    path("", include("analysis.urls")),
+    path("setup/<slug:token>/", accounts.setup, name="setup"),
+    path("login/", accounts.LoginView.as_view(), name="login"),
+    path("logout/", auth_views.LogoutView.as_view(), name="logout"),
+    path("account/", accounts.account, name="account"),
+    path("account/password/", change_password, name="change-password"),
+    path("admin/", admin.site.urls),
+    path("api/v1/", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api"),
+    path("api/v1/schema", SpectacularAPIView.as_view(), name="api-schema"),
+    path("healthz", healthz, name="healthz"),
+]

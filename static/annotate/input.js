@@ -1,0 +1,67 @@
+// Deliberate presses only: a held key, or the release of the press that ended the last step, does nothing.
+
+const GO_KEYS = [" ", "enter"];
+const held = new Set();
+const fresh = new WeakSet();
+
+addEventListener("keydown", (event) => {
+  if (!event.repeat && !held.has(event.code)) fresh.add(event);
+  else if (GO_KEYS.includes(event.key.toLowerCase())) event.preventDefault(); // or a focused button would fire
+  if (!event.metaKey) held.add(event.code); // macOS sends no keyup for a key that was pressed with Command
+}, true);
+addEventListener("keyup", (event) => held.delete(event.code), true);
+addEventListener("blur", () => held.clear());
+
+const isPlainPress = (event) => fresh.has(event) && !(event.ctrlKey || event.altKey || event.metaKey);
+
+/** Resolves to what `listen` passes on, or to null when `signal` aborts; its listeners are then removed. */
+function firstOf(signal, listen) {
+  return new Promise((resolve) => {
+    if (signal?.aborted) return resolve(null);
+    const listening = new AbortController();
+    const finish = (value) => {
+      listening.abort();
+      resolve(value);
+    };
+    signal?.addEventListener("abort", () => finish(null), { signal: listening.signal });
+    listen(finish, { signal: listening.signal });
+  });
+}
+
+/** The button of `screen` that is chosen, by pointer or by one of the keys in its data-keys. */
+export function chosenButton(screen, signal) {
+  const buttons = [...screen.querySelectorAll("button[data-keys]")];
+  return firstOf(signal, (finish, options) => {
+    let pressed = null;
+    for (const button of buttons) {
+      button.addEventListener("pointerdown", () => (pressed = button), options);
+      // A tap's click lands on whatever is under the finger when it lifts. Detail 0 is a keyboard or a screen reader.
+      button.addEventListener("click", (event) => (pressed === button || event.detail === 0) && finish(button), options);
+    }
+    addEventListener("keydown", (event) => {
+      const key = event.key === " " ? "space" : event.key.toLowerCase();
+      // On a keyboard whose letters are not Latin, the key's place stands in for its letter.
+      const name = /^[^\x00-\x7f]$/.test(key) ? event.code.replace("Key", "").toLowerCase() : key;
+      const button = buttons.find((each) => !each.disabled && each.dataset.keys.split(" ").includes(name));
+      if (!button || !isPlainPress(event) || (key === "enter" && event.target.closest?.("a, button, summary"))) return;
+      event.preventDefault();
+      finish(button);
+    }, options);
+  });
+}
+
+/** The moment of the decision, from the input event's own clock, and the device that made it. */
+export function decision(signal) {
+  return firstOf(signal, (finish, options) => {
+    addEventListener("pointerdown", (event) => {
+      const device = ["touch", "pen"].includes(event.pointerType) ? event.pointerType : "mouse";
+      if (event.button === 0) finish({ at: event.timeStamp, device });
+    }, options);
+    addEventListener("keydown", (event) => {
+      const isTyping = event.key.length === 1 || event.key === "Enter" || event.key.startsWith("Arrow");
+      if (!isTyping || !isPlainPress(event)) return;
+      event.preventDefault();
+      finish({ at: event.timeStamp, device: "keyboard" });
+    }, options);
+  });
+}

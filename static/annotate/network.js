@@ -1,0 +1,37 @@
+// Requests that are sent again until the server answers.
+
+const TIMEOUT_MS = 30_000;
+const LONGEST_WAIT_MS = 5_000;
+
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** The server understood and said no, so trying again cannot help. */
+export class Refusal extends Error {}
+
+/** Waits out outages. `onTrouble` hears true at each failure, and false when a request gets through. */
+export async function postUntilAnswered(url, makeBody, headers, onTrouble) {
+  for (let failures = 0; ; failures++) {
+    try {
+      const response = await fetch(url, {
+        method: "POST",
+        headers: { "Content-Type": "application/json", ...headers },
+        body: JSON.stringify(makeBody()),
+        signal: AbortSignal.timeout(TIMEOUT_MS),
+      });
+      const body = await response.json(); // a proxy's error page fails here, and is tried again
+      if (response.ok) {
+        onTrouble(false);
+        return body;
+      }
+      if ([400, 401, 403, 404].includes(response.status)) throw new Refusal(body.detail ?? JSON.stringify(body));
+    } catch (error) {
+      if (error instanceof Refusal) throw error;
+    }
+    onTrouble(true);
+    await backOff(failures);
+  }
+}
+
+export function backOff(failures) {
+  return sleep(Math.min(250 * 2 ** failures, LONGEST_WAIT_MS) * (0.5 + Math.random() / 2));
+}
