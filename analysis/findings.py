@@ -22,7 +22,7 @@ HISTOGRAM_BINS = 40
 def agreement(study: Study) -> dict[str, Any] | None:
     """Table 1, on the gold images, among the trusted people who answered them all."""
     gold = study.images.filter(gold=True).exclude(questions__retired=True)
-    rows = responses_of(study).filter(image__in=gold, left_out="")  # type: ignore[misc]
+    rows = responses_of(study).filter(image__in=gold, left_out="")
     times = list(rows.values_list("enrolment__annotator__pseudonym", "image", "rt_ms"))
     frame = pd.DataFrame(times, columns=["annotator", "image", "rt_ms"])
     return one_against_all(frame, list(gold.values_list("pk", flat=True)))
@@ -95,7 +95,7 @@ def _cached(study: Study, score_set: ScoreSet, name: str, compute: Callable[[], 
     """Values are lists of pairs, because PostgreSQL does not keep the order of a JSON object's keys."""
     inputs = f"{__version__} scores {score_set.pk} labels {study.labels_version}"
     if found := study.findings.filter(name=name, inputs=inputs).first():
-        return found.value
+        return found.value or []
     value = compute()
     Finding.objects.update_or_create(study=study, name=name, defaults={"inputs": inputs, "value": value})
     return value

@@ -11,7 +11,7 @@ class ScoringForm(forms.Form):
     """A field for each scoring setting. One left empty keeps its default."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
         for setting in fields(PaperSettings):
             kind = forms.IntegerField if isinstance(setting.default, int) else forms.FloatField
             about = f"{setting.metadata['help'].capitalize()}."

@@ -40,7 +40,7 @@ class OptionsForm(forms.ModelForm):
         labels = {"completion_code": "Prolific's completion code", "screened_out_code": "Prolific's screened-out code"}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
         self.initial["shared_with"] = ", ".join(self.instance.members.values_list("username", flat=True))
         # People who are part-way through must be able to come back by the link that they have.
         self.fields["recruiting"].disabled = self.instance.enrolments.filter(present_until__isnull=False).exists()

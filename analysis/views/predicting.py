@@ -15,7 +15,7 @@ from howhard.jobs.queueing import enqueue, jobs_of
 
 def predictor(request: HttpRequest, slug: str, pk: int | None = None) -> HttpResponse:
     study = study_or_404(request, slug)
-    form = TrainingForm(request.POST or None, label_suffix="")
+    form = TrainingForm(request.POST or None)
     if form.is_valid():
         enqueue(tasks.train, study.job_subject, request.user.pk, study_id=study.pk, **form.cleaned_data)
         return redirect("predictor", slug)

@@ -10,6 +10,7 @@ from howhard.files.photos import find_files
 from howhard.progress import Progress, silent
 
 FORMATS = "PASCAL VOC annotations (.xml), or photos in one folder a class"
+_LAYOUT_NAMES = {"images", "labels", "masks", "train", "val", "valid", "validation", "test"}
 
 
 def read_dataset(path: Path, progress: Progress = silent) -> Dataset:
@@ -19,7 +20,8 @@ def read_dataset(path: Path, progress: Progress = silent) -> Dataset:
     if dataset is None:
         dataset = read_class_folders(path)
         # Folders such as images/ and labels/ are another format's layout, not classes.
-        if len({image.objects[0].category for image in dataset.images}) < 2 or _has_other_labels(path):
+        classes = {image.objects[0].category.lower() for image in dataset.images}
+        if len(classes) < 2 or classes <= _LAYOUT_NAMES or _has_other_labels(path):
             raise HowhardError(f"{path}: found no labels that howhard reads: {FORMATS} (two classes or more)")
     if not dataset.images:
         raise HowhardError(f"no image could be read; the first problem was {dataset.passed_over[0]}")

@@ -100,7 +100,7 @@ def _child(folder: Path, lower_case_name: str) -> Path | None:
 
 
 def _image_sets(root: Path) -> dict[str, str]:
-    image_sets = {}
+    image_sets: dict[str, str] = {}
     for name in ("trainval", "train", "val", "test"):  # the narrower sets come later, and win
         if (file := root / "ImageSets" / "Main" / f"{name}.txt").is_file():
             image_sets |= {line.strip(): name for line in file.read_text("utf-8-sig", "replace").splitlines()}

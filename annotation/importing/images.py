@@ -78,7 +78,8 @@ def _store_rows(study: Study, batch: Iterable[tuple[ImageRecord, Photo]], passed
     by_name = {record.name: (record, photo) for record, photo in batch}
     known = {image.name: image for image in study.images.filter(name__in=by_name)}
     shown = set(Trial.objects.filter(question__image__in=known.values()).values_list("question__image", flat=True))
-    new, changed = [], []
+    new: list[Image] = []
+    changed: list[Image] = []
     for name, (record, photo) in by_name.items():
         image = known.get(name) or Image(study=study, name=name)
         content_hash = photo.content_hash or image.content_hash  # a stored photo stays when its source goes

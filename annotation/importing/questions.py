@@ -23,6 +23,7 @@ def make_questions(study: Study) -> int:
     existing = set(study.questions.values_list("image", "true_answer"))
 
     added = []
+    rng = np.random.default_rng(zlib.crc32(study.slug.encode()))
     labelled_images = study.images.exclude(labels_hash="").order_by("name")
     # Annotators meet only the images that have a file, so those must be balanced among themselves.
     for group in (labelled_images.with_file(), labelled_images.filter(content_hash="")):
@@ -35,9 +36,15 @@ def make_questions(study: Study) -> int:
             for pk in images
         ]
         asked = asked_by_class(study.questions.filter(image__in=group), category_ids)
-        drawn = draw_classes(options, asked, np.random.default_rng(zlib.crc32(study.slug.encode())))
+        drawn = draw_classes(options, asked, rng)
         added += [
-            Question(study=study, image_id=pk, category_id=category_ids[index], true_answer=bool(answer))
+            Question(
+                study=study,
+                image_id=pk,
+                category_id=category_ids[index],
+                true_answer=bool(answer),
+                shuffle_key=rng.random(),
+            )
             for pk, pair in zip(images, drawn, strict=True)
             for answer, index in enumerate(pair)
             if index >= 0

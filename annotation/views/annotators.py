@@ -20,13 +20,13 @@ SHOWN_ANSWERS = 100
 def annotators(request: HttpRequest, slug: str) -> HttpResponse:
     study, query = study_or_404(request, slug), request.GET.get("q", "").strip()
     rows = [row for row in annotator_rows(study) if _matches(row["enrolment"], query.lower())]
-    context = {"study": study, "rows": rows, "query": query, "bonus_form": BonusForm(label_suffix="")}
+    context = {"study": study, "rows": rows, "query": query, "bonus_form": BonusForm()}
     return render(request, "studies/annotators.html", context)
 
 
 def annotator(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     person = _enrolment_or_404(request, slug, pk)
-    form = OverruleForm(request.POST or None, label_suffix="")
+    form = OverruleForm(request.POST or None)
     if form.is_valid():
         with reporting(request, "The change is made and recorded."):
             overrule(person, form.cleaned_data["standing"], form.cleaned_data["reason"], request.user.pk)

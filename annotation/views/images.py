@@ -18,7 +18,7 @@ from howhard.pages import reporting
 
 def images(request: HttpRequest, slug: str) -> HttpResponse:
     study = study_or_404(request, slug)
-    form = UploadForm(*((request.POST, request.FILES) if request.method == "POST" else ()), label_suffix="")
+    form = UploadForm(*((request.POST, request.FILES) if request.method == "POST" else ()))
     if form.is_valid():
         archive = form.cleaned_data["archive"]
         place = default_storage.save(f"uploads/{uuid.uuid4()}", archive)

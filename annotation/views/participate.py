@@ -54,8 +54,8 @@ def preview(request: HttpRequest, slug: str) -> HttpResponse:
 @never_cache
 def trial_image(request: HttpRequest, token: UUID) -> HttpResponse:
     """The address names neither the image nor its class, and works only while the trial is leased."""
-    leased = Trial.objects.filter(state=Trial.State.LEASED).values_list("question__image__content_hash", flat=True)
-    return HttpResponse(sized_copy(get_object_or_404(leased, token=token), DISPLAY_SIDE), content_type="image/jpeg")
+    trial = get_object_or_404(Trial.objects.select_related("question__image"), token=token, state=Trial.State.LEASED)
+    return HttpResponse(sized_copy(trial.question.image.content_hash, DISPLAY_SIDE), content_type="image/jpeg")
 
 
 def _page(request: HttpRequest, study: Study, config: dict[str, Any]) -> HttpResponse:

@@ -24,7 +24,7 @@ def studies(request: HttpRequest) -> HttpResponse:
 
 
 def new_study(request: HttpRequest) -> HttpResponse:
-    form = NewStudyForm(request.POST or None, instance=Study(owner_id=request.user.pk), label_suffix="")
+    form = NewStudyForm(request.POST or None, instance=Study(owner_id=request.user.pk))
     if form.is_valid():
         return redirect("images", form.save().slug)
     return render(request, "studies/new.html", {"form": form})
@@ -45,7 +45,7 @@ def options(request: HttpRequest, slug: str) -> HttpResponse:
 def planner(request: HttpRequest, slug: str) -> HttpResponse:
     study = study_or_404(request, slug)
     usual = asdict(Assumptions(study.showable_images or 1000, float(study.hourly_rate)))
-    form = PlanForm(usual | request.GET.dict(), label_suffix="")
+    form = PlanForm(usual | request.GET.dict())
     plan = make_plan(study, Assumptions(**form.cleaned_data)) if form.is_valid() else None
     context = {"study": study, "form": form, "plan": plan, "minutes": minutes_a_person(study)}
     return render(request, "studies/planner.html", context)

@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, cast
 
 from django.contrib.auth import login
 from django.contrib.auth import views as auth_views
@@ -39,9 +39,10 @@ class LoginView(auth_views.LoginView):
 
 def account(request: HttpRequest) -> HttpResponse:
     """Shows a new API token once, in answer to the POST that made it."""
-    tokens = Token.objects.filter(user_id=request.user.pk)
+    user = cast(User, request.user)
+    tokens = Token.objects.filter(user=user)
     new_token = None
     if request.method == "POST":
         tokens.delete()
-        new_token = Token.objects.create(user_id=request.user.pk).key
+        new_token = Token.objects.create(user=user).key
     return render(request, "accounts/account.html", {"new_token": new_token, "token": tokens.first()})

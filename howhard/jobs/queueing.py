@@ -23,7 +23,7 @@ def enqueue(task: Task, subject: str = "", user_id: int | None = None, **argumen
     with transaction.atomic():
         if waiting := Job.objects.filter(**description, state=Job.State.QUEUED).first():
             return waiting
-        job = Job.objects.create(**description, queue=task.queue)
+        job = Job.objects.create(**description, queue=task.job_queue)
         transaction.on_commit(lambda: _send(job))
     return job
 

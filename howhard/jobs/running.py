@@ -29,7 +29,7 @@ def job_task(queue: Queue) -> Callable[[Callable[..., Any]], Task]:
         def task(job_id: str) -> None:
             run_job(job_id, work)
 
-        return app.task(task, name=f"{work.__module__}.{work.__name__}", queue=queue.value)
+        return app.task(task, name=f"{work.__module__}.{work.__name__}", job_queue=queue.value)
 
     return register
 

@@ -1,0 +1,127 @@
+from decimal import Decimal
+
+import pytest
+from django.forms.models import model_to_dict
+
+from annotation.collecting.gold_editing import gold_questions, looks_mislabelled
+from annotation.forms import OptionsForm
+from annotation.models import Annotator, Response, Sighting, Study
+from annotation.planning import Assumptions, make_plan
+from annotation.simulation.crowd import simulate
+from tests.support.annotators import ApiAnnotator
+from tests.support.studies import audit, make_study
+
+pytestmark = pytest.mark.django_db
+
+
+def text_of(download):
+    return b"".join(download.streaming_content).decode()
+
+
+def save_options(client, study, **changes):
+    form = model_to_dict(study, OptionsForm.Meta.fields) | changes
+    return client.post("/studies/study/options/", form, follow=True).text
+
+
+def test_a_wrong_gold_label_is_flagged_and_retiring_it_restores_people(study, researcher):
+    study.questions.filter(image__gold=True, true_answer=False).delete()  # so that everyone meets the same ones
+    mislabelled = study.questions.filter(image__gold=True).first()
+
+    def take_part(slips):
+        person = ApiAnnotator(study)
+        while not person.reply["completion"]:
+            trial = person.enrolment.trials.get(token=person.trials[0])
+            slips -= (slip := slips > 0 and trial.kind == "main" and person.reply["answered"] > 30)
+            person.answer(right=trial.question != mislabelled and not slip)
+        return person
+
+    unlucky = take_part(slips=5)
+    assert unlucky.enrolment.standing == "excluded"  # 52 of 58
+    for _ in range(3):
+        take_part(slips=0)
+    assert [record.question for record in gold_questions(study) if record.doubtful] == [mislabelled]
+    assert "keep failing 1 gold question" in researcher.get("/studies/study/").text
+
+    researcher.post(f"/studies/study/questions/{mislabelled.pk}/retire/")
+    assert (unlucky.enrolment.standing, unlucky.enrolment.answers) == ("trusted", 57)
+    assert not ApiAnnotator(study).finish().enrolment.trials.filter(question=mislabelled).exists()
+    audit(study)
+
+
+def test_a_merely_hard_question_is_not_flagged():
+    assert [looks_mislabelled(*counts, 0.9) for counts in ((1, 1), (2, 3), (30, 100), (3, 3), (8, 12))] == [
+        *(False, False, False),
+        *(True, True),
+    ]
+
+
+def test_the_gold_set_is_editable_in_a_running_study(study, researcher):
+    for _ in range(2):
+        ApiAnnotator(study).finish()
+    was_gold, was_not = (study.images.filter(gold=gold).first() for gold in (True, False))
+    researcher.post("/studies/study/gold/", {"image": was_not.name})
+    researcher.post("/studies/study/gold/", {"image": was_gold.name, "remove": ""})
+    assert list(study.images.filter(pk__in=[was_gold.pk, was_not.pk], gold=True)) == [was_not]
+    assert sum(was_gold.questions.values_list("open_slots", flat=True)) == 4
+    audit(study)
+    assert "no image with the id nope" in researcher.post("/studies/study/gold/", {"image": "nope"}, follow=True).text
+
+
+def test_an_exclusion_by_hand_leaves_a_record_and_still_pays(study, researcher):
+    person = ApiAnnotator(study).qualify().answer(3)
+    path = f"/studies/study/annotators/{person.enrolment.pk}/"
+    page = researcher.post(path, {"standing": "excluded", "reason": "Told us <they> guessed"}, follow=True)
+    assert "owner: <strong>excluded</strong>. Told us &lt;they&gt; guessed" in page.text
+    assert person.send()["stage"] == "finished"
+    audit(study)
+
+
+def test_erasing_removes_every_trace_and_reopens_the_questions(study, researcher):
+    enrolment = ApiAnnotator(study).finish().enrolment
+    path = f"/studies/study/annotators/{enrolment.pk}/erase/"
+    researcher.post(path, {"confirm": "yes"})
+    assert Response.objects.count() == 60
+    researcher.post(path, {"confirm": enrolment.annotator.pseudonym})
+    assert [model.objects.count() for model in (Annotator, Response, Sighting)] == [0, 0, 0]
+    audit(study)
+
+
+def test_prolific_lists_pay_everyone_who_ended_and_exports_use_pseudonyms(study, researcher):
+    Study.objects.update(recruiting="prolific", hourly_rate=Decimal(12))
+    good, guesser, _ = (ApiAnnotator(study, link={"PROLIFIC_PID": pid}) for pid in ("pidgood", "pidguess", "pidleft"))
+    good.finish()
+    guesser.answer(2).answer(2, right=False)
+    study.enrolments.filter(token=good.token).update(active_seconds=1201)
+    assert text_of(researcher.get("/studies/study/payments/approve.csv")) == "pidgood\npidguess\n"
+    assert text_of(researcher.get("/studies/study/payments/bonuses.csv?reward=2.50")) == "pidgood,1.51\n"
+    assert ",pidleft,,unfinished," in text_of(researcher.get("/studies/study/payments/everyone.csv"))
+    assert "pidgood" not in text_of(researcher.get("/studies/study/export/responses.csv"))
+    assert "pidgood" in text_of(researcher.get("/studies/study/export/responses.csv?identify=1"))
+    assert len(researcher.get("/studies/study/annotators/?q=PIDGUESS").context["rows"]) == 1
+
+
+def test_options_that_would_break_an_open_study_are_refused(study, researcher, django_user_model):
+    assert "the gate needs at least 103" in save_options(researcher, study, qualifying_questions=100, name="new")
+    assert "needs the study&#x27;s credit URL" in save_options(researcher, study, recruiting="sona")
+    assert "no researcher named bob" in save_options(researcher, study, shared_with="bob")
+    assert Study.objects.values_list("name", "qualifying_questions", "recruiting").get() == ("study", 10, "link")
+
+    bob = django_user_model.objects.create_user("bob")
+    assert "options are saved" in save_options(researcher, study, shared_with="bob", answers_per_question=5)
+    assert list(Study.objects.visible_to(bob)) == [study]
+    audit(Study.objects.get())
+
+
+def test_the_planner_counts_trials_and_the_price_of_the_gate(study, researcher):
+    plan = researcher.get("/studies/study/planner/", {"images": 10_000, "platform_fee": 0.5}).context["plan"]
+    assert (plan.trials, plan.trusted_people) == (60_000, 245)  # 9,944 images x 6 answers, at 300 - 56 a person
+    assert plan.cost == pytest.approx(plan.hours * 12 * 1.5)
+    assert 0.04 < plan.cost_of_rejections / plan.cost < 0.07
+    assert "cannot finish" in researcher.get("/studies/study/planner/", {"guessers": 1}).text
+
+
+def test_the_plan_is_close_to_what_a_simulated_crowd_takes():
+    study = make_study(images=120, questions_per_person=60)
+    plan = make_plan(study, Assumptions(120, 12, honest_accuracy=0.97, guessers=0.15))
+    assert simulate(study).total() == pytest.approx(plan.people, rel=0.25)
+    assert Response.objects.count() == pytest.approx(plan.all_trials, rel=0.15)

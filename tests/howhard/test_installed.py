@@ -1,0 +1,110 @@
+"""The command as a user meets it: installed elsewhere, in a new process, with an empty data folder."""
+
+import os
+import re
+import signal
+import stat
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+
+from tests.support.datasets import simple_labels, write_voc
+from tests.support.needs import ROOT
+from tests.support.server import own_environment, serving, wait_until
+
+pytestmark = pytest.mark.database_free
+
+
+def run(folder, *arguments, program=("-m", "howhard")):
+    command = [sys.executable, *program, *map(str, arguments)]
+    return subprocess.run(command, cwd=folder, env=own_environment(folder / "data"), capture_output=True, text=True)
+
+
+def install(folder, source):
+    """Into a new environment that borrows the dependencies of this one, but not its editable howhard."""
+    venv.create(folder, symlinks=True)
+    Path(sysconfig.get_path("purelib", vars={"base": folder}), "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    pip = [folder / "bin" / "python", "-m", "pip", "install", "--quiet", "--no-deps", "--ignore-installed", source]
+    subprocess.run(pip, check=True, cwd=folder)
+    return [folder / "bin" / "howhard"]
+
+
+def children_of(pid):
+    return subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, text=True).stdout.split()
+
+
+def test_from_a_wheel_the_demo_serves_and_a_users_folders_shadow_nothing(tmp_path):
+    subprocess.run([sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "-w", tmp_path, ROOT], check=True)
+    program = install(tmp_path / "env", next(tmp_path.glob("*.whl")))
+    assert next((tmp_path / "env").rglob("predictor/bundled.safetensors"), None)
+    for name in ("analysis", "annotation", "predictor"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "__init__.py").write_text("raise SystemExit('the folder of the user was imported')")
+
+    with serving(tmp_path, own_environment(tmp_path / "data"), "--demo", program=program) as server:
+        assert b"I agree to take part" in server.get("/s/demo/")
+        assert b"Make the first admin" in server.get(re.search(r"/setup/\S+", server.output)[0])
+        for path in ("annotate/main.js", "plotly/plotly.min.js", "admin/css/base.css"):
+            assert len(server.get(f"/static/{path}")) > 1000
+        children = children_of(server.process.pid)
+        assert len(children) == 4
+        os.kill(int(children[0]), signal.SIGKILL)
+        wait_until(lambda: "starting it again" in server.output)
+        assert b"ok" in server.get("/healthz")
+        children = children_of(server.process.pid)
+    assert server.process.returncode == 0
+    assert server.output.count("starting it again") == 1
+    assert "Traceback" not in server.output
+    for pid in children:
+        with pytest.raises(ProcessLookupError):
+            os.kill(int(pid), 0)
+
+
+def test_from_a_git_url_it_serves_and_keeps_its_key(tmp_path):
+    if not (ROOT / ".git").exists():
+        pytest.skip("needs a git checkout")
+    program, key = install(tmp_path / "env", f"git+{ROOT.as_uri()}"), tmp_path / "data" / "secret-key"
+    seen = set()
+    for _ in range(2):
+        with serving(tmp_path, own_environment(tmp_path / "data"), program=program) as server:
+            assert b"Sign in" in server.get("/")
+            seen.add((key.read_text(), re.search(r"/setup/\S+", server.output)[0]))
+    assert len(seen) == 1
+    assert stat.S_IMODE(key.stat().st_mode) == 0o600
+
+
+def test_the_first_command_migrates_and_mistakes_are_one_line(tmp_path):
+    write_voc(tmp_path / "voc", simple_labels(3))
+    done = run(tmp_path, "import_images", "pets", "voc", program=[ROOT / "manage.py"])
+    assert (done.returncode, done.stderr) == (0, "")
+    mistakes = {
+        ("report", "cats"): "there is no study named 'cats'; the studies are pets",
+        ("import_images", "my study", "voc"): "cannot name a study",
+        ("import_scores", "pets", "gone.csv"): "gone.csv: No such file",
+        ("score", "pets"): "no responses to score",
+        ("train", "pets", "--out", "gone/model"): "the folder gone does not exist",
+        ("predict", "voc", "--model", "voc/JPEGImages/img000.jpg"): "not a howhard model file",
+        ("serve", "--port", "99999"): "cannot listen",
+    }
+    for arguments, cause in mistakes.items():
+        done = run(tmp_path, *arguments)
+        assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1), done.stderr
+        assert cause in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("code", "absent"),
+    [
+        ("import howhard; howhard.score, howhard.predict", {"django", "celery", "torch"}),
+        ("from howhard.cli import main; sys.argv[1:] = ['--help']; main()", {"django", "torch"}),
+        ("import howhard.wsgi, howhard.urls", {"torch", "timm", "transformers"}),
+    ],
+)
+def test_heavy_libraries_load_only_where_they_are_used(tmp_path, code, absent):
+    done = run(tmp_path, program=["-c", f"import sys; {code}; print(*sys.modules)"])
+    assert done.returncode == 0, done.stderr
+    assert not absent & set(done.stdout.split())

@@ -1,0 +1,16 @@
+"""The product's settings, with a throwaway data folder. DATABASE_URL and CELERY_BROKER_URL apply as usual."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["HOWHARD_DATA_DIR"] = _folder = tempfile.mkdtemp(prefix="howhard-tests-")
+os.environ.pop("HOWHARD_URL", None)
+atexit.register(shutil.rmtree, _folder, ignore_errors=True)
+
+from howhard.settings import *  # noqa: E402, F403
+from howhard.settings import DATA_DIR, DATABASES  # noqa: E402
+
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}  # a file, which a real server can share

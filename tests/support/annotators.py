@@ -1,0 +1,68 @@
+"""An annotator who talks to the trial API as the page does."""
+
+import secrets
+from datetime import timedelta
+
+from django.test import Client
+from django.utils import timezone
+
+from annotation.collecting.absence import settle_absent
+from annotation.models import Enrolment, Trial
+
+
+def post_in_process(path, body, headers):
+    response = Client().post(path, body, content_type="application/json", headers=headers)
+    assert response.status_code == 200, response.content
+    return response.json()
+
+
+def true_answer(trial_id):
+    return Trial.objects.values_list("question__true_answer", flat=True).get(token=trial_id)
+
+
+class ApiAnnotator:
+    def __init__(self, study, key=None, link=None, post=post_in_process):
+        self.post, self.key = post, key or secrets.token_hex(16)
+        body = {"consent": True, "key": self.key, "link": link or {}}
+        self.token = post(f"/api/v1/studies/{study.slug}/enrol", body, {})["token"]
+        self.open_page()
+
+    def open_page(self, **fields):
+        self.sitting = secrets.token_hex(8)
+        return self.send(opening=True, **fields)
+
+    def send(self, *reports, **fields):
+        body = {"sitting": self.sitting, "reports": reports} | fields
+        self.reply = self.post("/api/v1/trials", body, {"Authorization": f"Annotator {self.token}"})
+        return self.reply
+
+    @property
+    def enrolment(self):
+        return Enrolment.objects.get(token=self.token)
+
+    @property
+    def trials(self):
+        return [trial["id"] for trial in self.reply["trials"]]
+
+    def report(self, trial, right=True, rt_ms=None):
+        rt_ms = rt_ms or 600 + secrets.randbelow(900)
+        return {"trial": trial, "answer": true_answer(trial) == right, "rt_ms": rt_ms}
+
+    def answer(self, count=1, right=True):
+        for _ in range(count):
+            self.send(self.report(self.trials[0], right))
+        return self
+
+    def qualify(self):
+        while self.reply["stage"] in ("practice", "qualifying"):
+            self.answer()
+        return self
+
+    def finish(self):
+        while not self.reply["completion"]:
+            self.send(*map(self.report, self.trials))
+        return self
+
+    def walk_away(self):
+        Enrolment.objects.filter(token=self.token).update(present_until=timezone.now() - timedelta(seconds=1))
+        settle_absent()

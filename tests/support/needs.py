@@ -1,0 +1,35 @@
+"""What some tests need from the machine."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from howhard.errors import HowhardError
+from predictor.recipe import Recipe
+from predictor.weights import weights_folder
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def program(*names):
+    if found := next(filter(None, map(shutil.which, names)), None):
+        return found
+    missing = pytest.fail if os.environ.get("HOWHARD_TESTS_MAY_NOT_SKIP") else pytest.skip
+    return missing(f"needs {names[0]} on PATH")
+
+
+def shared(path):
+    found = ROOT.parent / "shared" / path
+    if not found.exists():
+        pytest.skip(f"needs the public data in ../shared/{path}")
+    return found
+
+
+def backbone(name):
+    try:
+        weights_folder(Recipe(name))
+    except HowhardError as error:
+        pytest.skip(str(error))
+    return name

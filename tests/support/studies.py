@@ -1,0 +1,46 @@
+"""Studies to test with, and an audit of what must always hold in one."""
+
+import io
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from django.core.management import call_command
+
+from annotation.datasets.reading import read_dataset
+from annotation.importing.images import import_images
+from annotation.models import Response, Study, Trial
+from tests.support.datasets import CLASSES, simple_labels, write_voc
+
+
+def make_study(slug="study", images=60, classes=CLASSES, salt="", **options):
+    study = Study.objects.create(slug=slug, name=slug, **{"state": "open", "practice_questions": 2} | options)
+    with tempfile.TemporaryDirectory() as folder:
+        import_images(study, read_dataset(write_voc(Path(folder), simple_labels(images, classes), salt=salt)))
+    study.refresh_from_db()
+    return study
+
+
+def command(*arguments):
+    """Standard output and standard error."""
+    out, err = io.StringIO(), io.StringIO()
+    call_command(*map(str, arguments), stdout=out, stderr=err)
+    return out.getvalue(), err.getvalue()
+
+
+def audit(study, full=False):
+    """Counts from the raw rows, without the product's own bookkeeping."""
+    responses = Response.objects.filter(enrolment__study=study).exclude(kind="practice")
+    responses = responses.exclude(enrolment__standing="excluded")
+    trials = Trial.objects.filter(enrolment__study=study)
+    counted = Counter(responses.filter(surplus=False).values_list("question", flat=True))
+    surplus = Counter(responses.filter(surplus=True).values_list("question", flat=True))
+    leased = Counter(trials.filter(state="leased").exclude(kind="practice").values_list("question", flat=True))
+    for question in study.questions.filter(image__gold=False, retired=False).exclude(image__content_hash=""):
+        pk, quota = question.pk, study.answers_per_question
+        assert counted[pk] + leased[pk] + question.open_slots == quota, (pk, counted[pk], leased[pk])
+        assert not (surplus[pk] and question.open_slots), "a surplus answer should have filled the open slot"
+        assert not full or counted[pk] == quota
+    assert not study.questions.filter(image__gold=True, open_slots__gt=0).exists()
+    seen = Counter(trials.values_list("enrolment__annotator", "question__image__content_hash"))
+    assert max(seen.values(), default=1) == 1, "somebody was handed one picture twice"
