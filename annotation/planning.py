@@ -86,11 +86,12 @@ def make_plan(study: Study, assumed: Assumptions) -> Plan:
 
 def _odds(study: Study, accuracy: float, questions: int, gold: int) -> Odds:
     gate = gate_of(study)
-    judged = gold if gate.rule == Study.GateRule.GOLD else questions
-    judged = min(judged, 5000)  # by then the chances have settled, and the work grows with the square
-    odds = gate_odds(gate, accuracy, judged)
-    # Whoever is not stopped also gives the answers that were not judged.
-    return odds._replace(mean_answers=odds.mean_answers + (1 - odds.stopped) * (questions - judged))
+    followed = min(questions, 5000)  # by then the chances have settled, and the work grows with the square
+    odds = gate_odds(gate, accuracy, followed)
+    trusted = odds.trusted
+    if gate.rule == Study.GateRule.GOLD:
+        trusted = min(gate_odds(gate, accuracy, gold).trusted, 1 - odds.stopped)
+    return Odds(odds.stopped, trusted, odds.mean_answers + (1 - odds.stopped) * (questions - followed))
 
 
 def _seconds(study: Study, questions: float, seconds_a_trial: float) -> float:

@@ -1,5 +1,6 @@
 """The `howhard` command. `python manage.py` is the same thing."""
 
+import io
 import os
 import sys
 
@@ -40,6 +41,8 @@ def _run(arguments: list[str]) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "howhard.settings"
     from django.core.management import execute_from_command_line
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # CSV and JSON, whatever the locale
     try:
         execute_from_command_line(["howhard", *arguments])
         sys.stdout.flush()

@@ -42,10 +42,11 @@ class Gate:
 
     def judge(self, answers: Sequence[Answer], has_left: bool) -> Verdict:
         """`answers` are those after practice, in order. Until a person has left, more answers can still redeem them."""
-        judged = np.array([answer.correct for answer in answers if answer.gold or self.rule != "gold"], dtype=bool)
-        if self.is_guessing(judged.cumsum(), (~judged).cumsum()).any():
+        right = np.array([answer.correct for answer in answers], dtype=bool)
+        if self.is_guessing(right.cumsum(), (~right).cumsum()).any():
             return Verdict("excluded", stop=True)
-        if len(answers) >= self.qualifying and len(judged) and self.passes(int(judged.sum()), len(judged)):
+        judged = [answer.correct for answer in answers if answer.gold or self.rule != "gold"]
+        if len(answers) >= self.qualifying and judged and self.passes(sum(judged), len(judged)):
             return Verdict("trusted")
         return Verdict("excluded" if has_left and answers else "provisional")
 

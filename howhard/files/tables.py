@@ -21,6 +21,7 @@ SEPARATORS = "\t;,|"
 MAX_BYTES = 1 << 30
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
 IMAGE_HEADERS = ("image", "image id", "image name", "filename", "file", "img", "stimulus", "path", "id", "name")
+_SUMMARY_LABELS = ("total", "grand total", "sum", "mean", "average")
 _SAMPLE_ROWS = 200
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 
@@ -52,10 +53,12 @@ def read_table(
     """Read the `columns`, each known by the first of its header names that is there; `optional` ones may be absent.
 
     A file with no header that we know must hold exactly the required columns, in order. Its first row is taken for
-    a header if it has words where the `numeric` columns are.
+    a header if it has no digits, and words where the `numeric` columns are. A last row of totals is passed over.
     """
     text = _read_text(path)
     lines = list(_split(path, text, _find_separator(path, text)))
+    while lines and lines[-1][1][0].lower() in _SUMMARY_LABELS:
+        lines.pop()
     if not lines:
         raise HowhardError(f"{path}: the file holds no rows")
     required = [column for column in columns if column not in optional]
@@ -154,7 +157,8 @@ def _assume_order(
     places = {column: at for at, column in enumerate(required)}
     first = next(index for index, (_, cells) in enumerate(lines) if len(cells) == width)
     cells = [lines[first][1][places[column]].lower() for column in numeric if column in places]
-    is_header = any(cell[:1].isalpha() and cell not in MISSING for cell in cells)
+    has_digits = any(character.isdigit() for character in "".join(lines[first][1]))
+    is_header = not has_digits and any(cell[:1].isalpha() and cell not in MISSING for cell in cells)
     return first if is_header else first - 1, places
 
 

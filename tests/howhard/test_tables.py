@@ -29,6 +29,7 @@ def read(path, data):
         "000012;3,25\n2008_000008;-1,5\n",
         'sep=,\nid,score\n000012,"3,25"\n2008_000008,"\N{MINUS SIGN}1,5"\n',
         "picture,hardness\n000012,3.25\n2008_000008,-1.5\n",
+        "000012,3.25\n2008_000008,-1.5\nTotal,1.75\n",
         "000012 3.25\n2008_000008   -1.5\n",
         "image,score,\n000012,3.25,\nimage,score\n2008_000008,-15e-1,\n",
         "image\tscore\n000012\t3.25\n2008_000008\t-1.5\n".encode("utf-16"),
@@ -46,6 +47,7 @@ def test_a_windows_code_page(tmp_path):
     ("data", "message"),
     [
         ("image,score\na,1\nb,hard\n", "t.csv, line 3: the score 'hard' is not a number"),
+        ("a1,about 3\nb,2\n", "line 1: the score 'about 3' is not a number"),
         ("a,1\nb,1e999\n", "line 2: the score '1e999' is not a number"),
         ("image,score\na,3,25\n", "line 2: 3 cells where 2 are expected"),
         ("a;3.5\nb;1,234\n", "line 2: the score '1,234' has a comma and line 1 has a point"),
