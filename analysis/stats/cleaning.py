@@ -28,11 +28,14 @@ class CleaningSettings:
     min_answers: int = setting(3, "annotators with fewer are dropped")
     few_answers: int = setting(10, "annotators with fewer are dropped if they are also slow")
     slow_mean_seconds: float = setting(10.0, "a mean above this counts as slow")
+    min_accuracy: float = setting(0.0, "annotators whose accuracy is not above this are dropped; 0 keeps all")
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():
             if not (math.isfinite(value) and value >= 0):
                 raise HowhardError(f"the setting {name} must be a number, 0 or more; got {value}")
+        if self.min_accuracy >= 1:
+            raise HowhardError(f"the setting min_accuracy is a share below 1, such as 0.9; got {self.min_accuracy}")
 
 
 @dataclass(frozen=True)
@@ -53,15 +56,20 @@ def remove(responses: pd.DataFrame, unwanted: pd.Series, rule: str, description:
 def clean(responses: pd.DataFrame, settings: CleaningSettings) -> tuple[pd.DataFrame, list[Removal]]:
     """Apply the rules in order; each sees only what the ones before it kept."""
 
-    def of_annotator(frame: pd.DataFrame, statistic: str) -> pd.Series:
-        return frame.groupby("annotator", observed=True)["rt_ms"].transform(statistic)
+    def of_annotator(frame: pd.DataFrame, statistic: str, column: str = "rt_ms") -> pd.Series:
+        return frame.groupby("annotator", observed=True)[column].transform(statistic)
 
     rules: dict[str, tuple[str, Callable[[pd.DataFrame], pd.Series]]] = {
         reason: (LEFT_OUT.get(reason, reason), partial(_is_left_out, reason=reason))
         for reason in sorted(set(responses["left_out"].unique()) - {""})
     }
+    rules["no_time"] = ("No time recorded", lambda f: f["rt_ms"].isna())
+    if settings.min_accuracy:
+        rules["low_accuracy"] = (
+            f"Annotator's accuracy is not above {settings.min_accuracy * 100:g}%",
+            lambda f: of_annotator(f, "mean", "correct") <= settings.min_accuracy,
+        )
     rules |= {
-        "no_time": ("No time recorded", lambda f: f["rt_ms"].isna()),
         "too_slow": (f"Time over {settings.max_seconds:g} s", lambda f: f["rt_ms"] > settings.max_seconds * 1000),
         "too_few_answers": (
             f"Annotator has fewer than {settings.min_answers} answers",

@@ -3,7 +3,7 @@
     z     = (time - the annotator's mean) / the annotator's SD
     score = geometric mean over the image's answers of max(z + shift, floor)  +  penalty * share of wrong answers
 
-The paper gives neither the shift nor the penalty; docs/method.md explains the defaults.
+The paper gives neither the shift nor the penalty; docs/scoring.md explains the defaults.
 """
 
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class PaperSettings(CleaningSettings):
     penalty: float = setting(1.0, "the standard deviations that a wrong answer adds")
 
 
-def paper_scores(responses: pd.DataFrame, settings: PaperSettings) -> tuple[pd.DataFrame, int]:
+def paper_scores(responses: pd.DataFrame, settings: PaperSettings) -> tuple[pd.DataFrame, dict[str, float]]:
     """Scores of cleaned responses, and how many of the responses were raised to the floor."""
     times = responses.groupby("annotator", observed=True)["rt_ms"]
     shifted = (responses["rt_ms"] - times.transform("mean")) / times.transform("std") + settings.shift
@@ -33,4 +33,5 @@ def paper_scores(responses: pd.DataFrame, settings: PaperSettings) -> tuple[pd.D
         .agg(log=("log", "mean"), answers=("log", "size"), wrong=("wrong", "sum"))
     )
     images["score"] = np.exp(images["log"]) + settings.penalty * images["wrong"] / images["answers"]
-    return images.reset_index()[["image", "score", "answers", "wrong"]], int((shifted < FLOOR).sum())
+    scores = images.reset_index()[["image", "score", "answers", "wrong"]]
+    return scores, {"raised_to_floor": int((shifted < FLOOR).sum())}

@@ -1,0 +1,108 @@
+"""The model's score, with a standard error.
+
+Log times and wrong answers each get a crossed model (see crossed.py):
+
+    log time, or wrong = annotator + image + No question + practice * log(place in the sitting) + noise
+
+    score = the image's expected log time in ms + penalty * SD of one person's log times * its expected error rate
+
+An image's two effects are correlated, so each is evidence about the other. With T their 2x2 covariance, m the
+image's two unshrunk effects, N the covariance of the noise in m, and c = (1, penalty * SD):
+
+    score = level + g'm,   g = (T + N)^-1 T c,   standard error^2 = c'Tc - 2 g'Tc + g'(T + N)g
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.stats.cleaning import CleaningSettings, setting
+from analysis.stats.crossed import CrossedFit, Design, fit_crossed
+
+CLIP = 3.0
+"""A lapse of attention counts as a time this many noise SDs from the expected one."""
+USUAL_CORRELATION, USUAL_CORRELATION_SD = 0.5, 0.3
+"""The prior on how closely slow images and misjudged images coincide; it matters only in small studies."""
+COLUMNS = {"image": object, "score": float, "answers": int, "wrong": int, "standard_error": float}
+
+
+@dataclass(frozen=True)
+class ModelSettings(CleaningSettings):
+    penalty: float = setting(1.0, "the standard deviations that a wrong answer adds")
+
+
+def model_scores(responses: pd.DataFrame, settings: ModelSettings) -> tuple[pd.DataFrame, dict[str, float]]:
+    """Scores of cleaned responses, and the fitted figures that are worth reporting."""
+    if responses.empty:
+        return pd.DataFrame(columns=list(COLUMNS)).astype(COLUMNS), {"reliability": 0.0}
+    image, images = pd.factorize(responses["image"], sort=True)
+    # In the images' order, the fit walks through memory instead of jumping.
+    order = np.argsort(image, kind="stable")
+    covariates = np.column_stack([_centred(1 - responses["true_answer"]), _centred(np.log2(responses["place"]))])
+    design = Design(pd.factorize(responses["annotator"])[0][order], image[order], covariates[order])
+    wrong = 1.0 - responses["correct"].to_numpy(float)[order]
+
+    times = fit_crossed(design, np.log(responses["rt_ms"].to_numpy())[order], own_noise=True, clip=CLIP)
+    weight = settings.penalty * np.sqrt(times.image_variance + times.noise_variance)
+    figures = {
+        "typical_ms": np.exp(times.level),
+        "image_sd": np.sqrt(times.image_variance),
+        "annotator_sd": np.sqrt(times.person_variance),
+        "noise_sd": np.sqrt(times.noise_variance),
+        "error_rate": wrong.mean(),
+    }
+    for name, column, slope in zip(("no_time_ratio", "practice_time_ratio"), covariates.T, times.slopes, strict=True):
+        if column.any():
+            figures[name] = np.exp(slope)
+    if 0 < wrong.mean() < 1:
+        errors = fit_crossed(design, wrong)
+        effects, variances, figures["time_error_correlation"] = _joined(times, errors, weight)
+        level = times.level + weight * errors.level
+    else:
+        effects, variances = times.image_effects, 1 / (times.image_precision + 1 / times.image_variance)
+        level = times.level + weight * wrong.mean()
+    figures["reliability"] = effects.var() / (effects.var() + variances.mean())
+
+    scores = pd.DataFrame(
+        {
+            "image": images,
+            "score": level + effects,
+            "answers": np.bincount(design.image),
+            "wrong": np.bincount(design.image, wrong).astype(int),
+            "standard_error": np.sqrt(variances),
+        }
+    )
+    return scores, {name: float(value) for name, value in figures.items()} | {"clipped_times": times.clipped}
+
+
+def _centred(values: pd.Series) -> np.ndarray:
+    """Where a value is missing, the answer is taken for an average one."""
+    if not values.min() < values.max():
+        return np.zeros(len(values))
+    return (values - values.mean()).fillna(0).to_numpy(float)
+
+
+def _joined(times: CrossedFit, errors: CrossedFit, weight: float) -> tuple[np.ndarray, np.ndarray, float]:
+    """Each image's time effect + `weight` * error effect, its variance, and the two effects' correlation."""
+    evidence = np.column_stack([times.image_evidence, errors.image_evidence])
+    own = np.array([times.image_variance, errors.image_variance])
+    noise = 1 / np.column_stack([times.image_precision, errors.image_precision])
+    # One answer can be both slow and wrong by chance, which says nothing about its image.
+    sizes = np.sqrt((times.residuals @ times.residuals) * (errors.residuals @ errors.residuals))
+    chance = np.clip(times.residuals @ errors.residuals / (sizes + 10), -0.9, 0.9) * np.sqrt(noise.prod(axis=1))
+
+    trust = own.prod() / (own + noise).prod(axis=1)
+    seen = (evidence.prod(axis=1) - chance) / np.sqrt(own.prod())
+    prior = USUAL_CORRELATION_SD**-2
+    correlation = float(np.clip((trust @ seen + prior * USUAL_CORRELATION) / (trust.sum() + prior), -0.95, 0.95))
+    shared = correlation * np.sqrt(own.prod())
+
+    target = np.array([1, weight])
+    with_target = np.array([[own[0], shared], [shared, own[1]]]) @ target
+    total, cross = own + noise, (shared + chance)[:, None]
+    gains = (total[:, ::-1] * with_target - cross * with_target[::-1]) / (total.prod(axis=1)[:, None] - cross**2)
+    # Neither a slower nor a wrong answer may ever make an image easier.
+    gains = np.maximum(gains, 0.1 * target * own / total)
+    spread = (gains**2 * total).sum(axis=1) + 2 * cross[:, 0] * gains.prod(axis=1)
+    return (gains * evidence).sum(axis=1), target @ with_target - 2 * gains @ with_target + spread, correlation
