@@ -51,4 +51,4 @@ class ScoreSetAdmin(ReadOnlyAdmin):
 @admin.register(StoredModel)
 class StoredModelAdmin(ReadOnlyAdmin):
     list_display = ("id", "study", "backbone", "score_set", "created_at")
-    exclude = ("test_points",)
+    exclude = ("predictions",)

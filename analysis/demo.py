@@ -6,7 +6,8 @@ from tempfile import TemporaryDirectory
 
 from django.db import transaction
 
-from analysis.findings import warm_up
+from analysis.classifier_ap import measure_ap
+from analysis.findings.warming import warm_up
 from analysis.score_sets import score_study
 from analysis.training import train_predictor
 from annotation.collecting.lifecycle import change_state
@@ -42,7 +43,9 @@ def create_demo(announce: Callable[[str], None], displays: int = DISPLAYS) -> St
                 twin.images.filter(name=name).update(planted_difficulty=planted)
             simulate(twin)
             twin.refresh_from_db()
-            score_study(twin)
+            score_study(twin, "paper")
+            score_study(twin, "model")
             warm_up(twin)
             train_predictor(twin, EDGE_BACKBONE)
+            measure_ap(twin, EDGE_BACKBONE)
     return visitors

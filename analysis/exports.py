@@ -1,8 +1,8 @@
-"""A study's responses and scores as CSV."""
+"""A study's responses and scores as CSV, and as rows for the API."""
 
 from collections.abc import Iterator
 
-from django.db.models import Case, F, Value, When
+from django.db.models import Case, F, QuerySet, Value, When
 
 from analysis.frames import responses_of
 from analysis.score_sets import active_score_set
@@ -32,15 +32,19 @@ SCORE_COLUMNS = {
 
 
 def export_lines(study: Study, kind: str, identify: bool = False) -> Iterator[str]:
+    header, rows = export_rows(study, kind, identify)
+    return csv_lines(header, rows.iterator())
+
+
+def export_rows(study: Study, kind: str, identify: bool = False) -> tuple[list[str], QuerySet]:
     """People go by pseudonyms; `identify` adds the id that they came with."""
     if kind == "scores":
         scores = active_score_set(study).scores.order_by("image__name")
-        return csv_lines(list(SCORE_COLUMNS), scores.values_list(*SCORE_COLUMNS.values()).iterator())
+        return list(SCORE_COLUMNS), scores.values_list(*SCORE_COLUMNS.values())
     columns = RESPONSE_COLUMNS | ({"platform_id": "platform_id"} if identify else {})
     # A plain link's id is the key to the person's browser, and tells a researcher nothing.
     platform_id = Case(
         When(enrolment__annotator__source=Annotator.Source.LINK, then=Value("")),
         default=F("enrolment__annotator__external_id"),
     )
-    rows = responses_of(study).annotate(platform_id=platform_id).values_list(*columns.values())
-    return csv_lines(list(columns), rows.iterator())
+    return list(columns), responses_of(study).annotate(platform_id=platform_id).values_list(*columns.values())

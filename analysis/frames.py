@@ -6,6 +6,8 @@ from django.db.models import Case, QuerySet, Value, When
 from analysis.models import ScoreSet
 from annotation.models import LabelledObject, Response, Standing, Study, TrialKind
 
+_WHO_AND_WHAT = {"annotator": "enrolment__annotator__pseudonym", "image": "image__name"}
+
 
 def responses_of(study: Study) -> QuerySet[Response]:
     """Every response, with `left_out` saying why it must not count in scores, or empty."""
@@ -18,9 +20,18 @@ def responses_of(study: Study) -> QuerySet[Response]:
     return Response.objects.filter(enrolment__study=study).annotate(left_out=reason).order_by("pk")
 
 
+def trusted_responses(study: Study) -> QuerySet[Response]:
+    return responses_of(study).filter(left_out="")  # type: ignore[misc]
+
+
+def times_frame(responses: QuerySet[Response]) -> pd.DataFrame:
+    return _frame(responses, _WHO_AND_WHAT, "rt_ms").astype({"rt_ms": float})
+
+
 def responses_frame(study: Study) -> pd.DataFrame:
-    columns = {"annotator": "enrolment__annotator__pseudonym", "image": "image__name"}
-    return _frame(responses_of(study), columns, "rt_ms", "correct", "left_out")
+    return _frame(
+        responses_of(study), _WHO_AND_WHAT, "rt_ms", "correct", "true_answer", "position", "sitting", "left_out"
+    )
 
 
 def objects_frame(study: Study) -> pd.DataFrame:

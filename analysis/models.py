@@ -2,6 +2,8 @@ from django.db import models
 
 from annotation.models import Image, Study
 
+Z_95 = 1.96
+
 
 class ScoreSetQuerySet(models.QuerySet["ScoreSet"]):
     def active(self) -> "ScoreSet | None":
@@ -23,9 +25,11 @@ class ScoreSet(models.Model):
     chosen = models.BooleanField(default=False)
     source = models.CharField(max_length=255, blank=True, help_text="The name of an imported file.")
     fingerprint = models.CharField(max_length=64, blank=True, help_text="Of imported scores, to know them again.")
+    answers_version = models.CharField(max_length=64, blank=True, help_text="Of the answers that it was made from.")
     settings = models.JSONField(default=dict)
     removed = models.JSONField(default=list, help_text="What each cleaning rule removed.")
     counts = models.JSONField(default=dict)
+    reliability = models.JSONField(null=True, help_text="Of the responses that it was made from.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = ScoreSetQuerySet.as_manager()
@@ -55,14 +59,20 @@ class Score(models.Model):
     def __str__(self) -> str:
         return f"{self.image}: {self.score:.3f}"
 
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        if self.standard_error is None:
+            return None
+        return self.score - Z_95 * self.standard_error, self.score + Z_95 * self.standard_error
+
 
 class Finding(models.Model):
     """A cached result of analysis. It can always be computed again."""
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="findings")
     name = models.CharField(max_length=50)
-    inputs = models.CharField(max_length=200, help_text="The versions of all that it depends on.")
-    value = models.JSONField(null=True)
+    inputs = models.CharField(max_length=200, help_text="A hash of the versions of all that it depends on.")
+    value = models.TextField(help_text="JSON, as text: PostgreSQL's own type would lose the order of keys.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_finding_a_name")]
@@ -79,7 +89,7 @@ class StoredModel(models.Model):
     file_name = models.CharField(max_length=200)
     backbone = models.CharField(max_length=1000)
     card = models.JSONField()
-    test_points = models.JSONField(help_text="Name, true score and predicted score of each test photo.")
+    predictions = models.JSONField(help_text="Each photo's name, true score, predicted score and part of the split.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -91,3 +101,21 @@ class StoredModel(models.Model):
     @property
     def simulated(self) -> bool:
         return self.card["simulated"]
+
+    @property
+    def test_predictions(self) -> list[list]:
+        return [row for row in self.predictions if row[3] == "test"]
+
+
+class ClassifierResult(models.Model):
+    """A classifier's average precision for each class, to set beside how hard people find it."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="classifier_results")
+    source = models.CharField(max_length=1100)
+    average_precision = models.JSONField(help_text="By class name, from 0 to 1.")
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.source

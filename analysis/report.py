@@ -2,15 +2,19 @@
 
 from typing import Any
 
-from analysis import findings
-from analysis.models import ScoreSet
+from analysis.findings import labels, people, scores
+from analysis.freshness import is_out_of_date
+from analysis.methods_text import methods_paragraph
+from analysis.models import ScoreSet, StoredModel
 from annotation.models import Study
 from annotation.monitoring import study_progress
 
 
 def build_report(study: Study) -> dict[str, Any]:
-    score_set = study.score_sets.active()
-    stored = study.stored_models.defer("test_points").first()
+    score_set, stored = study.score_sets.active(), study.stored_models.first()
+    agreement, classes = people.agreement(study), labels.classes(study, score_set)
+    properties = labels.properties(study, score_set)
+    properties["combined"].pop("points", None)
     return {
         "study": study.slug,
         "simulated": study.simulated or bool(score_set and score_set.simulated),
@@ -19,22 +23,38 @@ def build_report(study: Study) -> dict[str, Any]:
         "progress": study_progress(study),
         "score_set": score_set and _describe(score_set),
         "scores": score_set and _scores(score_set),
-        "agreement": findings.agreement(study),
-        "properties": findings.properties(study, score_set),
-        "classes": findings.classes(study, score_set),
-        "predictor": stored and {"id": stored.pk, "backbone": stored.backbone, **stored.card},
+        "reliability": score_set and score_set.reliability,
+        "agreement": agreement,
+        "properties": properties,
+        "classes": classes,
+        "classifier": labels.people_against_classifier(study, classes),
+        "doubtful_labels": [
+            {"image": row["name"], "class": row["category"], **{k: row[k] for k in ("true_answer", "answers", "wrong")}}
+            for row in people.doubtful_labels(study)
+        ],
+        "predictor": stored and _predictor(study, stored),
+        "methods": methods_paragraph(study, score_set, agreement),
     }
 
 
 def _describe(score_set: ScoreSet) -> dict[str, Any]:
     fields = ("id", "method", "simulated", "source", "settings", "removed", "counts")
     described = {name: getattr(score_set, name) for name in fields}
-    return described | {"name": str(score_set), "created_at": score_set.created_at.isoformat()}
+    return described | {
+        "name": str(score_set),
+        "out_of_date": is_out_of_date(score_set),
+        "created_at": score_set.created_at.isoformat(),
+    }
 
 
 def _scores(score_set: ScoreSet) -> dict[str, Any]:
-    return findings.distribution(score_set) | {
-        "easiest": findings.extremes(score_set, hardest=False),
-        "hardest": findings.extremes(score_set, hardest=True),
-        "tau_with_planted": findings.planted_tau(score_set),
+    return scores.distribution(score_set) | {
+        "easiest": scores.extremes(score_set, hardest=False),
+        "hardest": scores.extremes(score_set, hardest=True),
+        "against_planted": scores.against_planted(score_set),
     }
+
+
+def _predictor(study: Study, stored: StoredModel) -> dict[str, Any]:
+    beside = people.predictor_beside_people(study, stored)
+    return {"id": stored.pk, "backbone": stored.backbone, **stored.card, "beside_people": beside}

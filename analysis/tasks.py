@@ -4,11 +4,12 @@ from functools import partial
 from typing import Any
 
 from django.core.files.storage import default_storage
-from django.db.models import Exists, OuterRef
+from django.db.models import Q
 
+from analysis.freshness import answers_version
 from analysis.models import ScoreSet, StoredModel
 from annotation.collecting.lifecycle import is_complete
-from annotation.models import Study
+from annotation.models import Standing, Study
 from howhard import storage
 from howhard.jobs.models import Queue
 from howhard.jobs.queueing import enqueue, jobs_of
@@ -17,8 +18,9 @@ from howhard.progress import Progress
 
 
 @job_task(Queue.QUICK)
-def score(progress: Progress, study_id: int, **settings: Any) -> dict[str, Any]:
-    from analysis.findings import warm_up
+def score(progress: Progress, study_id: int, version: str = "", **settings: Any) -> dict[str, Any]:
+    """`version` only records which answers an unasked run was started for."""
+    from analysis.findings.warming import warm_up
     from analysis.score_sets import score_study
 
     study = Study.objects.get(pk=study_id)
@@ -34,6 +36,13 @@ def train(progress: Progress, study_id: int, **options: Any) -> dict[str, Any]:
     from analysis.training import train_predictor
 
     return {"model": train_predictor(Study.objects.get(pk=study_id), progress=progress, **options).pk}
+
+
+@job_task(Queue.LONG)
+def classify(progress: Progress, study_id: int, backbone: str) -> dict[str, Any]:
+    from analysis.classifier_ap import measure_ap
+
+    return {"result": measure_ap(Study.objects.get(pk=study_id), backbone, progress).pk}
 
 
 @job_task(Queue.PREDICT)
@@ -55,8 +64,22 @@ def predict(progress: Progress, uploads: list[list[str]], model_id: int | None) 
 
 
 def score_finished_studies() -> None:
-    """A study that has just filled up gets its first scores unasked."""
-    own_scores = ScoreSet.objects.filter(study=OuterRef("pk")).exclude(method=ScoreSet.Method.IMPORTED)
-    for study in Study.objects.filter(~Exists(own_scores), state=Study.State.OPEN):
-        if is_complete(study) and not jobs_of(score, study.job_subject).exists():
-            enqueue(score, study.job_subject, study_id=study.pk)
+    """A study that has filled up or closed is scored unasked, and again if its answers change, as it was last time."""
+    for study in Study.objects.exclude(state=Study.State.DRAFT).filter(showable_images__gt=0):
+        last = study.score_sets.exclude(method=ScoreSet.Method.IMPORTED).first()
+        version = answers_version(study)
+        if (last and last.answers_version == version) or not _has_ended(study):
+            continue
+        earlier = jobs_of(score, study.job_subject)
+        if not earlier.filter(Q(arguments__version=version) | Q(ended_at=None)).exists():  # a failure is not repeated
+            settings = {"method": last.method, **last.settings} if last else {}
+            enqueue(score, study.job_subject, study_id=study.pk, version=version, **settings)
+
+
+def _has_ended(study: Study) -> bool:
+    if study.state != Study.State.CLOSED:
+        return is_complete(study)
+    return (
+        study.enrolments.filter(standing=Standing.TRUSTED).exists()
+        and not study.enrolments.exclude(present_until=None).exists()
+    )

@@ -4,6 +4,7 @@ from functools import partial
 
 from django.conf import settings
 
+from analysis.findings.people import shared_image_names
 from analysis.models import StoredModel
 from analysis.score_sets import active_score_set
 from annotation.models import Study
@@ -25,7 +26,10 @@ def train_predictor(
         for name, photo_hash, score in scores.values_list("image__name", "image__content_hash", "score")
     ]
     origin = {"study": study.slug, "scores": str(score_set), "simulated": score_set.simulated}
-    trained = train(photos, Recipe(backbone), settings.FEATURE_CACHE_DIR, origin, device, seed, progress)
+    # Held out, so that the model can be set beside the people on the images that they share.
+    shared = set(shared_image_names(study))
+    for_testing = {photo.content_hash for photo in photos if photo.name in shared}
+    trained = train(photos, Recipe(backbone), settings.FEATURE_CACHE_DIR, origin, device, seed, progress, for_testing)
     data = trained.model.to_bytes()
     storage.store(file_name := f"models/{content_hash(data)}.safetensors", data)
     return StoredModel.objects.create(
@@ -34,5 +38,5 @@ def train_predictor(
         file_name=file_name,
         backbone=trained.model.recipe.backbone,
         card=trained.model.card,
-        test_points=trained.test_points,
+        predictions=trained.predictions,
     )

@@ -10,6 +10,7 @@ from howhard.accounts.models import User
 OPTION_GROUPS = {
     "The study": ["name", "shared_with"],
     "Questions": ["answers_per_question", "questions_per_person", "practice_questions", "block_size", "lease_minutes"],
+    "Adaptive collection": ["adaptive", "target_reliability", "answer_budget"],
     "The gate": ["qualifying_questions", "accuracy_threshold", "gate_rule"],
     "What participants read": ["consent_text", "instructions"],
     "Recruiting and pay": ["recruiting", "hourly_rate", "completion_code", "screened_out_code", "sona_credit_url"],
@@ -42,8 +43,8 @@ class OptionsForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial["shared_with"] = ", ".join(self.instance.members.values_list("username", flat=True))
-        # People who are part-way through must be able to come back by the link that they have.
-        self.fields["recruiting"].disabled = self.instance.enrolments.filter(present_until__isnull=False).exists()
+        for field in self.fields.values():
+            field.show_hidden_initial = True  # so that a form which was open for long changes only what was edited
 
     def groups(self) -> list[tuple[str, list[forms.BoundField]]]:
         return [(title, [self[name] for name in names]) for title, names in OPTION_GROUPS.items()]
@@ -67,6 +68,8 @@ class OptionsForm(forms.ModelForm):
         data = super().clean() or {}
         if data.get("completion_code") and data["completion_code"] == data.get("screened_out_code"):
             self.add_error("screened_out_code", "It must differ from the completion code.")
+        if data.get("adaptive") and data.get("answer_budget", 200) <= 2 * data.get("answers_per_question", 0):
+            self.add_error("answer_budget", "The answers per question already use it all. Lower them, or raise this.")
         if data.get("questions_per_person") and data["questions_per_person"] <= data.get("qualifying_questions", 0):
             self.add_error("questions_per_person", "It must be more than the qualifying questions.")
 

@@ -1,11 +1,12 @@
 """How a study is going."""
 
 from collections import Counter, defaultdict
-from datetime import timedelta
+from datetime import datetime, timedelta
 from statistics import median
 from typing import Any
 
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import CharField, Count, QuerySet, Sum
+from django.db.models.functions import Cast
 from django.utils import timezone
 
 from annotation.collecting.lifecycle import is_complete
@@ -39,6 +40,16 @@ def study_progress(study: Study) -> dict[str, Any]:
         "working_now": working,
         "minutes_left": _minutes_left(study, wanted - by_question.total()) if working else None,
     }
+
+
+def answers_over_time(study: Study, points: int = 200) -> list[tuple[str, int]]:
+    """Times, each with the number of counted answers by then."""
+    # As text, because making a datetime of each row would take longer than all the rest of the page.
+    times = list(
+        counted_answers(study).order_by("received_at").values_list(Cast("received_at", CharField()), flat=True)
+    )
+    counts = sorted({1 + (len(times) - 1) * step // (points - 1) for step in range(points)}) if times else []
+    return [(datetime.fromisoformat(times[count - 1]).replace(tzinfo=None).isoformat(), count) for count in counts]
 
 
 def annotator_rows(study: Study) -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""The lists that pay people. Whoever ended is on them, trusted or not: they did the work."""
+"""The lists that pay people. Whoever worked is on one, trusted or not."""
 
 from collections.abc import Iterator
 from decimal import ROUND_UP, Decimal
@@ -10,6 +10,7 @@ from annotation.models import Annotator, Enrolment, Study
 from howhard.files.csv_export import csv_lines
 
 CENT = Decimal("0.01")
+APPROVED = (Enrolment.Outcome.FINISHED, Enrolment.Outcome.SCREENED_OUT)
 
 
 def earned(enrolment: Enrolment) -> Decimal:
@@ -19,13 +20,16 @@ def earned(enrolment: Enrolment) -> Decimal:
 
 def approval_lines(study: Study) -> Iterator[str]:
     """Prolific ids, one a line, for its bulk approval."""
-    return (f"{person.annotator.external_id}\n" for person in _ended_on_prolific(study))
+    return (f"{person.annotator.external_id}\n" for person in _from_prolific(study).filter(outcome__in=APPROVED))
 
 
 def bonus_lines(study: Study, reward: Decimal) -> Iterator[str]:
-    """`id,amount` with no header, for Prolific's bulk bonus: what each person's time is worth above the reward."""
-    for person in _ended_on_prolific(study):
-        if (bonus := earned(person) - reward) > 0:
+    """`id,amount` with no header, for Prolific's bulk bonus: what each person's time is worth above the reward.
+
+    Someone who stopped part-way is not approved, and so gets all that they earned this way.
+    """
+    for person in _from_prolific(study).filter(present_until=None):
+        if (bonus := earned(person) - (reward if person.outcome in APPROVED else 0)) > 0:
             yield f"{person.annotator.external_id},{bonus.quantize(CENT, ROUND_UP)}\n"
 
 
@@ -50,6 +54,7 @@ def _payment_row(person: Enrolment) -> list[object]:
     ]
 
 
-def _ended_on_prolific(study: Study) -> QuerySet[Enrolment]:
-    ended = study.enrolments.filter(annotator__source=Annotator.Source.PROLIFIC).exclude(outcome="")
-    return ended.select_related("annotator").order_by("pk")
+def _from_prolific(study: Study) -> QuerySet[Enrolment]:
+    return (
+        study.enrolments.filter(annotator__source=Annotator.Source.PROLIFIC).select_related("annotator").order_by("pk")
+    )

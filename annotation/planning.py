@@ -8,6 +8,7 @@ from annotation.collecting.gold import gold_wanted
 from annotation.collecting.leasing import HIDDEN_GOLD_AT_MOST
 from annotation.collecting.standing import gate_of
 from annotation.models import Study
+from howhard.reliability import spearman_brown
 
 SECONDS_A_TRIAL = 4.0
 READING_SECONDS = 90
@@ -45,12 +46,8 @@ def minutes_a_person(study: Study) -> int:
     return math.ceil(_seconds(study, study.planned_questions, SECONDS_A_TRIAL) / 60)
 
 
-def spearman_brown(reliability: float, answers: int) -> float:
-    return answers * reliability / (1 + (answers - 1) * reliability)
-
-
 def make_plan(study: Study, assumed: Assumptions) -> Plan:
-    answers_an_image = 2 * study.answers_per_question
+    answers_an_image = study.answer_budget if study.adaptive else 2 * study.answers_per_question
     low, high = (spearman_brown(one, answers_an_image) for one in ONE_ANSWER_RELIABILITY)
     questions = study.questions_a_person(assumed.images)
     gold_images = study.images.filter(gold=True).count() if assumed.images == study.showable_images else 0
@@ -58,14 +55,14 @@ def make_plan(study: Study, assumed: Assumptions) -> Plan:
     hidden_gold = max(questions - study.qualifying_questions, 0) * HIDDEN_GOLD_AT_MOST
     gold = min(gold_images, study.qualifying_questions + round(hidden_gold), questions)
     honest, guesser = (_odds(study, accuracy, questions, gold) for accuracy in (assumed.honest_accuracy, 0.5))
-    trials = assumed.images * answers_an_image
+    trials = round(assumed.images * answers_an_image)
     passing = (1 - assumed.guessers) * honest.trusted + assumed.guessers * guesser.trusted
     if questions <= gold or passing < 0.01:
         return Plan(trials, (low, high), 1 - honest.trusted)
 
     # Gold images get their answers from everyone. No image can be finished by fewer people than it needs answers.
     ordinary_trials = (assumed.images - gold_images) * answers_an_image
-    trusted = max(math.ceil(ordinary_trials / (questions - gold)), answers_an_image)
+    trusted = math.ceil(max(ordinary_trials / (questions - gold), answers_an_image))
     people = math.ceil(trusted / passing)
     mean_answers = (1 - assumed.guessers) * honest.mean_answers + assumed.guessers * guesser.mean_answers
     hours = people * _seconds(study, mean_answers, assumed.seconds_a_trial) / 3600

@@ -15,9 +15,10 @@ usage: howhard COMMAND ...        (howhard COMMAND --help says more)
   serve                          run the web app and its workers; --demo adds a demo study
   import_images STUDY PATH       read a labelled data set and make its questions
   import_scores STUDY FILE       read scores that were measured elsewhere
+  import_responses STUDY FILE    read response times that were collected elsewhere
   simulate STUDY                 fill a study with simulated annotators
   score STUDY                    turn response times into scores
-  report STUDY [--json]          print the figures of the dashboards
+  report STUDY [--json|--html]   print the figures of the dashboards
   export STUDY responses|scores  write CSV
   train STUDY [--out FILE]       fit, test and store a predictor
   predict PATH...                score any photos

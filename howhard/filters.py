@@ -1,6 +1,8 @@
 """Template filters that every page has. A missing figure shows as a dash, never as None or NaN."""
 
 import math
+import re
+from collections.abc import Sequence
 
 from django import template
 
@@ -26,5 +28,17 @@ def percent(share: float | str | None, decimals: int = 0) -> str:
 def sentence(text: str) -> str:
     """An error's one line, as a page shows it."""
     text = str(text)
-    starts_with_word = text.split(" ", 1)[0].isalpha()  # a file's name keeps its case
-    return f"{text[0].upper() + text[1:] if starts_with_word else text}".rstrip(".") + "."
+    starts_with_name = re.match(r"[^:;]*\.\w+(, line \d+)?: |\S*[\d_/-]", text)  # a file's or an image's keeps its case
+    return (text if starts_with_name else text[:1].upper() + text[1:]).rstrip(".") + "."
+
+
+@register.filter
+def span(interval: Sequence[float] | str | None, decimals: int = 3) -> str:
+    if not interval:
+        return DASH
+    return f"{figure(interval[0], decimals)} to {figure(interval[1], decimals)}"
+
+
+@register.filter
+def minus(first: float, second: float) -> float:
+    return first - second

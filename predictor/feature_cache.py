@@ -1,16 +1,30 @@
 """Features kept by photo content and recipe, so that training again is quick and a killed extraction resumes."""
 
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
+from howhard.errors import HowhardError
 from howhard.files.photos import DamagedPhoto
 from howhard.progress import Progress, silent
 from predictor.features import Source, extract
 from predictor.recipe import Recipe
+
+
+def feature_matrix(
+    photos: Sequence[tuple[str, str, Source]], recipe: Recipe, folder: Path, device: str, progress: Progress
+) -> np.ndarray:
+    """A row for each photo, given as its name, content hash and source."""
+    found = cached_features({key: source for _, key, source in photos}, recipe, folder, device, progress)
+    vectors = []
+    for name, key, _ in photos:
+        if not isinstance(vector := found[key], np.ndarray):
+            raise HowhardError(f"image {name}: {vector}")
+        vectors.append(vector)
+    return np.stack(vectors)
 
 
 def cached_features(

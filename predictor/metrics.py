@@ -1,14 +1,59 @@
+"""How well two sets of values agree."""
+
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
+RESAMPLES = 300
+MIN_TO_RESAMPLE = 5
+
 
 def kendall_tau(first: ArrayLike, second: ArrayLike) -> float | None:
     """Kendall's tau-b, which allows for ties. None where it is undefined: one side has no two different values."""
-    if len(np.unique(first)) < 2 or len(np.unique(second)) < 2:
+    if np.size(first) < 2 or np.ptp(np.asarray(first)) == 0 or np.ptp(np.asarray(second)) == 0:
         return None
     return float(stats.kendalltau(first, second, variant="b").statistic)
 
 
+def pairs_in_order(guess: ArrayLike, truth: ArrayLike) -> float | None:
+    """Of the pairs that `truth` orders, the share that `guess` orders the same way. Its ties count half."""
+    tau = kendall_tau(guess, truth)
+    return None if tau is None else float(1 + tau * np.sqrt(_untied_pairs(guess) / _untied_pairs(truth))) / 2
+
+
+def rank_agreement(guess: ArrayLike, truth: ArrayLike) -> dict[str, Any]:
+    """Tau, its 95% bootstrap interval, and the share of pairs in order."""
+    guess, truth = np.asarray(guess, dtype=float), np.asarray(truth, dtype=float)
+    tau, interval = kendall_tau(guess, truth), None
+    if tau is not None and len(truth) >= MIN_TO_RESAMPLE:
+        rng = np.random.default_rng(0)
+        draws = (rng.integers(len(truth), size=len(truth)) for _ in range(RESAMPLES))
+        interval = percentile_interval([kendall_tau(guess[draw], truth[draw]) for draw in draws])
+    return {"tau": tau, "interval": interval, "pairs": pairs_in_order(guess, truth)}
+
+
+def mean_interval(values: ArrayLike) -> list[float] | None:
+    """The 95% bootstrap interval of a mean."""
+    values = np.asarray(values, dtype=float)
+    if len(values) < MIN_TO_RESAMPLE:
+        return None
+    rng = np.random.default_rng(0)
+    return percentile_interval([rng.choice(values, len(values)).mean() for _ in range(RESAMPLES)])
+
+
+def percentile_interval(resampled: Any) -> list[float] | None:
+    """Resamples on which the figure is undefined are left out."""
+    values = np.asarray(resampled, dtype=float)
+    values = values[np.isfinite(values)]
+    return np.percentile(values, [2.5, 97.5]).tolist() if len(values) else None
+
+
 def mean_squared_error(true: ArrayLike, predicted: ArrayLike) -> float:
     return float(np.mean(np.square(np.subtract(true, predicted))))
+
+
+def _untied_pairs(values: ArrayLike) -> float:
+    counts = np.unique(values, return_counts=True)[1].astype(float)
+    return float(counts.sum() ** 2 - counts @ counts) / 2

@@ -23,22 +23,26 @@ class LinearHead:
     intercept: float
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
-        return features.astype(np.float64) @ self.weights + self.intercept
+        return np.einsum("...f,f", features, self.weights) + self.intercept  # casts as it goes, with no large copy
+
+
+def standardise(features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The features with a mean squared norm of 1, and the centre and scale that gave it."""
+    features = features.astype(np.float32)
+    centre, spread = features.mean(axis=0, dtype=np.float64), features.std(axis=0, dtype=np.float64)
+    # A feature that barely varies here would be blown up by standardising, and dominate on new photos.
+    scale = np.maximum(spread, max(0.05 * spread.mean(), 1e-9)) * np.sqrt(features.shape[1])
+    features -= centre
+    features /= scale
+    return features, centre, scale
 
 
 class LinearNuSVR:
     """One training set, prepared once, to be fitted with any C."""
 
     def __init__(self, features: np.ndarray, scores: np.ndarray) -> None:
-        features = features.astype(np.float32)
-        self.centre = features.mean(axis=0, dtype=np.float64)
-        spread = features.std(axis=0, dtype=np.float64)
-        # A feature that barely varies here would be blown up by standardising, and dominate on new photos.
-        self.scale = np.maximum(spread, max(0.05 * spread.mean(), 1e-9)) * np.sqrt(features.shape[1])
-        features -= self.centre
-        features /= self.scale
-        self.features = features
-        self.gram = (features @ features.T).astype(np.float64)
+        self.features, self.centre, self.scale = standardise(features)
+        self.gram = (self.features @ self.features.T).astype(np.float64)
         self.score_mean, self.score_sd = float(scores.mean()), float(scores.std()) or 1.0
         self.targets = (scores - self.score_mean) / self.score_sd
 

@@ -1,6 +1,6 @@
 """Fitting a predictor: features, tuning on validation, and one look at the test photos."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,13 +9,13 @@ import numpy as np
 
 from howhard.errors import HowhardError
 from howhard.progress import Progress, silent
-from predictor.feature_cache import cached_features
+from predictor.feature_cache import feature_matrix
 from predictor.features import Source
-from predictor.metrics import kendall_tau, mean_squared_error
+from predictor.metrics import mean_squared_error, pairs_in_order, rank_agreement
 from predictor.model import Model
 from predictor.recipe import Recipe
 from predictor.splits import split_by_key
-from predictor.svr import NU, LinearHead, LinearNuSVR, tune
+from predictor.svr import NU, LinearNuSVR, tune
 from predictor.weights import pin
 
 MIN_PHOTOS = 12
@@ -33,8 +33,8 @@ class ScoredPhoto:
 @dataclass(frozen=True)
 class Trained:
     model: Model
-    test_points: list[tuple[str, float, float]]
-    """Name, true score and predicted score of each test photo."""
+    predictions: list[tuple[str, float, float, str]]
+    """Each photo's name, true score, predicted score and part of the split."""
 
 
 def check_size(photos: int) -> None:
@@ -52,6 +52,7 @@ def train(
     device: str = "auto",
     seed: int = 0,
     progress: Progress = silent,
+    for_testing: Collection[str] = (),
 ) -> Trained:
     """Tune on the validation quarter, fit again on it and the training half, and test that very model."""
     hashes = np.array([photo.content_hash for photo in photos])
@@ -61,9 +62,9 @@ def train(
         raise HowhardError("every photo has the same score, so there is nothing to learn")
     progress("Loading the backbone", 0, 1)
     recipe = pin(recipe)
-    features = _features(photos, recipe, cache_dir, device, progress)
+    features = feature_matrix([(p.name, p.content_hash, p.source) for p in photos], recipe, cache_dir, device, progress)
 
-    split = split_by_key(hashes.tolist(), seed)
+    split = split_by_key(hashes.tolist(), seed, for_testing)
     training = LinearNuSVR(features[split.train], scores[split.train])
     taus = tune(training, features[split.validation], scores[split.validation], progress)
     best_c = max(taus, key=taus.__getitem__)
@@ -73,7 +74,9 @@ def train(
     learned_from = frozenset(hashes[learning].tolist())
 
     test = split.test
-    predicted = predict_unseen(head, learned_from, hashes[test].tolist(), features[test])
+    predicted = head(features)
+    check_unseen(learned_from, hashes[test].tolist())
+    on_test = rank_agreement(predicted[test], scores[test])
     card = {
         "simulated": False,
         **(origin or {}),
@@ -83,31 +86,22 @@ def train(
         "seed": seed,
         "photos": {part: len(places) for part, places in split._asdict().items()},
         "validation_tau": taus[best_c],
-        "test_tau": kendall_tau(scores[test], predicted),
-        "test_mse": mean_squared_error(scores[test], predicted),
+        "validation_pairs": pairs_in_order(training.fit(best_c)(features[split.validation]), scores[split.validation]),
+        "test_tau": on_test["tau"],
+        "test_pairs": on_test["pairs"],
+        "test_interval": on_test["interval"],
+        "test_mse": mean_squared_error(scores[test], predicted[test]),
         "test_mse_of_the_mean": mean_squared_error(scores[test], scores[learning].mean()),
     }
-    points = [(photos[at].name, photos[at].score, float(value)) for at, value in zip(test, predicted, strict=True)]
-    return Trained(Model(recipe, head, learned_from, card), points)
+    predictions = [
+        (photos[at].name, photos[at].score, float(predicted[at]), part)
+        for part, places in split._asdict().items()
+        for at in places
+    ]
+    return Trained(Model(recipe, head, learned_from, card), predictions)
 
 
-def predict_unseen(
-    head: LinearHead, learned_from: frozenset[str], hashes: Sequence[str], features: np.ndarray
-) -> np.ndarray:
-    """Predictions for an evaluation, which would flatter the model if it had learned from any of the photos."""
+def check_unseen(learned_from: frozenset[str], hashes: Sequence[str]) -> None:
+    """An evaluation would flatter a model that had learned from any of its photos."""
     if overlap := learned_from.intersection(hashes):
         raise HowhardError(f"the model learned from {len(overlap)} of the photos that it is to be evaluated on")
-    return head(features)
-
-
-def _features(
-    photos: Sequence[ScoredPhoto], recipe: Recipe, cache_dir: Path, device: str, progress: Progress
-) -> np.ndarray:
-    found = cached_features({photo.content_hash: photo.source for photo in photos}, recipe, cache_dir, device, progress)
-    vectors = []
-    for photo in photos:
-        vector = found[photo.content_hash]
-        if not isinstance(vector, np.ndarray):
-            raise HowhardError(f"image {photo.name}: {vector}")
-        vectors.append(vector)
-    return np.stack(vectors)

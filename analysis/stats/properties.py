@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import NuSVR
 
-from predictor.metrics import kendall_tau
+from predictor.metrics import kendall_tau, mean_interval, rank_agreement
 from predictor.splits import split_by_key
 
 PROPERTIES = {
@@ -50,29 +50,52 @@ def image_properties(objects: pd.DataFrame, images: pd.Index) -> pd.DataFrame:
 
 
 def property_taus(properties: pd.DataFrame, scores: pd.Series) -> dict[str, dict[str, Any]]:
-    """Each property's tau-b with the scores, over the images that have it."""
-    known = {name: properties[name].dropna() for name in PROPERTIES}
-    return {
-        name: {"tau": kendall_tau(values, scores[values.index]), "images": len(values)}
-        for name, values in known.items()
-    }
+    """Each property's tau-b with the scores, and their trend along it, over the images that have it."""
+    found = {}
+    for name in PROPERTIES:
+        values = properties[name].dropna()
+        theirs = scores[values.index]
+        found[name] = {**rank_agreement(values, theirs), "images": len(values), "trend": _trend(values, theirs)}
+    return found
+
+
+def _trend(values: pd.Series, scores: pd.Series) -> list[dict[str, Any]]:
+    """The mean score in groups along a property: tenths of a measure, or each count with the rare high ones joined."""
+    if values.nunique() < 2:
+        return []
+    if (values % 1 == 0).all():
+        groups = values.clip(upper=max(values.quantile(0.99, interpolation="lower"), values.min() + 1))
+    else:
+        groups = pd.qcut(values, min(10, max(len(values) // 10, 2)), labels=False, duplicates="drop")
+    return [
+        {
+            "value": float(values[group.index].mean()),
+            "score": float(group.mean()),
+            "interval": mean_interval(group),
+            "images": len(group),
+        }
+        for _, group in scores.groupby(groups)
+    ]
 
 
 def combined_tau(properties: pd.DataFrame, scores: pd.Series, seed: int = 0) -> dict[str, Any]:
     """An RBF nu-SVR on all the properties: fitted on half the images, tuned on a quarter and tested on the rest."""
     usable = properties.loc[:, properties.nunique() > 1].sort_index()
     if len(usable) < MIN_IMAGES_TO_COMBINE or usable.columns.empty or scores.nunique() < 2:
-        return {"tau": None, "images": 0}
+        return {**rank_agreement([], []), "images": 0, "points": []}
     split = split_by_key(usable.index.astype(str).tolist(), seed)
     train = np.random.default_rng(seed).permutation(split.train)[:MAX_IMAGES_TO_FIT]
     features = np.log1p(usable.to_numpy())
     features = np.nan_to_num(StandardScaler().fit(features[train]).transform(features))
     targets = scores[usable.index].to_numpy()
-    targets = targets / (targets[train].std() or 1.0)
+    scale = targets[train].std() or 1.0
+    targets = targets / scale
 
     def tau_on(svr: NuSVR, part: np.ndarray) -> float | None:
         return kendall_tau(svr.predict(features[part]), targets[part])
 
     fits = [NuSVR(C=c, gamma=0.5 / features.shape[1]).fit(features[train], targets[train]) for c in _C_GRID]
     best = max(fits, key=lambda svr: tau_on(svr, split.validation) or 0.0)
-    return {"tau": tau_on(best, split.test), "images": len(split.test), "C": best.C}
+    true, predicted = scores[usable.index].to_numpy()[split.test], best.predict(features[split.test]) * scale
+    points = list(zip(usable.index[split.test], true.tolist(), predicted.tolist(), strict=True))
+    return {**rank_agreement(predicted, true), "images": len(points), "C": best.C, "points": points}

@@ -1,11 +1,11 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from analysis import figures
+from analysis.dashboards import figures
 from annotation.collecting.gold_editing import gold_questions
 from annotation.collecting.lifecycle import launch_problem
 from annotation.collecting.recruiting import LINK_QUERIES
-from annotation.monitoring import annotator_rows, counted_answers, study_progress
+from annotation.monitoring import annotator_rows, answers_over_time, study_progress
 from annotation.studies import study_or_404
 from howhard.pages import public_url
 
@@ -13,7 +13,7 @@ from howhard.pages import public_url
 def overview(request: HttpRequest, slug: str) -> HttpResponse:
     study = study_or_404(request, slug)
     progress = study_progress(study)
-    times = list(counted_answers(study).order_by("received_at").values_list("received_at", flat=True))
+    times = answers_over_time(study)
     link = public_url(request, study.participant_path)
     context = {
         "study": study,

@@ -1,13 +1,15 @@
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+"""Scoring, and what a run did."""
+
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from analysis import exports, figures, findings, tasks
+from analysis import tasks
+from analysis.dashboards import panels
 from analysis.forms import ScoringForm
-from analysis.score_sets import choose_score_set
+from analysis.score_sets import choose_score_set, score_sets_to_compare
 from annotation.studies import study_or_404
 from howhard.jobs.queueing import enqueue, jobs_of
-from howhard.pages import download, reporting
 
 
 def scores(request: HttpRequest, slug: str) -> HttpResponse:
@@ -16,24 +18,28 @@ def scores(request: HttpRequest, slug: str) -> HttpResponse:
     if form.is_valid():
         enqueue(tasks.score, study.job_subject, request.user.pk, study_id=study.pk, **form.settings())
         return redirect("scores", slug)
+    score_set = study.score_sets.active()
     context = {
         "study": study,
         "form": form,
         "job": jobs_of(tasks.score, study.job_subject).first(),
         "score_sets": study.score_sets.all(),
+        "score_set": score_set,
+        "panel": score_set and panels.distribution(score_set),
     }
-    if score_set := study.score_sets.active():
-        distribution = findings.distribution(score_set)
-        context |= {
-            "score_set": score_set,
-            "distribution": distribution,
-            "histogram": figures.score_histogram(distribution["histogram"]),
-            "planted_tau": findings.planted_tau(score_set),
-            "galleries": {
-                end: findings.extremes(score_set, hardest=end == "hardest") for end in ("easiest", "hardest")
-            },
-        }
     return render(request, "dashboards/scores.html", context)
+
+
+def cleaning(request: HttpRequest, slug: str) -> HttpResponse:
+    study = study_or_404(request, slug)
+    pair = score_sets_to_compare(study, request.GET)
+    context = {
+        "study": study,
+        "score_set": study.score_sets.active(),
+        "score_sets": study.score_sets.all(),
+        "panel": pair and panels.comparison(*pair),
+    }
+    return render(request, "dashboards/cleaning.html", context)
 
 
 @require_POST
@@ -41,13 +47,4 @@ def choose(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     study = study_or_404(request, slug)
     score_set = get_object_or_404(study.score_sets, pk=pk)
     choose_score_set(study, None if score_set == study.score_sets.first() else score_set)
-    return redirect("scores", slug)
-
-
-def export(request: HttpRequest, slug: str, kind: str) -> HttpResponseBase:
-    study = study_or_404(request, slug)
-    if kind not in exports.KINDS:
-        raise Http404
-    with reporting(request):
-        return download(exports.export_lines(study, kind, request.GET.get("identify") == "1"), f"{slug}-{kind}.csv")
     return redirect("scores", slug)

@@ -12,10 +12,11 @@ from rest_framework.response import Response
 from annotation.api.replies import describe_reply, describe_trial
 from annotation.api.serializers import ExchangeRequest
 from annotation.collecting.leasing import AHEAD
-from annotation.collecting.recruiting import Completion
+from annotation.collecting.recruiting import Completion, platform_arrival, way_back
 from annotation.models import Question, Study
 from annotation.studies import study_or_404
 from howhard.api import validated
+from howhard.errors import HowhardError
 
 PREVIEW_QUESTIONS = 8
 
@@ -32,6 +33,7 @@ def preview(request: Request, slug: str) -> Response:
     done = 0 if message["opening"] else request.session.get("preview", 0)
     done = request.session["preview"] = max([done, *(report.trial.int + 1 for report in reports)])
 
+    done = len(questions) if message["stop"] else done
     feedback = {r.trial: r.answer == questions[r.trial.int].true_answer for r in reports if r.trial.int < practice}
     stage = "practice" if done < practice else "main" if done < len(questions) else "finished"
     start, end = (0, practice) if stage == "practice" else (practice, len(questions))
@@ -39,8 +41,17 @@ def preview(request: Request, slug: str) -> Response:
         describe_trial(UUID(int=place), questions[place], reverse("photo", args=[slug, questions[place].image_id]))
         for place in range(done, min(done + AHEAD, end))
     ]
-    completion = Completion("PREVIEW", None) if stage == "finished" else None
+    completion = _completion(study, request) if stage == "finished" else None
     return Response(describe_reply(study, stage, trials, feedback, done - start, completion) | {"planned": end - start})
+
+
+def _completion(study: Study, request: Request) -> Completion:
+    """Opened from a platform's own preview, it leads back there, so that the whole round trip can be tried."""
+    try:
+        arrival = platform_arrival(study, request.query_params.dict())
+    except HowhardError:
+        arrival = None
+    return way_back(study, arrival.source, arrival.external_id, "PREVIEW") if arrival else Completion("PREVIEW", None)
 
 
 def _sample(study: Study, seed: str) -> list[Question]:

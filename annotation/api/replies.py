@@ -4,7 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from annotation.collecting.recruiting import Completion
-from annotation.models import Question, Study
+from annotation.models import Enrolment, Question, Study
 from annotation.wording import question_text, spoken_name
 
 
@@ -22,7 +22,7 @@ def describe_reply(
     completion: Completion | None,
 ) -> dict[str, Any]:
     return {
-        "stage": stage,
+        "stage": "ended_early" if stage in (Enrolment.Outcome.LEFT_EARLY, Enrolment.Outcome.DISMISSED) else stage,
         "trials": trials,
         "feedback": [{"trial": token, "was_right": was_right} for token, was_right in feedback.items()],
         "answered": answered,

@@ -58,6 +58,7 @@ class ExchangeRequest(serializers.Serializer):
     sitting = serializers.RegexField(r"\A[0-9a-z-]{1,64}\Z", help_text="A random id of this page load.")
     opening = serializers.BooleanField(default=False, help_text="True for a page's first message.")
     reports = serializers.ListField(child=TrialReport(), default=list, max_length=MAX_REPORTS)
+    stop = serializers.BooleanField(default=False, help_text="True when the person chooses to end here.")
     unstarted = serializers.ListField(
         child=serializers.UUIDField(),
         default=list,
@@ -84,7 +85,9 @@ class CompletionSerializer(serializers.Serializer):
 
 
 class ExchangeReply(serializers.Serializer):
-    stage = serializers.ChoiceField(["practice", "qualifying", "main", "finished", "screened_out", "elsewhere"])
+    stage = serializers.ChoiceField(
+        ["practice", "qualifying", "main", "finished", "screened_out", "ended_early", "elsewhere"]
+    )
     trials = LeasedTrial(many=True)
     feedback = Feedback(many=True, help_text="On practice answers only.")
     answered = serializers.IntegerField()

@@ -27,13 +27,15 @@ class Message:
     reports: Sequence[Report] = ()
     unstarted: Collection[UUID] = ()
     """With `opening`: the leases that this tab knows it never showed before it was reloaded."""
+    stop: bool = False
+    """The person wants to end here."""
 
 
 @dataclass
 class Reply:
     enrolment: Enrolment
     stage: str
-    """practice, qualifying, main, finished, screened_out, or elsewhere when another page has taken over."""
+    """practice, qualifying, main, the person's outcome, or elsewhere when another page has taken over."""
     feedback: dict[UUID, bool]
     trials: list[Trial] = field(default_factory=list)
     answered: int = 0
@@ -62,7 +64,10 @@ def _exchange(enrolment_id: int, message: Message, rng: random.Random, ahead: in
         touched |= _take_over(enrolment, message)
     is_current = message.sitting == enrolment.sitting
     if is_current and not enrolment.outcome:
-        _note_presence(enrolment)
+        _note_presence(enrolment, has_worked=any(not report.void for report in message.reports))
+        if message.stop:  # where no length is set, stopping is the usual way to finish
+            is_early = enrolment.study.questions_per_person is not None
+            enrolment.outcome = Enrolment.Outcome.LEFT_EARLY if is_early else Enrolment.Outcome.FINISHED
     reassess(enrolment, touched)
     if enrolment.outcome or not is_current:
         return Reply(enrolment, enrolment.outcome or "elsewhere", feedback), False
@@ -90,9 +95,9 @@ def _take_over(enrolment: Enrolment, message: Message) -> set[int]:
     return questions
 
 
-def _note_presence(enrolment: Enrolment) -> None:
-    now = timezone.now()
-    if enrolment.present_until and now <= enrolment.present_until:
-        enrolment.active_seconds += (now - enrolment.last_seen_at).total_seconds()
-    enrolment.last_seen_at = now
-    enrolment.present_until = now + timedelta(minutes=enrolment.study.lease_minutes)
+def _note_presence(enrolment: Enrolment, has_worked: bool) -> None:
+    """A long gap earns nothing, unless answers were given in it, as in an outage; then it earns one lease's length."""
+    now, lease = timezone.now(), timedelta(minutes=enrolment.study.lease_minutes)
+    if has_worked or (enrolment.present_until and now <= enrolment.present_until):
+        enrolment.active_seconds += min(now - enrolment.last_seen_at, lease).total_seconds()
+    enrolment.last_seen_at, enrolment.present_until = now, now + lease

@@ -1,6 +1,7 @@
 """The fixed set of images that everyone meets."""
 
 from django.db.models import Exists, F, OuterRef, Q
+from django.db.models.functions import Right
 
 from annotation.models import Image, LabelledObject, Question, Study, Trial, TrialKind
 
@@ -15,12 +16,14 @@ def gold_wanted(study: Study, questions_a_person: int) -> int:
     return max(min(max(in_proportion, study.qualifying_questions), questions_a_person - 1), 0)
 
 
-def top_up_gold(study: Study) -> None:
-    """Pick gold images until there are enough. Once somebody has met the set, it only changes by hand."""
+def pick_gold(study: Study, may_shrink: bool = False) -> None:
+    """Bring the gold set to its size. Once somebody has met the set, it only changes by hand."""
     if Trial.objects.filter(enrolment__study=study, kind=TrialKind.GOLD).exists():
         return
     wanted = gold_wanted(study, study.planned_questions)
     chosen = set(study.images.filter(gold=True).values_list("content_hash", flat=True))
+    if may_shrink and len(chosen) > wanted:
+        study.images.filter(gold=True, content_hash__in=sorted(chosen)[wanted:]).update(gold=False)
     picked = []
     for pk, content_hash in _candidates(study):
         if len(chosen) >= wanted:
@@ -34,7 +37,8 @@ def top_up_gold(study: Study) -> None:
 def _candidates(study: Study) -> list[tuple[int, str]]:
     """People are judged on gold, so images with both questions and a target that is not tiny come first.
 
-    Within that, the order of content hashes is as good as random, which keeps a spread of difficulty.
+    Within that, a content hash's end is as good as random, which keeps a spread of difficulty. (Practice is drawn
+    by its start.)
     """
     askable = Question.objects.filter(image=OuterRef("pk"), retired=False)
     large_target = LabelledObject.objects.alias(area=(F("xmax") - F("xmin")) * (F("ymax") - F("ymin"))).filter(
@@ -47,5 +51,6 @@ def _candidates(study: Study) -> list[tuple[int, str]]:
         has_no=Exists(askable.filter(true_answer=False)),
         has_yes=Exists(askable.filter(true_answer=True)),
         is_clear=Exists(askable.filter(Exists(large_target), true_answer=True)),
-    ).order_by("-has_no", "-has_yes", "-is_clear", "content_hash")
+        has_twin=Exists(study.images.filter(content_hash=OuterRef("content_hash")).exclude(pk=OuterRef("pk"))),
+    ).order_by("-has_no", "-has_yes", "has_twin", "-is_clear", Right("content_hash", 16))
     return list(ranked.values_list("pk", "content_hash"))

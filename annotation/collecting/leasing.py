@@ -1,6 +1,7 @@
 """Choosing a person's next questions: practice, then the qualifying gold, then the rest with gold hidden among it."""
 
 import random
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +10,7 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from annotation.models import Enrolment, Question, Sighting, Trial, TrialKind
 
 AHEAD = 3
+PRACTICE_CHOICES = 60
 HIDDEN_GOLD_AT_LEAST = 0.1
 HIDDEN_GOLD_AT_MOST = 1 / 3
 BALANCE_PULL = 0.05
@@ -123,10 +125,16 @@ class Leaser:
         return None
 
     def _practice(self, yes: bool) -> tuple[Question, TrialKind] | None:
-        ordinary = self._unseen().filter(image__study=self.study, quota__gt=0).order_by("image__content_hash")
-        somewhere = ordinary.filter(image__content_hash__gte=f"{self.rng.getrandbits(32):08x}")
-        question = somewhere.filter(true_answer=yes).first() or ordinary.first()
-        return (question, TrialKind.PRACTICE) if question else None
+        """Practice uses an image up for this person, so of a random few it takes the one that needs them least."""
+        ordinary = self._unseen().filter(image__study=self.study, quota__gt=0).order_by("image__content_hash", "pk")
+        few = list(ordinary.filter(image__content_hash__gte=f"{self.rng.getrandbits(32):08x}")[:PRACTICE_CHOICES])
+        few = list(dict.fromkeys([*few, *ordinary[: PRACTICE_CHOICES - len(few)]]))
+        need = Counter[int]()
+        for question in few:
+            need[question.image_id] += question.open_slots
+        self.rng.shuffle(few)
+        chosen = min(few, key=lambda question: (question.true_answer != yes, need[question.image_id]), default=None)
+        return (chosen, TrialKind.PRACTICE) if chosen else None
 
     def _lease(self, question: Question, kind: TrialKind) -> None:
         content_hash = question.image.content_hash

@@ -7,6 +7,12 @@ from annotation.models import Study, Trial, TrialKind
 from annotation.studies import lock_study
 from howhard.errors import HowhardError
 
+_NOT_OPEN = {
+    "draft": "This study has not started yet.",
+    "paused": "This study is paused for now.",
+    "closed": "This study has closed.",
+}
+
 
 def launch_problem(study: Study) -> str | None:
     """Why the study cannot be opened to people, if it cannot."""
@@ -45,22 +51,26 @@ def has_open_questions(study: Study) -> bool:
 
 def is_complete(study: Study) -> bool:
     """Every question has its quota of answers, and none of them can still be lost to the gate."""
+    if study.adaptive and not study.adaptive_is_over:
+        return False
     if has_open_questions(study) or not study.questions.filter(quota__gt=0).exists():
         return False
-    holding = Trial.objects.filter(enrolment__study=study, enrolment__present_until__isnull=False, kind=TrialKind.MAIN)
+    holding = Trial.objects.filter(enrolment__study=study, enrolment__present_until__isnull=False)
+    holding = holding.filter(question__quota__gt=0).exclude(kind=TrialKind.PRACTICE)
     return not holding.filter(state__in=[Trial.State.LEASED, Trial.State.ANSWERED]).exists()
 
 
 def refusal(study: Study) -> str | None:
     """What a newcomer is told, if the study cannot take them."""
     if study.simulated:
-        return "This study is a simulation, so people cannot take part in it."
-    if study.state != Study.State.OPEN:
-        return {
-            Study.State.DRAFT.value: "This study has not started yet.",
-            Study.State.PAUSED.value: "This study is paused. Please try again later.",
-            Study.State.CLOSED.value: "This study has closed.",
-        }[study.state]
-    if not has_open_questions(study) and not (settle_absent() and has_open_questions(study)):
-        return "This study has all the answers that it needs. Thank you for your interest."
-    return None
+        reason = "This study is a simulation, so people cannot take part in it."
+    elif study.state != Study.State.OPEN:
+        reason = _NOT_OPEN[study.state]
+    elif has_open_questions(study) or (settle_absent() and has_open_questions(study)):
+        return None
+    elif is_complete(study):
+        reason = "This study has all the answers that it needs. Thank you for your interest."
+    else:
+        reason = "Other people are working on the last questions, so this study is full for now."
+    advice = " Please return your submission on Prolific." if study.recruiting == Study.Recruiting.PROLIFIC else ""
+    return reason + advice

@@ -5,10 +5,10 @@ slots and the surplus marks afresh from the trials, so that no sequence of event
 """
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import F, Q
 
 from annotation.models import Question, Response, Standing, Study, Trial, TrialKind
 
@@ -25,15 +25,38 @@ def recount(question_ids: Collection[int]) -> None:
 @transaction.atomic
 def apply_quotas(study: Study) -> None:
     """After a change to the questions, to the gold set or to the number of answers wanted."""
-    wanted = Q(retired=False, image__gold=False) & ~Q(image__content_hash="")
-    quota = study.answers_per_question
+    # A copy of a gold picture could never be filled: everyone sees the picture as gold.
+    unshowable = ["", *study.images.filter(gold=True).values_list("content_hash", flat=True)]
+    wanted = Q(retired=False) & ~Q(image__content_hash__in=unshowable)
+    quota = F("extra_answers") + study.answers_per_question
     stale = study.questions.filter((wanted & ~Q(quota=quota)) | (~wanted & Q(quota__gt=0)))
     stale_ids = list(stale.select_for_update(no_key=True, of=["self"]).order_by("pk").values_list("pk", flat=True))
     for start in range(0, len(stale_ids), _CHUNK):
         chunk = Question.objects.filter(pk__in=stale_ids[start : start + _CHUNK])
         chunk.filter(wanted).update(quota=quota, open_slots=quota)
         chunk.exclude(wanted).update(quota=0, open_slots=0)
+        left_behind = Trial.objects.filter(question__in=chunk, state=Trial.State.LEASED, enrolment__present_until=None)
+        left_behind.update(state=Trial.State.RETURNED)  # as gold it kept nobody waiting, but now it would
         recount(set(Trial.objects.filter(question__in=chunk).values_list("question", flat=True)))
+
+
+@transaction.atomic
+def order_more_answers(study: Study, image_ids: Iterable[int]) -> None:
+    """One more answer each time an image is named, for whichever of its questions has fewer."""
+    by_image = defaultdict(list)
+    for question in study.questions.filter(quota__gt=0).only("image", "extra_answers").order_by("shuffle_key"):
+        by_image[question.image_id].append(question)
+    raised = set()
+    for image in image_ids:
+        if question := min(by_image[image], key=lambda each: each.extra_answers, default=None):
+            question.extra_answers += 1
+            raised.add(question)
+    ordered = sorted(raised, key=lambda question: question.pk)
+    for start in range(0, len(ordered), _CHUNK):
+        chunk = ordered[start : start + _CHUNK]
+        list(Question.objects.filter(pk__in=[q.pk for q in chunk]).select_for_update(no_key=True).order_by("pk"))
+        Question.objects.bulk_update(chunk, ["extra_answers"])
+    apply_quotas(study)
 
 
 def _recount(question_ids: list[int]) -> None:

@@ -49,10 +49,8 @@ def platform_arrival(study: Study, query: Mapping[str, str]) -> Arrival | None:
     if study.recruiting == Study.Recruiting.SONA:
         # A survey code names a sign-up, not a person, so it means nothing in another study.
         return Arrival(Annotator.Source.SONA, str(study.pk), _checked(query, "id", "SONA"))
-    if "PROLIFIC_PID" in query:  # they would work, and then get a code that Prolific does not know
-        raise HowhardError(
-            "this link comes from Prolific, but the study is not set up for it; please tell the researcher"
-        )
+    if "PROLIFIC_PID" in query or _PLACEHOLDER.search(query.get("id", "")):  # they would work, and get no credit
+        raise HowhardError("this link is for a platform that the study is not set up for; please tell the researcher")
     return None
 
 
@@ -74,16 +72,19 @@ def enrol(study: Study, arrival: Arrival) -> Enrolment:
 
 
 def completion(enrolment: Enrolment) -> Completion:
-    study, source = enrolment.study, enrolment.annotator.source
+    annotator, finished = enrolment.annotator, enrolment.outcome == Enrolment.Outcome.FINISHED
+    return way_back(enrolment.study, annotator.source, annotator.external_id, enrolment.code, finished)
+
+
+def way_back(study: Study, source: str, external_id: str, own_code: str, finished: bool = True) -> Completion:
     if source == Annotator.Source.PROLIFIC:
-        code = study.screened_out_code if enrolment.outcome == Enrolment.Outcome.SCREENED_OUT else study.completion_code
+        code = study.completion_code if finished else study.screened_out_code
         return Completion(code, f"{PROLIFIC_COMPLETE}?{urlencode({'cc': code})}")
     if source == Annotator.Source.SONA and study.sona_credit_url:
         url = urlsplit(study.sona_credit_url)
         query = [pair for pair in parse_qsl(url.query) if pair[0] != "survey_code"]
-        credit = url._replace(query=urlencode([*query, ("survey_code", enrolment.annotator.external_id)]))
-        return Completion(enrolment.code, credit.geturl())
-    return Completion(enrolment.code, None)
+        return Completion(own_code, url._replace(query=urlencode([*query, ("survey_code", external_id)])).geturl())
+    return Completion(own_code, None)
 
 
 def _check_enough_unseen(study: Study, annotator: Annotator) -> None:

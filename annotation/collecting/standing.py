@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from annotation.collecting.gate import Answer, Gate
+from annotation.collecting.gate import Answer, Gate, Verdict
 from annotation.collecting.quota import recount
 from annotation.models import Enrolment, Standing, StandingChange, Study, Trial, TrialKind
 from howhard.errors import HowhardError
@@ -24,13 +24,17 @@ def reassess(enrolment: Enrolment, touched: set[int] | None = None) -> None:
     judged = enrolment.responses.exclude(kind=TrialKind.PRACTICE).exclude(question__retired=True).order_by("position")
     answers = [Answer(correct, kind == TrialKind.GOLD) for correct, kind in judged.values_list("correct", "kind")]
     enrolment.answers, enrolment.right_answers = len(answers), sum(answer.correct for answer in answers)
-    verdict = gate_of(enrolment.study).judge(answers, has_left=enrolment.present_until is None)
+    has_left = enrolment.present_until is None
+    verdict = gate_of(enrolment.study).judge(answers, has_left) if enrolment.gated else Verdict("trusted")
 
     was_excluded = enrolment.standing == Standing.EXCLUDED
     enrolment.standing = enrolment.standing_by_hand or verdict.standing
     is_excluded = enrolment.standing == Standing.EXCLUDED
-    if not enrolment.outcome and is_excluded and (verdict.stop or enrolment.standing_by_hand):
-        enrolment.outcome = Enrolment.Outcome.SCREENED_OUT if verdict.stop else Enrolment.Outcome.FINISHED
+    if enrolment.outcome not in (Enrolment.Outcome.FINISHED, Enrolment.Outcome.LEFT_EARLY):
+        # These two last only while their cause does, so someone who was stopped by a wrong label can go on.
+        enrolment.outcome = ""
+        if is_excluded and (verdict.stop or enrolment.standing_by_hand):
+            enrolment.outcome = Enrolment.Outcome.SCREENED_OUT if verdict.stop else Enrolment.Outcome.DISMISSED
     if enrolment.outcome:
         enrolment.present_until = None
     enrolment.save()
@@ -67,7 +71,7 @@ def _take_back_leases(enrolment: Enrolment) -> set[int]:
     """Practice and gold trials keep nobody waiting, so a person who is only away finds them again."""
     leases = enrolment.trials.filter(state=Trial.State.LEASED)
     if not enrolment.outcome:
-        leases = leases.filter(kind=TrialKind.MAIN)
+        leases = leases.filter(question__quota__gt=0).exclude(kind=TrialKind.PRACTICE)
     questions = set(leases.values_list("question", flat=True))
     leases.update(state=Trial.State.RETURNED)
     return questions

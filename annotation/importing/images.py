@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from django.db import transaction
 from django.db.models import F
 
-from annotation.collecting.gold import top_up_gold
+from annotation.collecting.gold import pick_gold
 from annotation.collecting.quota import apply_quotas
 from annotation.datasets.records import Dataset, ImageRecord
 from annotation.importing.questions import make_questions
@@ -49,11 +49,12 @@ def import_images(study: Study, dataset: Dataset, progress: Progress = silent) -
     with transaction.atomic():
         study = lock_study(study)
         study.categories.filter(labelled_objects=None, questions=None).delete()
-        make_questions(study)
+        has_new_questions = make_questions(study) > 0
         showable = study.images.with_file().filter(questions__retired=False)
         study.showable_images = showable.values("content_hash").distinct().count()
         study.save(update_fields=["showable_images"])
-        top_up_gold(study)
+        if has_new_questions:
+            pick_gold(study)
         apply_quotas(study)
     return summarise(study, dataset, added, updated, passed_over)
 
@@ -85,8 +86,13 @@ def _store_rows(study: Study, batch: Iterable[tuple[ImageRecord, Photo]], passed
         content_hash = photo.content_hash or image.content_hash  # a stored photo stays when its source goes
         if (image.content_hash, image.labels_hash) == (content_hash, record.labels_hash):
             continue
+        if image.content_hash not in ("", content_hash):
+            passed_over.append(
+                f"{name}: the study already has another photo with this id; rename the new one to add it"
+            )
+            continue
         if image.pk in shown:
-            passed_over.append(f"{name}: its photo or labels changed, but people have seen it, so it stays as it was")
+            passed_over.append(f"{name}: its labels changed, but people have seen it, so it stays as it was")
             continue
         stored_size = (image.width, image.height) if image.content_hash else None
         image.width, image.height = photo.size or stored_size or record.size or (None, None)

@@ -26,6 +26,8 @@ def summarise(study: Study, dataset: Dataset, added: int, updated: int, passed_o
     ]
     if absent:
         lines.append(f"{_images_have(absent)} no file: kept for analysis, never shown.")
+    if copies := images - absent - with_file.values("content_hash").distinct().count():
+        lines.append(f"{_images_have(copies)} the same file as another: nobody is shown both.")
     labelled = study.images.exclude(labels_hash="")
     if no_yes := labelled.exclude(questions__true_answer=True).count():
         lines.append(f"{_images_have(no_yes)} no Yes question: no object, or only objects marked difficult.")

@@ -79,6 +79,7 @@ class Question(models.Model):
     true_answer = models.BooleanField()
     retired = models.BooleanField(default=False, help_text="Its label is in doubt: not asked, and held against nobody.")
     quota = models.PositiveSmallIntegerField(default=0, help_text="0 where it is gold, retired or has no photo.")
+    extra_answers = models.PositiveSmallIntegerField(default=0, help_text="What adaptive collection adds to the quota.")
     open_slots = models.PositiveSmallIntegerField(default=0, help_text="The quota, less counted answers and leases.")
     shuffle_key = models.FloatField(default=new_shuffle_key)
 

@@ -67,6 +67,8 @@ class Enrolment(models.Model):
     class Outcome(models.TextChoices):
         FINISHED = "finished"
         SCREENED_OUT = "screened_out"
+        LEFT_EARLY = "left_early"
+        DISMISSED = "dismissed"  # excluded by hand before their end
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="enrolments")
     annotator = models.ForeignKey(Annotator, on_delete=models.CASCADE, related_name="enrolments")
@@ -77,6 +79,7 @@ class Enrolment(models.Model):
 
     standing = models.CharField(max_length=12, choices=Standing, default=Standing.PROVISIONAL)
     standing_by_hand = models.CharField(max_length=12, choices=Standing, blank=True, help_text="Overrules the gate.")
+    gated = models.BooleanField(default=True, help_text="False for imported people, unless the gate was asked for.")
     answers = models.PositiveIntegerField(default=0, help_text="After practice, on questions that are not retired.")
     right_answers = models.PositiveIntegerField(default=0)
 

@@ -88,6 +88,19 @@ class Study(models.Model):
         help_text="Their questions then go to others. They can still come back.",
     )
 
+    adaptive = models.BooleanField(
+        "collect adaptively",
+        default=False,
+        help_text="After the answers per question (try 1), further ones go to the images whose scores are least sure.",
+    )
+    target_reliability = models.FloatField(
+        default=0.8, validators=between(0.1, 0.99), help_text="Adaptive collection stops here, or at the budget."
+    )
+    answer_budget = models.FloatField(
+        default=6, validators=between(2, 200), help_text="Trusted answers an image, on average, at most."
+    )
+    adaptive_is_over = models.BooleanField(default=False, editable=False)
+
     qualifying_questions = models.PositiveSmallIntegerField(
         default=10, validators=between(1, 200), help_text="Gold questions that come first."
     )

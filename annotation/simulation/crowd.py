@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from collections.abc import Callable
 
 from django.db import transaction
 from django.db.models import Sum
@@ -21,7 +22,12 @@ _AHEAD = 20  # more than a browser takes, for speed
 
 
 def simulate(
-    study: Study, annotators: int | None = None, seed: int = 0, guessers: float = GUESSERS, progress: Progress = silent
+    study: Study,
+    annotators: int | None = None,
+    seed: int = 0,
+    guessers: float = GUESSERS,
+    progress: Progress = silent,
+    after_each: Callable[[], object] = lambda: None,
 ) -> Counter[str]:
     """Send `annotators` people through the study, or as many as it takes to fill it. Counts them by standing."""
     study = _claim(study)
@@ -37,6 +43,7 @@ def simulate(
         guesses = round((number + 1) * guessers) > round(number * guessers)
         standings[_take_part(study, number, guesses, random.Random(f"{seed}:{number}")).standing] += 1
         in_vain = in_vain + 1 if _open_slots(study) >= open_before else 0
+        after_each()
         if in_vain >= MAX_PEOPLE_IN_VAIN and not annotators:
             raise HowhardError(f"{in_vain} simulated people in a row added no trusted answer; is the gate too strict?")
     return standings

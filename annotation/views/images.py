@@ -53,4 +53,4 @@ def retire_question(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     retired = "restore" not in request.POST
     with reporting(request, f"The question is {'retired' if retired else 'restored'}, and everyone is judged again."):
         set_retired(question, retired)
-    return redirect("images", slug)
+    return redirect("labels" if "from-labels" in request.GET else "images", slug)

@@ -18,6 +18,7 @@ from annotation.photos import DISPLAY_SIDE, sized_copy
 from annotation.planning import minutes_a_person
 from annotation.studies import study_or_404
 from howhard.errors import HowhardError
+from howhard.filters import sentence
 
 
 @login_not_required
@@ -26,26 +27,23 @@ from howhard.errors import HowhardError
 def participate(request: HttpRequest, slug: str) -> HttpResponse:
     study = Study.objects.filter(slug=slug).first()
     if study is None:
-        return _problem(request, "there is no study at this address; please check the link", status=404)
-    is_researcher = Study.objects.visible_to(request.user).filter(pk=study.pk).exists()
-    if is_researcher and not request.GET:  # a link with a query is the platform's, or asks to take part
+        return render(request, "annotate/no_study.html", status=404)
+    if "take_part" not in request.GET and Study.objects.visible_to(request.user).filter(pk=study.pk).exists():
         return preview(request, slug)
+    config: dict[str, Any] = {"enrolUrl": reverse("api-enrol", args=[slug]), "trialsUrl": reverse("api-trials")}
     try:
-        platform_arrival(study, request.GET.dict())
+        config |= {"byPlainLink": platform_arrival(study, request.GET.dict()) is None, "refusal": refusal(study)}
     except HowhardError as error:
-        return _problem(request, str(error), status=400)
-    config = {
-        "enrolUrl": reverse("api-enrol", args=[slug]),
-        "trialsUrl": reverse("api-trials"),
-        "refusal": refusal(study),
-    }
+        # The whole page all the same: a personal link's token is in the fragment, which only the browser sees.
+        return _page(request, study, config | {"linkProblem": sentence(str(error))}, status=400)
     return _page(request, study, config)
 
 
 @require_safe
 @never_cache
 def preview(request: HttpRequest, slug: str) -> HttpResponse:
-    config = {"preview": True, "trialsUrl": reverse("api-preview", args=[slug]), "csrfToken": get_token(request)}
+    trials_url = f"{reverse('api-preview', args=[slug])}?{request.GET.urlencode()}"
+    config = {"preview": True, "trialsUrl": trials_url, "csrfToken": get_token(request)}
     return _page(request, study_or_404(request, slug), config)
 
 
@@ -58,10 +56,6 @@ def trial_image(request: HttpRequest, token: UUID) -> HttpResponse:
     return HttpResponse(sized_copy(trial.question.image.content_hash, DISPLAY_SIDE), content_type="image/jpeg")
 
 
-def _page(request: HttpRequest, study: Study, config: dict[str, Any]) -> HttpResponse:
+def _page(request: HttpRequest, study: Study, config: dict[str, Any], status: int = 200) -> HttpResponse:
     context = {"study": study, "minutes": minutes_a_person(study), "config": config | {"blockSize": study.block_size}}
-    return render(request, "annotate/page.html", context)
-
-
-def _problem(request: HttpRequest, message: str, status: int) -> HttpResponse:
-    return render(request, "annotate/problem.html", {"message": message}, status=status)
+    return render(request, "annotate/page.html", context, status=status)

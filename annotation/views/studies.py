@@ -36,7 +36,8 @@ def options(request: HttpRequest, slug: str) -> HttpResponse:
     if form.is_valid():
         with reporting(request):
             save_options(form.instance, [name for name in form.changed_data if name != "shared_with"])
-            study.members.set(form.cleaned_data["shared_with"])
+            if "shared_with" in form.changed_data:
+                study.members.set(form.cleaned_data["shared_with"])
             messages.success(request, "The options are saved.")
             return redirect("options", slug)
     return render(request, "studies/options.html", {"study": study, "form": form})

@@ -19,8 +19,11 @@ from howhard.files.csv_export import undo_text_guard
 
 SEPARATORS = "\t;,|"
 MAX_BYTES = 1 << 30
-MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
+MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "undefined", "-", "[]"})
 IMAGE_HEADERS = ("image", "image id", "image name", "filename", "file", "img", "stimulus", "path", "id", "name")
+_FLAGS = dict.fromkeys(("1", "true", "yes", "y", "correct"), True) | dict.fromkeys(
+    ("0", "false", "no", "n", "incorrect", "wrong"), False
+)
 _SUMMARY_LABELS = ("total", "grand total", "sum", "mean", "average")
 _SAMPLE_ROWS = 200
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
@@ -37,9 +40,17 @@ class Row:
     def error(self, cause: str) -> HowhardError:
         return HowhardError(f"{self.path}, line {self.line}: {cause}")
 
-    def number(self, column: str) -> float | None:
+    def flag(self, column: str) -> bool | None:
+        text = self.cells[column].lower().removesuffix(".0")
+        if text not in MISSING and text not in _FLAGS:
+            raise self.error(f"{column} is {self.cells[column]!r}, not 1 or 0")
+        return _FLAGS.get(text)
+
+    def number(self, column: str, unit: str = "") -> float | None:
         """The cell as a number, with a decimal point or comma; None where it is empty or says so."""
-        text = self.cells[column].replace("\N{MINUS SIGN}", "-")
+        text = self.cells[column].removesuffix(unit).strip().replace("\N{MINUS SIGN}", "-")
+        if len(text) > 2 and text[0] + text[-1] == "[]" and "," not in text:  # PsychoPy's list of one key press
+            text = text[1:-1]
         if text.lower() in MISSING:
             return None
         if not _NUMBER.fullmatch(text) or not math.isfinite(value := float(text.replace(",", "."))):
@@ -78,6 +89,16 @@ def read_table(
     for column in places.keys() & set(numeric):
         _check_one_decimal_mark(rows, column)
     return rows
+
+
+def read_header(path: Path, any_of: Sequence[str]) -> list[str]:
+    """The first row that holds one of these header names, for readers that choose columns by more than a name."""
+    text = _read_text(path)
+    wanted = set(map(plain_header, any_of))
+    for _, cells in islice(_split(path, text, _find_separator(path, text)), _SAMPLE_ROWS):
+        if len(cells) > 1 and wanted.intersection(map(plain_header, cells)):
+            return cells
+    raise HowhardError(f"{path}: found no header row with a column named {' or '.join(any_of[:4])}")
 
 
 def _read_text(path: Path) -> str:
@@ -133,9 +154,9 @@ def _find_header(
 ) -> tuple[int, dict[str, int]] | None:
     """The index of the header's row, and the place of each column."""
     for index, (line, cells) in enumerate(lines[:_SAMPLE_ROWS]):
-        headers = [_plain(cell) for cell in cells]
+        headers = [plain_header(cell) for cell in cells]
         found = {
-            column: next((name for name in map(_plain, names) if name in headers), None)
+            column: next((name for name in map(plain_header, names) if name in headers), None)
             for column, names in columns.items()
         }
         if all(found[column] for column in required):
@@ -173,5 +194,6 @@ def _check_one_decimal_mark(rows: list[Row], column: str) -> None:
         )
 
 
-def _plain(header: str) -> str:
+def plain_header(header: str) -> str:
+    """Without case, spaces or punctuation, so that "RT (ms)" is rt_ms."""
     return re.sub(r"[\W_]+", "", header).lower()

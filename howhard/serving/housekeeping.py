@@ -6,12 +6,13 @@ import time
 
 from django.db import close_old_connections
 
+from analysis.adaptive_collection import extend_adaptive_studies
 from analysis.tasks import score_finished_studies
 from annotation.collecting.absence import settle_absent
 from howhard.jobs.queueing import revive_silent_jobs
 
 logger = logging.getLogger(__name__)
-CHORES = (revive_silent_jobs, settle_absent, score_finished_studies)
+CHORES = (revive_silent_jobs, settle_absent, extend_adaptive_studies, score_finished_studies)
 EVERY_SECONDS = 5
 
 

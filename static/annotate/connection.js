@@ -21,12 +21,14 @@ export class Connection extends EventTarget {
   #sitting = randomId();
   #sending = null;
   #wanted = false;
+  #stopping = false;
 
   constructor(url, headers, journal) {
     super();
     Object.assign(this, { url, headers, journal });
     this.outbox = journal.unsentReports();
     this.unstartedBefore = journal.unstartedTrials();
+    journal.save(this.outbox, this.unstartedBefore);
   }
 
   get answered() {
@@ -66,6 +68,11 @@ export class Connection extends EventTarget {
     this.checking = this.exchange().finally(() => (this.checking = null));
   }
 
+  stop() {
+    this.#stopping = true;
+    return this.exchange();
+  }
+
   nextChange() {
     return new Promise((resolve) => this.addEventListener("change", resolve, { once: true }));
   }
@@ -86,7 +93,8 @@ export class Connection extends EventTarget {
       this.#wanted = false;
       reports = this.outbox.slice(0, REPORTS_A_MESSAGE);
       const opening = this.stage === null;
-      return { sitting: this.#sitting, opening, reports, unstarted: opening ? this.unstartedBefore : [] };
+      const unstarted = opening ? this.unstartedBefore : [];
+      return { sitting: this.#sitting, opening, reports, unstarted, stop: this.#stopping };
     };
     const reply = await postUntilAnswered(this.url, makeBody, this.headers, (trouble) => {
       this.offline = trouble;

@@ -1,5 +1,5 @@
-// What must outlive a reload. localStorage also outlives the tab, but throws where cookies are blocked;
-// history.state needs no permission. Unsent reports go into both.
+// What must outlive a reload. localStorage also outlives the tab, but throws where cookies are blocked. Unsent reports
+// then go into the address, the one thing that survives the browser's own "no connection" page.
 
 const KEY_NAME = "howhard:annotator";
 
@@ -29,37 +29,53 @@ export function browserKey() {
 
 export function forgetPerson() {
   attempt(() => localStorage.removeItem(KEY_NAME));
-  history.replaceState(null, "", location.pathname + location.search);
+  remember({ key: randomId() });
 }
 
 /** The token is the address's fragment, which makes the address a personal link and keeps it out of servers' logs. */
-export const tokenInAddress = () => location.hash.match(/^#([\w-]{32})$/)?.[1] ?? null;
-export const putTokenInAddress = (token) => remember({}, `#${token}`);
+const fragment = () => location.hash.match(/^#([\w-]{32})(?:\.(.+))?$/) ?? [];
+export const tokenInAddress = () => fragment()[1] ?? null;
 
 export class Journal {
   constructor(token) {
+    this.token = token;
     this.prefix = `howhard:report:${token}:`;
+    this.leftUnstarted = `howhard:unstarted:${token}`;
+    if (tokenInAddress() !== token) remember({}, `#${token}`);
+    addEventListener("pagehide", () => store(this.leftUnstarted, history.state?.unstarted ?? []));
+    addEventListener("pageshow", (event) => event.persisted && take(this.leftUnstarted));
   }
 
   unsentReports() {
     const keys = attempt(() => Object.keys(localStorage), []).filter((key) => key.startsWith(this.prefix));
     const stored = keys.map((key) => attempt(() => JSON.parse(localStorage.getItem(key)))).filter(Boolean);
-    const reports = new Map([...stored, ...(history.state?.outbox ?? [])].map((report) => [report.trial, report]));
+    const inAddress = attempt(() => JSON.parse(atob(fragment()[2])), []);
+    const reports = new Map([...stored, ...inAddress].map((report) => [report.trial, report]));
     return [...reports.values()].sort((first, second) => first.at - second.at);
   }
 
-  /** Only a reload's record is sure to be current: a restored or duplicated tab may have shown more since. */
+  /** Known only after a reload or an orderly close: a crashed or duplicated tab may have shown more than it noted. */
   unstartedTrials() {
     const wasReloaded = performance.getEntriesByType("navigation")[0]?.type === "reload";
-    return wasReloaded ? (history.state?.unstarted ?? []) : [];
+    return take(this.leftUnstarted) ?? (wasReloaded ? history.state?.unstarted : null) ?? [];
   }
 
   save(outbox, unstarted) {
-    remember({ outbox, unstarted });
-    for (const report of outbox) attempt(() => localStorage.setItem(this.prefix + report.trial, JSON.stringify(report)));
+    const unstored = outbox.filter((report) => !store(this.prefix + report.trial, report));
+    remember({ unstarted }, `#${this.token}${unstored.length ? `.${btoa(JSON.stringify(unstored))}` : ""}`);
   }
 
   forget(reports) {
-    for (const report of reports) attempt(() => localStorage.removeItem(this.prefix + report.trial));
+    for (const report of reports) take(this.prefix + report.trial);
   }
+}
+
+function store(key, value) {
+  return attempt(() => (localStorage.setItem(key, JSON.stringify(value)), true), false);
+}
+
+function take(key) {
+  const value = attempt(() => JSON.parse(localStorage.getItem(key)));
+  attempt(() => localStorage.removeItem(key));
+  return value;
 }

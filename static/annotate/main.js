@@ -1,7 +1,7 @@
 // The participant's path: consent, instructions, practice, questions in blocks, and the completion code.
 
 import { Connection } from "./connection.js";
-import { browserKey, forgetPerson, Journal, putTokenInAddress, tokenInAddress } from "./journal.js";
+import { browserKey, forgetPerson, Journal, tokenInAddress } from "./journal.js";
 import { postUntilAnswered, Refusal, sleep } from "./network.js";
 import { Pictures } from "./pictures.js";
 import { ask, show, showEnd, showStatus } from "./screens.js";
@@ -16,15 +16,20 @@ async function connect() {
     await ask("consent");
     return new Connection(config.trialsUrl, { "X-CSRFToken": config.csrfToken }, NO_JOURNAL);
   }
-  let token = tokenInAddress() ?? (await enrol(false));
-  if (!token) {
-    if (config.refusal) throw new Refusal(config.refusal);
-    if ((await ask("consent")).value === "no") throw new Refusal("You chose not to take part. Nothing was recorded.");
-    show("waiting");
-    token = await enrol(true);
-  }
-  putTokenInAddress(token);
+  const token = tokenInAddress() ?? (await join());
   return new Connection(config.trialsUrl, { Authorization: `Annotator ${token}` }, new Journal(token));
+}
+
+async function join() {
+  if (config.linkProblem) throw new Refusal(config.linkProblem);
+  const earlier = await enrol(false);
+  // On a plain link we know only the browser, and a lab's computer has many users.
+  if (earlier && (!config.byPlainLink || (await ask("returning")).value === "same")) return earlier;
+  if (config.refusal) throw new Refusal(config.refusal);
+  if ((await ask("consent")).value === "no") throw new Refusal("You chose not to take part. Nothing was recorded.");
+  if (earlier) forgetPerson();
+  show("waiting");
+  return enrol(true);
 }
 
 async function enrol(consent) {
@@ -47,8 +52,10 @@ async function nextTrial(server) {
 
 /** A screen that may stay up for long, after which the leases are renewed. */
 async function pause(server, screen, fields) {
-  await ask(screen, fields);
-  server.check();
+  const chosen = await ask(screen, fields);
+  if (chosen.value !== "stop" || !confirm("End your part in the study now? You cannot come back to it.")) return server.check();
+  show("waiting");
+  await server.stop();
 }
 
 async function giveFeedback(server, trial, answer) {
@@ -93,18 +100,14 @@ async function work(server) {
     showStatus(server);
     failedLoads = outcome.void === "load_failed" ? failedLoads + 1 : 0;
     if (failedLoads >= FAILED_LOADS_ALLOWED) {
-      await server.exchange();
-      throw new Refusal("The images are not loading. Your answers so far are saved: please reload this page later.");
+      failedLoads = 0;
+      await pause(server, "not-loading");
     }
-    if (outcome.void && !failedLoads) await ask("voided");
+    if (outcome.void && outcome.void !== "load_failed") await ask("voided");
     if (!outcome.void && isPractice) await giveFeedback(server, trial, outcome.answer);
   }
 }
 
-document.getElementById("next-person")?.addEventListener("click", () => {
-  forgetPerson();
-  location.reload();
-});
 addEventListener("hashchange", () => location.reload()); // a personal link pasted over this page's address
 
 try {

@@ -41,5 +41,5 @@ export function showEnd({ stage, completion }) {
   for (const part of screen.querySelectorAll("[data-outcome]")) part.hidden = part.dataset.outcome !== stage;
   const back = screen.querySelector("#return");
   back.hidden = !completion.url;
-  if (completion.url) back.href = completion.url;
+  if (completion.url) back.querySelector("a").href = completion.url;
 }

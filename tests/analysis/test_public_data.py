@@ -1,11 +1,12 @@
 """The paper's tables, from the public data in ../shared."""
 
+import io
 import json
 
 import pandas as pd
 import pytest
 
-from analysis.stats.agreement import one_against_all
+import howhard
 from annotation.models import Question
 from tests.support.needs import shared
 from tests.support.studies import command
@@ -42,8 +43,19 @@ def test_tables_2_and_3_on_pascal_voc():
     assert pd.DataFrame(list(shown)).groupby(0)[1].mean().between(0.49, 0.51).all()
 
 
-def test_agreement_on_real_times():
-    times = pd.read_csv(shared("data/human-times.csv")).dropna()
-    people = times.groupby("image")["annotator"].nunique()
-    found = one_against_all(times, people.index[people == 10])
-    assert (round(found["mean"], 3), round(found["sd"], 3), found["images"]) == (0.309, 0.044, 1158)
+@pytest.mark.django_db
+def test_real_times_from_elsewhere_give_the_agreement_and_the_scores_of_the_python_function():
+    path = shared("data/human-times.csv")
+    assert "131 responses have no time" in command("import_responses", "times", path)[0]
+    found = json.loads(command("report", "times", "--json")[0])["agreement"]
+    assert (round(found["mean"], 3), round(found["sd"], 3), found["annotators"], found["images"]) == (
+        0.309,
+        0.044,
+        10,
+        1158,
+    )
+    for method in ("paper", "model"):
+        command("score", "times", "--method", method)
+        stored = pd.read_csv(io.StringIO(command("export", "times", "scores")[0])).set_index("image")["score"]
+        direct = howhard.score(pd.read_csv(path), method=method).set_index("image")["score"]
+        pd.testing.assert_series_equal(stored.sort_index(), direct.sort_index())

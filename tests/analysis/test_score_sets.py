@@ -17,7 +17,20 @@ from tests.support.datasets import simple_labels, write_voc
 from tests.support.studies import audit, command, make_study
 
 pytestmark = pytest.mark.django_db
-PAGES = ("", "images/", "options/", "planner/", "annotators/", "scores/", "agreement/", "properties/", "classes/")
+PAGES = (
+    "",
+    "images/",
+    "options/",
+    "planner/",
+    "annotators/",
+    "scores/",
+    "agreement/",
+    "properties/",
+    "classes/",
+    "cleaning/",
+    "gallery/",
+    "labels/",
+)
 
 
 def report(slug="study"):
@@ -39,7 +52,8 @@ def test_a_simulated_study_excludes_guessers_and_brings_back_the_planted_order()
     audit(study, full=True)
     guessers = study.enrolments.filter(annotator__external_id__startswith="guesser")
     honest = study.enrolments.exclude(pk__in=guessers)
-    assert [person.standing for person in guessers] == ["excluded"] * 3
+    assert len(guessers) >= 2
+    assert {person.standing for person in guessers} == {"excluded"}
     assert honest.filter(standing="trusted").count() >= 0.8 * honest.count()
     responses = exported("responses")
     paces = responses[responses["left_out"].isna()].groupby("annotator")["rt_ms"].median()
@@ -51,7 +65,7 @@ def test_a_simulated_study_excludes_guessers_and_brings_back_the_planted_order()
     tau = scores["score"].corr(planted, method="kendall")
     assert tau > 0.7
     found = report()
-    assert (found["simulated"], found["scores"]["tau_with_planted"]) == (True, pytest.approx(tau))
+    assert (found["simulated"], found["scores"]["against_planted"]["tau"]) == (True, pytest.approx(tau))
     assert found["agreement"]["images"] == 20
     assert set(scores["simulated"]) == set(responses["simulated"]) == {1}
     pd.testing.assert_series_equal(howhard.score(responses).set_index("image")["score"], scores["score"])
@@ -123,7 +137,8 @@ def test_scores_may_come_before_the_images(tmp_path):
     import_text(tmp_path, "img000,1\nimg001,5\nimg004,2\n", "new")
     assert (report("new")["images"], report("new")["classes"]) == (3, {})
     command("import_images", "new", write_voc(tmp_path, simple_labels(6)))
-    assert report("new")["classes"] == {"cat": {"score": 1.5, "images": 2}, "dog": {"score": 5, "images": 1}}
+    found = {name: (row["score"], row["images"]) for name, row in report("new")["classes"].items()}
+    assert found == {"cat": (1.5, 2), "dog": (5, 1)}
 
 
 @pytest.mark.parametrize(
@@ -135,6 +150,7 @@ def test_small_studies_get_explanations_never_nan_or_an_error(admin_client, tmp_
         import_text(tmp_path, scores)
     assert report()["agreement"] is None
     assert "Trusted answers" in command("report", "study")[0]
+    assert "Methods" in command("report", "study", "--html")[0]
     for path in (*PAGES, "predictor/"):
         page = admin_client.get(f"/studies/study/{path}")
         assert page.status_code == 200

@@ -28,7 +28,7 @@ def test_properties_of_a_worked_case():
 
 def test_a_class_counts_an_image_once_and_difficult_objects_not_at_all():
     found = class_scores(OBJECTS, pd.Series({"a": 4.0, "b": 1.0}))
-    assert list(found.items()) == [("dog", {"score": 1, "images": 1}), ("cat", {"score": 2.5, "images": 2})]
+    assert [(name, row["score"], row["images"]) for name, row in found.items()] == [("dog", 1, 1), ("cat", 2.5, 2)]
 
 
 def test_the_combination_learns_a_signal_and_is_not_flattered_by_noise():

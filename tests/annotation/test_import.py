@@ -87,7 +87,7 @@ def test_a_running_study_takes_new_images_and_corrections_to_unseen_ones(tmp_pat
         "import_images", "pets", write_voc(tmp_path, simple_labels(34) | {seen: ["cow"], "img029": ["cow"]})
     )
     assert "4 images added, 1 updated" in out
-    assert f"{seen}: its photo or labels changed, but people have seen it" in err
+    assert f"{seen}: its labels changed, but people have seen it" in err
     assert (questions()[seen, True], questions()["img029", True]) == (before[seen, True], "cow")
     assert set(study.images.filter(gold=True)) == gold
     audit(study)
@@ -100,3 +100,20 @@ def test_the_photo_gives_the_size_and_boxes_follow_a_resized_one(tmp_path, state
     command("import_images", "pets", tmp_path)
     stored = LabelledObject.objects.values_list("image__width", "image__height", "xmin", "ymin", "xmax", "ymax").get()
     assert stored == (96, 72, *box)
+
+
+def test_another_photo_under_a_known_id_replaces_nothing(tmp_path):
+    command("import_images", "pets", write_voc(tmp_path, simple_labels(3)))
+    before = everything()
+    _, err = command("import_images", "pets", write_voc(tmp_path, simple_labels(3), salt="other"))
+    assert "img000: the study already has another photo with this id" in err
+    assert everything() == before
+
+
+def test_a_copy_of_a_gold_picture_gets_no_quota_that_nobody_could_fill(tmp_path):
+    command("import_images", "pets", write_voc(tmp_path, simple_labels(30)))
+    gold = Image.objects.filter(gold=True).first().name
+    shutil.copy(tmp_path / "JPEGImages" / f"{gold}.jpg", tmp_path / "JPEGImages" / "copy.jpg")
+    shutil.copy(tmp_path / "Annotations" / f"{gold}.xml", tmp_path / "Annotations" / "copy.xml")
+    assert "1 image has the same file as another" in command("import_images", "pets", tmp_path)[0]
+    assert list(Question.objects.filter(image__name="copy").values_list("quota", flat=True)) == [0, 0]

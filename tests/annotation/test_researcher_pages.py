@@ -72,7 +72,9 @@ def test_an_exclusion_by_hand_leaves_a_record_and_still_pays(study, researcher):
     path = f"/studies/study/annotators/{person.enrolment.pk}/"
     page = researcher.post(path, {"standing": "excluded", "reason": "Told us <they> guessed"}, follow=True)
     assert "owner: <strong>excluded</strong>. Told us &lt;they&gt; guessed" in page.text
-    assert person.send()["stage"] == "finished"
+    assert person.send()["stage"] == "ended_early"
+    researcher.post(path, {"standing": "", "reason": "The wrong person"})
+    assert person.send()["stage"] == "main"
     audit(study)
 
 
@@ -88,12 +90,15 @@ def test_erasing_removes_every_trace_and_reopens_the_questions(study, researcher
 
 def test_prolific_lists_pay_everyone_who_ended_and_exports_use_pseudonyms(study, researcher):
     Study.objects.update(recruiting="prolific", hourly_rate=Decimal(12))
-    good, guesser, _ = (ApiAnnotator(study, link={"PROLIFIC_PID": pid}) for pid in ("pidgood", "pidguess", "pidleft"))
+    good, guesser, leaver = (
+        ApiAnnotator(study, link={"PROLIFIC_PID": pid}) for pid in ("pidgood", "pidguess", "pidleft")
+    )
     good.finish()
     guesser.answer(2).answer(2, right=False)
-    study.enrolments.filter(token=good.token).update(active_seconds=1201)
+    leaver.qualify().walk_away()
+    study.enrolments.filter(token__in=[good.token, leaver.token]).update(active_seconds=1201)
     assert text_of(researcher.get("/studies/study/payments/approve.csv")) == "pidgood\npidguess\n"
-    assert text_of(researcher.get("/studies/study/payments/bonuses.csv?reward=2.50")) == "pidgood,1.51\n"
+    assert text_of(researcher.get("/studies/study/payments/bonuses.csv?reward=2.50")) == "pidgood,1.51\npidleft,4.01\n"
     assert ",pidleft,,unfinished," in text_of(researcher.get("/studies/study/payments/everyone.csv"))
     assert "pidgood" not in text_of(researcher.get("/studies/study/export/responses.csv"))
     assert "pidgood" in text_of(researcher.get("/studies/study/export/responses.csv?identify=1"))
@@ -125,3 +130,37 @@ def test_the_plan_is_close_to_what_a_simulated_crowd_takes():
     plan = make_plan(study, Assumptions(120, 12, honest_accuracy=0.97, guessers=0.15))
     assert simulate(study).total() == pytest.approx(plan.people, rel=0.25)
     assert Response.objects.count() == pytest.approx(plan.all_trials, rel=0.15)
+
+
+def test_practice_does_not_use_up_the_images_that_a_small_study_still_needs():
+    study = make_study(images=60, practice_questions=4)
+    assert simulate(study, guessers=0)["trusted"] <= 9  # 6 if practice cost no image
+
+
+def test_the_gold_set_follows_the_length_of_a_sitting_until_someone_meets_it(researcher, study):
+    for questions, gold in ((40, 10), (300, 14)):
+        save_options(researcher, study, questions_per_person=questions)
+        assert study.images.filter(gold=True).count() == gold
+        audit(study)
+
+
+def test_a_form_that_was_open_for_long_changes_only_what_was_edited(researcher, study):
+    Study.objects.update(hourly_rate=20)
+    save_options(researcher, study, name="new", **{"initial-name": "study", "initial-hourly_rate": "12.00"})
+    assert Study.objects.values_list("name", "hourly_rate").get() == ("new", 20)
+
+
+def test_someone_stopped_by_wrong_labels_can_go_on_once_they_are_retired(researcher, study):
+    person = ApiAnnotator(study).answer(2).answer(2, right=False)
+    assert person.reply["stage"] == "screened_out"
+    for response in person.enrolment.responses.filter(correct=False):
+        researcher.post(f"/studies/study/questions/{response.question_id}/retire/")
+    assert person.send()["stage"] == "qualifying"
+
+
+def test_a_gold_lease_left_behind_strands_nothing_when_its_image_stops_being_gold(researcher, study):
+    person = ApiAnnotator(study).answer(2)
+    image = person.enrolment.trials.filter(state="leased").first().question.image
+    person.walk_away()
+    researcher.post("/studies/study/gold/", {"image": image.name, "remove": ""})
+    assert list(image.questions.values_list("open_slots", flat=True)) == [3, 3]

@@ -1,9 +1,11 @@
 from collections import Counter
+from datetime import timedelta
 from itertools import combinations
 
 import numpy as np
 import pytest
 from django.db import IntegrityError
+from django.utils import timezone
 
 from annotation.collecting.lifecycle import change_state, is_complete
 from annotation.collecting.standing import overrule
@@ -143,3 +145,19 @@ def test_a_pause_lets_people_finish_and_closing_gives_them_their_codes(study, cl
     assert person.answer().reply["completion"]["code"] == person.enrolment.code
     assert person.enrolment.answers == 13
     audit(study)
+
+
+def test_a_study_whose_last_questions_are_leased_is_only_full_for_now(tiny, client):
+    working = []
+    while tiny.questions.filter(open_slots__gt=0).exists():
+        working.append(ApiAnnotator(tiny).qualify())
+    assert "full for now" in client.get("/s/study/").context["config"]["refusal"]
+
+
+def test_answers_given_in_a_long_outage_are_paid(study):
+    person = ApiAnnotator(study).qualify()
+    for reports, paid in (([], 0), ([person.report(person.trials[0])], 600)):
+        study.enrolments.update(active_seconds=0, last_seen_at=timezone.now() - timedelta(hours=1))
+        person.walk_away()
+        person.send(*reports)
+        assert person.enrolment.active_seconds == paid

@@ -14,7 +14,7 @@ from predictor.model import Model
 from predictor.recipe import EDGE_BACKBONE, Recipe
 from predictor.splits import split_by_key
 from predictor.svr import LinearNuSVR
-from predictor.training import ScoredPhoto, predict_unseen, train
+from predictor.training import ScoredPhoto, check_unseen, train
 from tests.support.datasets import encoded, picture
 
 pytestmark = pytest.mark.database_free
@@ -47,7 +47,7 @@ def test_the_folded_weights_predict_as_libsvm_does():
 
 
 def test_it_learns_clutter_and_reports_the_figures_of_its_test_photos(trained):
-    names, true, predicted = zip(*trained.test_points, strict=True)
+    names, true, predicted, _ = zip(*(row for row in trained.predictions if row[3] == "test"), strict=True)
     card = trained.model.card
     assert card["photos"] == {"train": 24, "validation": 12, "test": 12}
     assert card["test_tau"] == pytest.approx(stats.kendalltau(true, predicted).statistic)
@@ -57,7 +57,7 @@ def test_it_learns_clutter_and_reports_the_figures_of_its_test_photos(trained):
 
 
 def test_test_scores_have_no_say_in_the_model_and_features_come_from_the_cache(trained, cache):
-    tested = {name for name, _, _ in trained.test_points}
+    tested = {row[0] for row in trained.predictions if row[3] == "test"}
     photos = [
         replace(p, source=pytest.fail, score=-p.score if p.name in tested else p.score) for p in cluttered_photos()
     ]
@@ -68,7 +68,7 @@ def test_test_scores_have_no_say_in_the_model_and_features_come_from_the_cache(t
 
 def test_an_evaluation_refuses_photos_that_the_model_learned_from(trained):
     with pytest.raises(HowhardError, match="learned from 1 of the photos"):
-        predict_unseen(trained.model.head, trained.model.learned_from, [min(trained.model.learned_from)], np.zeros(1))
+        check_unseen(trained.model.learned_from, [min(trained.model.learned_from)])
 
 
 def test_too_few_photos_or_equal_scores_are_refused(cache):

@@ -5,6 +5,7 @@ import re
 
 import pytest
 from django.core.files.storage import default_storage
+from django.db.models import Sum
 from playwright.sync_api import expect
 
 import howhard
@@ -50,6 +51,7 @@ def test_one_annotator_passes_the_gate_another_fails_and_a_worker_scores(new_stu
     expect(page.locator(".chart .bars .point").first).to_be_attached()
     expect(page.locator(".gallery img")).to_have_count(24)
     page.wait_for_function("() => [...document.images].every((image) => image.naturalWidth > 0)")
+    page.get_by_role("link", name="Cleaning", exact=True).click()
     untrusted = page.get_by_role("row").filter(has_text="not trusted").locator("td")
     expect(untrusted).to_have_text(["Annotator is not trusted", str(careless.enrolment.answers), "1"])
     assert Job.objects.get(subject=study.job_subject).state == "done"
@@ -138,20 +140,35 @@ def test_from_nothing_to_a_launched_study_without_a_terminal(sign_in, join, tmp_
 
 def test_a_study_that_fills_up_is_scored_unasked(new_study, server):
     study = new_study(images=12, answers_per_question=1, questions_per_person=None)
+    ApiAnnotator(study, post=server.post).finish()
+    command("score", study.slug, "--method", "paper", "--penalty", 2)
+    pilot = study.score_sets.get()
     while study.questions.filter(open_slots__gt=0).exists():
         ApiAnnotator(study, post=server.post).finish()
-    assert wait_until(study.score_sets.active).scores.count() == 12
+    final = wait_until(study.score_sets.exclude(pk=pilot.pk).first)
+    assert (final.method, final.settings["penalty"]) == ("paper", 2)
+    assert final.counts["responses"] == study.enrolments.aggregate(all=Sum("answers"))["all"]
 
 
 def test_every_page_draws_without_errors_and_fits_a_phone(new_study, sign_in):
     study = new_study(images=40, questions_per_person=30, classes=("<img src=x onerror=alert(1)>", "<b>dog</b>", "cat"))
     command("simulate", study.slug)
+    command("score", study.slug, "--method", "paper")
     command("score", study.slug)
     command("train", study.slug, "--backbone", "builtin/edges")
     page = sign_in(admin=True)
     page.set_viewport_size({"width": 375, "height": 700})
-    charts = {"": 3, "scores/": 1, "agreement/": 1, "properties/": 1, "predictor/": 1, "classes/": 1}
-    for path in ("images/", "options/", "planner/", "annotators/", *charts):
+    charts = {"": 3, "scores/": 1, "cleaning/": 1, "agreement/": 2, "properties/": 3, "predictor/": 1, "classes/": 1}
+    for path in (
+        "images/",
+        "options/",
+        "planner/",
+        "annotators/",
+        "gallery/",
+        f"gallery/{study.images.first().pk}/",
+        "labels/",
+        *charts,
+    ):
         assert page.goto(study.get_absolute_url() + path).ok
         expect(page.locator(".chart .plot-container")).to_have_count(charts.get(path, 0))
         expect(page.get_by_text("Simulated annotators.", exact=True)).to_be_visible()
@@ -159,3 +176,27 @@ def test_every_page_draws_without_errors_and_fits_a_phone(new_study, sign_in):
     assert "<b>dog</b>" in page.locator(".chart .ytick text").all_text_contents()
     page.goto("/api/v1/")
     expect(page.get_by_text("/api/v1/predict")).to_be_visible()
+
+
+def test_the_html_report_draws_from_a_file_with_no_network(new_study, new_page, tmp_path):
+    study = new_study(images=40, questions_per_person=30, classes=("</script><b>dog", "cat", "cow"))
+    command("simulate", study.slug)
+    command("score", study.slug)
+    (tmp_path / "report.html").write_text(command("report", study.slug, "--html")[0])
+    page, requests = new_page(), []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto((tmp_path / "report.html").as_uri())
+    expect(page.locator(".chart .plot-container")).to_have_count(7)
+    page.wait_for_function("() => document.images.length === 24 && [...document.images].every((i) => i.naturalWidth)")
+    expect(page.locator("#methods")).to_contain_text("measured on 40 images")
+    assert [url for url in requests if not url.startswith("data:")] == [page.url]
+    assert page.locator("a[href]").count() == 0
+
+
+def test_an_open_adaptive_study_orders_its_next_round_by_itself(new_study, server):
+    options = {"adaptive": True, "answers_per_question": 1, "answer_budget": 3, "target_reliability": 0.99}
+    study = new_study(questions_per_person=None, **options)
+    for _ in range(2):
+        ApiAnnotator(study, post=server.post).finish()
+    wait_until(study.questions.filter(extra_answers__gt=0).exists)
+    audit(study)

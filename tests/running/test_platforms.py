@@ -2,6 +2,8 @@
 
 from urllib.parse import parse_qs, urlsplit
 
+from playwright.sync_api import expect
+
 from annotation.collecting.recruiting import LINK_QUERIES
 from tests.support.participant import Participant
 
@@ -19,7 +21,7 @@ def filled_in(study, **values):
 
 def go_back(person, platform):
     person.page.route(f"{platform}/**", lambda route: route.fulfill(body="Submission received"))
-    person.page.locator("#return").click()
+    person.page.locator("#return a").click()
     person.page.get_by_text("Submission received").wait_for()
     url = urlsplit(person.page.url)
     return url.path, parse_qs(url.query)
@@ -53,5 +55,6 @@ def test_an_unfilled_placeholder_gets_a_helpful_page(new_study, new_page):
     page = new_page()
     for study in (new_study(recruiting="prolific"), new_study(recruiting="sona", sona_credit_url=CREDIT_URL)):
         page.goto(study.participant_path + filled_in(study))
+        expect(page.locator("#message")).to_be_visible()
         assert "still holds a placeholder" in page.locator("main").inner_text()
         assert not study.enrolments.exists()

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from playwright.sync_api import Error
 
 from annotation.models import Annotator
 from tests.support.participant import Participant
@@ -42,7 +43,7 @@ def test_an_answer_whose_receipt_was_lost_is_sent_again_and_stored_once(new_stud
 
     person.page.route(EXCHANGES, lose_the_first_replies)
     trial = person.answer()
-    person.wait_for("history.state.outbox.length === 0")
+    person.wait_for('Object.keys(localStorage).every((key) => !key.includes(":report:"))')
     assert sent == [str(trial.token)] * 3
     assert person.enrolment.responses.count() == 1
 
@@ -54,12 +55,15 @@ def test_unsent_answers_outlive_the_tab(new_study, join):
     person.page.route(EXCHANGES, lambda route: route.abort())
     person.answer(2)
     enrolment, context = person.enrolment, person.page.context
+    person.page.goto("about:blank")
     person.page.close()
     assert enrolment.responses.count() == 0
 
     page = context.new_page()
     page.goto(study.participant_path)
+    page.get_by_role("button", name="That was me").click()
     Participant(page).wait_for_screen("instructions")
+    assert not enrolment.trials.filter(state="void").exists()
     assert enrolment.responses.count() == 2
     assert study.enrolments.count() == 1
 
@@ -82,15 +86,24 @@ def test_with_cookies_blocked_a_reload_resumes_and_loses_nothing(new_study, page
     assert page.evaluate("() => { try { localStorage.length } catch (error) { return error.name } }") == "SecurityError"
     person = Participant(page).consent()
     person.advance()
-    page.route(EXCHANGES, lambda route: route.abort())
-    person.answer(2)
     page.reload()
-    page.locator("#offline").wait_for()
-    assert person.enrolment.responses.count() == 0
-    page.unroute(EXCHANGES)
+    person.advance()
+    assert not person.enrolment.trials.filter(state="void").exists()
+    page.wait_for_timeout(300)  # for the next image to arrive
+
+    page.context.set_offline(True)
+    person.answer(2)
+    enrolment, given = person.enrolment, page.url
+    with pytest.raises(Error, match="ERR_INTERNET_DISCONNECTED"):
+        page.reload()
+    assert enrolment.responses.count() == 0
+    page.context.set_offline(False)
+    page.goto("about:blank")  # so that nothing but the address is left
+    page.goto(given)
+    person.wait_for_screen("instructions")
+    assert enrolment.responses.count() == 2
     person.finish()
     assert (study.enrolments.count(), person.enrolment.answers) == (1, 5)
-    assert not person.enrolment.trials.filter(state="void").exists()
 
 
 def test_the_personal_link_resumes_on_another_device(new_study, join, new_page):
@@ -125,7 +138,7 @@ def test_opening_the_link_or_declining_uses_nothing_up(new_study, new_page):
 
 def test_the_researchers_preview_never_counts(new_study, sign_in):
     study, page = new_study(practice_questions=1, state="draft"), sign_in(admin=True)
-    page.goto(study.participant_path)
+    page.goto(f"{study.participant_path}?utm_source=mail")
     person = Participant(page).consent()
     answered = 0
     while person.advance():
@@ -138,3 +151,27 @@ def test_the_researchers_preview_never_counts(new_study, sign_in):
     assert "feedback" in person.screens_met
     assert not study.enrolments.exists()
     assert not study.questions.filter(trials__isnull=False).exists()
+
+
+def test_someone_who_stops_at_a_break_gets_a_code_and_the_next_person_starts_afresh(new_study, join):
+    study = new_study(block_size=4)
+    first = join(study)
+    first.answer(4)
+    first.page.get_by_role("button", name="Stop here").click()
+    first.wait_for_screen("end")
+    enrolment = first.enrolment
+    assert (first.text("#end .code"), enrolment.outcome, enrolment.answers) == (enrolment.code, "left_early", 4)
+    audit(study)
+
+    first.page.goto(study.participant_path)
+    first.page.get_by_role("button", name="I am someone else").click()
+    assert first.consent().enrolment != enrolment
+
+
+def test_a_personal_link_outlives_a_change_of_platform(new_study, join):
+    study = new_study()
+    person = join(study)
+    study.recruiting = "prolific"
+    study.save()
+    person.page.reload()
+    assert person.finish() == person.enrolment.code

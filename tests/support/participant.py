@@ -21,7 +21,7 @@ class Participant:
 
     @property
     def enrolment(self):
-        return Enrolment.objects.get(token=self.page.evaluate("location.hash")[1:])
+        return Enrolment.objects.get(token=self.page.evaluate("location.hash")[1:33])
 
     def text(self, selector):
         return self.page.evaluate(f"document.querySelector({selector!r}).innerText")

@@ -36,8 +36,9 @@ def audit(study, full=False):
     counted = Counter(responses.filter(surplus=False).values_list("question", flat=True))
     surplus = Counter(responses.filter(surplus=True).values_list("question", flat=True))
     leased = Counter(trials.filter(state="leased").exclude(kind="practice").values_list("question", flat=True))
-    for question in study.questions.filter(image__gold=False, retired=False).exclude(image__content_hash=""):
-        pk, quota = question.pk, study.answers_per_question
+    unshowable = ["", *study.images.filter(gold=True).values_list("content_hash", flat=True)]
+    for question in study.questions.filter(retired=False).exclude(image__content_hash__in=unshowable):
+        pk, quota = question.pk, study.answers_per_question + question.extra_answers
         assert counted[pk] + leased[pk] + question.open_slots == quota, (pk, counted[pk], leased[pk])
         assert not (surplus[pk] and question.open_slots), "a surplus answer should have filled the open slot"
         assert not full or counted[pk] == quota

@@ -3,11 +3,11 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from analysis.exports import KINDS, export_lines
+from analysis.management.scores_command import ScoresCommand
 from annotation.studies import find_study
-from howhard.command import StudyCommand
 
 
-class Command(StudyCommand):
+class Command(ScoresCommand):
     help = "Write a study's responses, or its active scores, to standard output as CSV."
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -18,5 +18,8 @@ class Command(StudyCommand):
         )
 
     def handle(self, *args: Any, study: str, kind: str, identify: bool, **options: Any) -> None:
-        for line in export_lines(find_study(study), kind, identify):
+        found = find_study(study)
+        if kind == "scores":
+            self.warn_if_out_of_date(found)
+        for line in export_lines(found, kind, identify):
             self.stdout.write(line, ending="")

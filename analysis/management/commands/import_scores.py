@@ -3,12 +3,12 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from analysis.findings import warm_up
+from analysis.findings.warming import warm_up
+from analysis.management.scores_command import ScoresCommand
 from analysis.score_import import import_scores
-from howhard.command import StudyCommand
 
 
-class Command(StudyCommand):
+class Command(ScoresCommand):
     help = "Read scores that were measured elsewhere: a CSV file of image and score, with or without a header."
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -24,6 +24,5 @@ class Command(StudyCommand):
             self.stdout.write(f"Stored {score_set.counts['images']:,} scores as {score_set}.")
         else:
             self.stdout.write(f"Nothing changed: these scores are already {score_set}.")
-        if (active := score_set.study.score_sets.active()) != score_set:
-            self.warn(f"Reports, exports and training still use {active}; the Scores page can change that.")
+        self.warn_if_not_active(score_set)
         warm_up(score_set.study)

@@ -4,24 +4,35 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from analysis.dashboards.html_report import html_report
+from analysis.management.scores_command import ScoresCommand
 from analysis.report import build_report
 from annotation.studies import find_study
-from howhard.command import StudyCommand
-from howhard.filters import figure
+from howhard.filters import figure, percent
 
 
-class Command(StudyCommand):
+class Command(ScoresCommand):
     help = "Print the figures of a study's dashboards."
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("--json", action="store_true", help="all of them, for programs")
+        form = parser.add_mutually_exclusive_group()
+        form.add_argument("--json", action="store_true", help="all of them, for programs")
+        form.add_argument("--html", action="store_true", help="one self-contained page, with a methods paragraph")
 
-    def handle(self, *args: Any, study: str, **options: Any) -> None:
-        report = build_report(find_study(study))
-        self.stdout.write(
-            json.dumps(report, indent=2, allow_nan=False) if options["json"] else "\n".join(_lines(report))
-        )
+    def handle(self, *args: Any, **options: Any) -> None:
+        study = find_study(options["study"])
+        self.warn_if_out_of_date(study)
+        if options["html"]:
+            self.stdout.write(html_report(study))
+        elif options["json"]:
+            self.stdout.write(json.dumps(build_report(study), indent=2, allow_nan=False))
+        else:
+            self.stdout.write("\n".join(_lines(build_report(study))))
+
+
+def _tau(tau: float | None, pairs: float | None) -> str:
+    return f"{figure(tau)} ({percent(pairs)} of pairs in order)" if tau is not None else figure(tau)
 
 
 def _lines(report: dict[str, Any]) -> Iterator[str]:
@@ -29,14 +40,17 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     yield f"{report['study']}{marked}: {report['images']:,} images, {report['images_with_file']:,} with a file"
     yield "Trusted answers: {answers_counted:,} of {answers_wanted:,}".format(**report["progress"])
     if agreement := report["agreement"]:
-        yield "Agreement: tau {mean:.3f} +- {sd:.3f} among {annotators} people on {images} images".format(**agreement)
+        among = "SD {sd:.3f}, among {annotators:,} people on {images:,} images".format(**agreement)
+        yield f"Agreement: tau {_tau(agreement['mean'], agreement['pairs'])}, {among}"
     if not (scores := report["scores"]):
         yield "No scores yet."
         return
     yield f"Scores: mean {figure(scores['mean'])}, SD {figure(scores['sd'])}, from {report['score_set']['name']}"
+    if reliability := report["reliability"]:
+        yield f"Split-half reliability: {figure(reliability['reliability'])}"
     if predictor := report["predictor"]:
-        yield f"Predictor: test tau {figure(predictor['test_tau'])}, from {predictor['scores']}"
+        yield f"Predictor: test tau {_tau(predictor['test_tau'], predictor['test_pairs'])}, from {predictor['scores']}"
     yield "\nKendall's tau of each image property"
-    yield from (f"  {figure(row['tau']):>7}  {name}" for name, row in report["properties"].items())
+    yield from (f"  {name:17} {_tau(row['tau'], row['pairs'])}" for name, row in report["properties"].items())
     yield "\nMean score of each class"
     yield from (f"  {figure(row['score']):>7}  {name} ({row['images']:,})" for name, row in report["classes"].items())

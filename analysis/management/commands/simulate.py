@@ -2,6 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from analysis.adaptive_collection import extend
 from annotation.models import Standing
 from annotation.simulation.crowd import GUESSERS, simulate
 from annotation.studies import find_study
@@ -25,6 +26,7 @@ class Command(StudyCommand):
         if not 0 <= guessers <= 1:
             raise HowhardError(f"--guessers must be from 0 to 1; got {guessers}")
         with terminal_progress() as progress:
-            standings = simulate(find_study(study), annotators, seed, guessers, progress)
+            found = find_study(study)
+            standings = simulate(found, annotators, seed, guessers, progress, after_each=lambda: extend(found))
         counts = ", ".join(f"{standings[standing]:,} {standing}" for standing in Standing.values)
         self.stdout.write(f"{standings.total():,} simulated annotators took part: {counts}.")

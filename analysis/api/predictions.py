@@ -1,13 +1,9 @@
-"""The researchers' API."""
-
 import time
 import uuid
 
 from django.core.files.storage import default_storage
-from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view, parser_classes
@@ -16,10 +12,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analysis import tasks
+from analysis.api.jobs import JobSerializer
 from analysis.models import StoredModel
-from analysis.report import build_report
 from annotation.models import Study
-from annotation.studies import study_or_404
 from howhard.api import validated
 from howhard.errors import HowhardError
 from howhard.jobs.models import Job
@@ -27,12 +22,6 @@ from howhard.jobs.queueing import enqueue
 
 MAX_PHOTOS = 50
 MAX_PHOTO_BYTES = 200 << 20
-
-
-class JobSerializer(serializers.ModelSerializer):
-    class Meta:
-        model = Job
-        fields = ("id", "state", "step", "done", "total", "result", "error")
 
 
 class PredictRequest(serializers.Serializer):
@@ -76,21 +65,3 @@ def predict(request: Request) -> Response:
     if job.state == Job.State.FAILED:
         return Response({"detail": job.error}, status=503)
     return Response(JobSerializer(job).data, status=202, headers={"Location": reverse("api-job", args=[job.pk])})
-
-
-@extend_schema(responses=JobSerializer, tags=["researchers"])
-@api_view(["GET"])
-def job(request: Request, pk: uuid.UUID) -> Response:
-    """A job's progress, and then its result or its error."""
-    found = get_object_or_404(Job, pk=pk)
-    subjects = (study.job_subject for study in Study.objects.visible_to(request.user).only("pk"))
-    if found.started_by_id != request.user.pk and found.subject not in subjects:
-        raise Http404
-    return Response(JobSerializer(found).data)
-
-
-@extend_schema(responses=OpenApiTypes.OBJECT, tags=["researchers"])
-@api_view(["GET"])
-def report(request: Request, slug: str) -> Response:
-    """Every figure of the study's dashboards, as `howhard report --json` gives them."""
-    return Response(build_report(study_or_404(request, slug)))

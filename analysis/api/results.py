@@ -1,0 +1,59 @@
+from django.http import HttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema, inline_serializer
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.pagination import PageNumberPagination
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from analysis.exports import export_rows
+from analysis.report import build_report
+from analysis.views.downloads import report_file
+from annotation.studies import study_or_404
+
+
+class Pages(PageNumberPagination):
+    page_size = 1000
+    page_size_query_param = "page_size"
+    max_page_size = 10_000
+
+
+PAGE = inline_serializer(
+    "Page",
+    {
+        "count": serializers.IntegerField(),
+        "next": serializers.URLField(allow_null=True),
+        "previous": serializers.URLField(allow_null=True),
+        "results": serializers.ListField(child=serializers.DictField()),
+    },
+)
+PAGING = [
+    OpenApiParameter("page", int),
+    OpenApiParameter("page_size", int, description=f"{Pages.page_size} by default, {Pages.max_page_size} at most."),
+    OpenApiParameter("identify", int, description="For responses: 1 adds the platforms' ids."),
+]
+
+
+@extend_schema(responses=PAGE, parameters=PAGING, tags=["researchers"])
+@api_view(["GET"])
+def rows(request: Request, slug: str, kind: str) -> Response:
+    """The rows of `howhard export`, a page at a time."""
+    header, found = export_rows(study_or_404(request, slug), kind, request.query_params.get("identify") == "1")
+    pages = Pages()
+    page = pages.paginate_queryset(found, request) or []
+    return pages.get_paginated_response([dict(zip(header, row, strict=True)) for row in page])
+
+
+@extend_schema(responses=OpenApiTypes.OBJECT, tags=["researchers"])
+@api_view(["GET"])
+def report(request: Request, slug: str) -> Response:
+    """Every figure of the study's dashboards, as `howhard report --json` gives them."""
+    return Response(build_report(study_or_404(request, slug)))
+
+
+@extend_schema(responses={(200, "text/html"): OpenApiTypes.STR}, tags=["researchers"])
+@api_view(["GET"])
+def report_page(request: Request, slug: str) -> HttpResponse:
+    """The self-contained report, as `howhard report --html` gives it."""
+    return report_file(study_or_404(request, slug))

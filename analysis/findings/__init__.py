@@ -1,0 +1,1 @@
+"""What a study shows, as plain data that pages, reports and CSV files share."""

@@ -1,0 +1,75 @@
+"""How alike the scores would be if the study were run again.
+
+Each image's answers are dealt into two hands, and each hand is scored on its own. The correlation r of the two is the
+reliability of half the answers, and the Spearman-Brown formula, k r / (1 + (k - 1) r), gives that of k times as many.
+No predictor can correlate with the scores better than the true difficulties do: the square root of the reliability.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.stats.cleaning import clean
+from analysis.stats.responses import checked
+from analysis.stats.scoring import SETTINGS, run_scoring
+from howhard.reliability import spearman_brown
+from predictor.metrics import kendall_tau, pairs_in_order, rank_agreement
+
+DEALS = 4
+MIN_IMAGES = 10
+_HAND_SIZES = (1, 2, 3, 5, 10, 20)
+Scorer = Callable[[pd.DataFrame], pd.Series]
+
+
+def reliability_of(responses: pd.DataFrame, method: str, **settings: Any) -> dict[str, Any] | None:
+    """Of a scoring run. People are cleaned once, on all their answers, and not again in each hand."""
+    kept = clean(checked(responses), SETTINGS[method](**settings))[0]
+    lenient = settings | {"min_answers": 0, "few_answers": 0, "min_accuracy": 0}
+    return split_half(kept, lambda hand: run_scoring(hand, method, **lenient).scores.set_index("image")["score"])
+
+
+def split_half(responses: pd.DataFrame, score: Scorer) -> dict[str, Any] | None:
+    """`responses` are the cleaned ones, and `score` gives scores by image. None where too few images have two."""
+    rng = np.random.default_rng(0)
+    answers = responses.groupby("image")["image"].transform("size").to_numpy()
+    halves = [_two_hands(responses, answers // 2, score, rng) for _ in range(DEALS)]
+    if not (halves := [pair for pair in halves if pair is not None]):
+        return None
+    correlation = float(np.mean([pair.corr().iloc[0, 1] for pair in halves]))
+    per_image = responses["image"].value_counts()
+    # Medians, because the few gold images have very many answers.
+    typical, typical_half = float(per_image.median()), float((per_image[per_image > 1] // 2).median())
+    reliability = spearman_brown(max(correlation, 0), typical / typical_half)
+    ceiling_tau = float(2 / np.pi * np.arcsin(np.sqrt(reliability)))  # for normally distributed scores
+
+    measured = []
+    for size in (size for size in _HAND_SIZES if 2 * size <= typical):
+        pair = _two_hands(responses, np.where(answers >= 2 * size, size, 0), score, rng)
+        if pair is not None:
+            first, second = pair.to_numpy().T
+            tau, pairs = kendall_tau(first, second), pairs_in_order(first, second)
+            measured.append({"answers": size, "reliability": float(pair.corr().iloc[0, 1]), "tau": tau, "pairs": pairs})
+    counts = sorted({*range(1, 13), *np.linspace(1, 2 * typical, 12).round().astype(int).tolist()})
+    return {
+        "reliability": reliability,
+        "answers": typical,
+        "images": len(halves[0]),
+        "halves": {"correlation": correlation, **rank_agreement(*halves[0].to_numpy().T)},
+        "ceiling": {"correlation": float(np.sqrt(reliability)), "tau": ceiling_tau, "pairs": (1 + ceiling_tau) / 2},
+        "measured": measured,
+        "projected": [{"answers": k, "reliability": spearman_brown(reliability, k / typical)} for k in counts],
+    }
+
+
+def _two_hands(
+    responses: pd.DataFrame, size: np.ndarray, score: Scorer, rng: np.random.Generator
+) -> pd.DataFrame | None:
+    """Two columns of scores, each from `size` of an image's answers. `size` is given for every response."""
+    place = pd.Series(rng.random(len(responses))).groupby(responses["image"].to_numpy()).rank().to_numpy()
+    hands = (responses[place <= size], responses[(place > size) & (place <= 2 * size)])
+    if hands[0]["image"].nunique() < MIN_IMAGES:
+        return None
+    pair = pd.concat([score(hand) for hand in hands], axis=1, keys=["first", "second"]).dropna()
+    return pair if len(pair) >= MIN_IMAGES and (pair.nunique() > 1).all() else None

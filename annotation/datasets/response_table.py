@@ -1,0 +1,161 @@
+"""Response times collected elsewhere: jsPsych's and PsychoPy's CSV files, or any table with a header."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import median
+
+from howhard.errors import HowhardError
+from howhard.files.tables import MISSING, Row, plain_header, read_header, read_table
+
+MS_HEADERS = ("rt_ms", "rt_msec", "response_time_ms", "reaction_time_ms", "time_ms", "latency_ms", "ms")
+SECONDS_HEADERS = tuple(
+    f"{stem}_{unit}" for stem in ("rt", "response_time", "reaction_time", "time") for unit in ("s", "sec", "seconds")
+)
+USUAL_HEADERS = {
+    "annotator": (
+        *("annotator", "annotator_id", "participant", "participant_id", "subject", "subject_id", "subj", "worker"),
+        *("worker_id", "prolific_pid", "pid", "observer", "rater", "user", "user_id", "run_id"),
+    ),
+    "image": (
+        *("image", "image_id", "image_name", "image_file", "image_path", "img", "stimulus", "stim", "stim_file"),
+        *("picture", "filename", "file", "item"),
+    ),
+    "rt": (*MS_HEADERS, *SECONDS_HEADERS, "rt", "response_time", "reaction_time", "latency", "time"),
+    "correct": ("correct", "is_correct", "corr", "accuracy", "acc"),
+    "true_answer": ("true_answer", "target_present", "present"),
+    "position": ("position", "trial", "trial_index", "trial_number"),
+    "sitting": ("sitting", "session"),
+    "trial_type": ("trial_type",),
+    "left_out": ("left_out",),
+    "simulated": ("simulated",),
+}
+UNITS = {"ms": 1, "s": 1000}
+PLAUSIBLE_MEDIAN_MS = (50, 60_000)
+
+
+@dataclass(frozen=True)
+class ResponseRecord:
+    row: Row
+    annotator: str
+    rt_ms: float | None
+    correct: bool
+    true_answer: bool | None
+    position: int | None
+    sitting: str
+
+
+@dataclass
+class ResponseTable:
+    records: list[ResponseRecord] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """How the file was understood, so that nothing is assumed in silence."""
+
+
+def read_responses(
+    path: Path, named: Mapping[str, str], unit: str | None = None, annotator: str | None = None
+) -> ResponseTable:
+    """`named` gives the headers of columns that have unusual ones. `annotator` names the person of a file of one."""
+    header = read_header(path, [named["image"]] if "image" in named else USUAL_HEADERS["image"])
+    headers = _choose_headers(path, header, named, needs_annotator=annotator is None)
+    rows = read_table(path, {column: [name] for column, name in headers.items()}, numeric=["rt"])
+    passed_over = Counter(filter(None, map(_reason_to_pass_over, rows)))
+    rows = [row for row in rows if not _reason_to_pass_over(row)]
+    times = [time for row in rows if (time := row.number("rt")) is not None]
+    if not times:
+        raise HowhardError(f"{path}: no row has both an image and a time")
+    unit, because = _find_unit(path, headers["rt"], header, unit, median(times))
+
+    table = ResponseTable([_record(row, UNITS[unit], annotator) for row in rows])
+    used = ", ".join(f"{column} from {name!r}" for column, name in headers.items())
+    table.notes = [f"Columns: {used}.", f"Times are in {'milliseconds' if unit == 'ms' else 'seconds'}, {because}."]
+    table.notes += [f"Passed over {count:,} rows {reason}." for reason, count in passed_over.items()]
+    if "correct" not in headers:
+        table.notes.append(
+            "No column says which answers were right, so all count as right; --correct-column names one."
+        )
+    return table
+
+
+def _choose_headers(path: Path, header: list[str], named: Mapping[str, str], needs_annotator: bool) -> dict[str, str]:
+    by_plain = {plain_header(cell): cell for cell in header}
+    if absent := [name for name in named.values() if plain_header(name) not in by_plain]:
+        raise HowhardError(f"{path}: there is no column named {absent[0]!r}")
+    chosen = {
+        column: next((by_plain[name] for name in map(plain_header, usual) if name in by_plain), "")
+        for column, usual in USUAL_HEADERS.items()
+    } | dict(named)
+    # PsychoPy writes NAME.rt for every keyboard, those of instruction screens too, and NAME.corr for the one it scores.
+    keyboards = [cell.removesuffix(".rt") for cell in header if cell.endswith(".rt")]
+    scored = [name for name in keyboards if f"{name}.corr" in header] or keyboards
+    if scored and "rt" not in named and plain_header(chosen["rt"]) in ("", "time"):
+        if len(scored) > 1:
+            raise HowhardError(f"{path}: {scored[0]}.rt and {scored[1]}.rt both hold times; choose with --rt-column")
+        chosen["rt"] = f"{scored[0]}.rt"
+    if (its_marks := chosen["rt"].removesuffix(".rt") + ".corr") in header and "correct" not in named:
+        chosen["correct"] = its_marks
+    if not needs_annotator:
+        del chosen["annotator"]
+    for column in ("annotator", "rt"):
+        if chosen.get(column) == "":
+            also = ", or the person of the whole file with --annotator" if column == "annotator" else ""
+            raise HowhardError(f"{path}: found no {column} column; name it with --{column}-column{also}")
+    return {column: name for column, name in chosen.items() if name}
+
+
+def _find_unit(path: Path, rt_header: str, header: list[str], given: str | None, middle: float) -> tuple[str, str]:
+    stated = None
+    if plain_header(rt_header) in map(plain_header, MS_HEADERS):
+        stated = "ms", "as the header says"
+    elif plain_header(rt_header) in map(plain_header, SECONDS_HEADERS):
+        stated = "s", "as the header says"
+    elif rt_header.endswith(".rt"):
+        stated = "s", "as PsychoPy writes them"
+    elif rt_header == "rt" and {"trial_type", "time_elapsed"} <= set(header):
+        stated = "ms", "as jsPsych writes them"
+    if given:
+        return given, "as --unit says"
+    if stated is None:
+        raise HowhardError(
+            f"{path}: is {rt_header!r} in seconds or milliseconds? Its median is {middle:g}. "
+            "Say which with --unit s or --unit ms"
+        )
+    if not PLAUSIBLE_MEDIAN_MS[0] <= middle * UNITS[stated[0]] <= PLAUSIBLE_MEDIAN_MS[1]:
+        raise HowhardError(
+            f"{path}: {rt_header!r} should be in {stated[0]}, but its median is {middle:g}; say which with --unit"
+        )
+    return stated
+
+
+def _reason_to_pass_over(row: Row) -> str | None:
+    image = row.cells["image"]
+    if not image or image.startswith("<") or re.match(r"(html|audio|video|survey)-", row.cells.get("trial_type", "")):
+        return "that show no image"
+    if row.cells.get("left_out"):
+        return "that their export marks as left out"
+    return None
+
+
+def _record(row: Row, to_ms: int, annotator: str | None) -> ResponseRecord:
+    person, time = annotator or row.cells["annotator"], row.number("rt")
+    if person.lower() in MISSING or len(person) > 200:
+        raise row.error("the annotator is empty, or longer than 200 characters")
+    if time is not None and time <= 0:
+        raise row.error(f"the time {row.cells['rt']} is not above 0; leave the cell empty where there was no answer")
+    if "simulated" in row.cells and row.flag("simulated"):
+        raise row.error("this answer is simulated, and simulated answers never mix with people's")
+    correct = row.flag("correct") if "correct" in row.cells else True
+    if correct is None and time is not None:
+        raise row.error("there is a time, but the cell that says whether the answer was right is empty")
+    position = row.cells.get("position", "").removesuffix(".0")
+    return ResponseRecord(
+        row=row,
+        annotator=person,
+        rt_ms=None if time is None else round(time * to_ms, 6),
+        correct=bool(correct),
+        true_answer=row.flag("true_answer") if "true_answer" in row.cells else None,
+        position=int(position) if position.isdecimal() and len(position) < 9 else None,
+        sitting=row.cells.get("sitting", "")[:64],
+    )

@@ -1,0 +1,37 @@
+"""How well a linear classifier on our features finds each class, for the machine's side of the paper's Table 3."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics import average_precision_score
+from sklearn.model_selection import GroupKFold
+
+from predictor.svr import standardise
+
+FOLDS = 4
+RIDGE = 0.3
+MIN_POSITIVES = 4
+
+
+def cross_validated_ap(features: np.ndarray, labels: np.ndarray, keys: Sequence[str]) -> list[float | None]:
+    """One-against-all ridge, with every photo scored by a fit that left it out, along with others of its key.
+
+    `labels` has a column a class: 1 present, 0 absent, and NaN for a photo that counts as neither, as PASCAL VOC
+    treats one whose only such object is marked difficult. A class with too few examples gets None.
+    """
+    scaled = standardise(features)[0]
+    gram, targets = scaled @ scaled.T, np.nan_to_num(labels)
+    decisions = np.empty_like(targets)
+    for train, test in GroupKFold(FOLDS).split(gram, groups=keys):
+        ridge = KernelRidge(alpha=RIDGE, kernel="precomputed")
+        ridge.fit(gram[np.ix_(train, train)], targets[train] - targets[train].mean(axis=0))
+        decisions[test] = ridge.predict(gram[np.ix_(test, train)]).reshape(len(test), -1)
+
+    def precision(truth: np.ndarray, decision: np.ndarray) -> float | None:
+        known = ~np.isnan(truth)
+        if (truth == 1).sum() < MIN_POSITIVES or not (truth == 0).any():
+            return None
+        return float(average_precision_score(truth[known], decision[known]))
+
+    return [precision(truth, decision) for truth, decision in zip(labels.T, decisions.T, strict=True)]
