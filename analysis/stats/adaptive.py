@@ -24,7 +24,7 @@ def least_sure(scores: pd.DataFrame, pending: pd.Series, count: int) -> list[Any
     spread = score.var() + variance.mean()
     answers = scores["answers"].to_numpy(float)
     # What an answer has been worth so far; the floor covers candidates whose scores are all alike.
-    worth = max(np.median((1 / variance - 1 / spread) / answers), 0.1 * np.median(1 / variance / answers))
+    worth = max(np.median((1 / variance - 1 / spread) / answers), 0.4 * np.median(1 / variance / answers))
     density = np.exp(-0.5 * (score - score.mean()) ** 2 / spread)
     precision = 1 / variance + worth * pending.reindex(scores["image"]).fillna(0).to_numpy(float)
 

@@ -1,6 +1,6 @@
 """A linear mixed model with crossed effects, in time and memory linear in the number of answers.
 
-    y = covariates @ slopes + person + image + noise
+    y = covariates @ slopes + person + loading * image + noise
     person ~ N(0, person variance),  image ~ N(0, image variance),  noise ~ N(0, that person's noise variance)
 
 Each round does three things, until nothing moves:
@@ -14,7 +14,7 @@ Each round does three things, until nothing moves:
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
 MAX_ROUNDS = 60
@@ -24,6 +24,9 @@ SLOPE_PRIOR_VARIANCE = 0.1
 """On the standardised scale. Keeps a covariate from explaining away a study of a handful of answers."""
 LEAST_VARIANCE = 1e-4
 """As a share of the variance of y, so that data with no noise still give finite weights."""
+EXACT_UP_TO = 1000
+"""People. Belief propagation is too sure where the same few people share a batch of images, so the final variances
+come from a matrix inverse while that is cheap."""
 
 
 class Design:
@@ -33,15 +36,16 @@ class Design:
         self.person, self.image = person, image
         self.people, self.images = int(person.max()) + 1, int(image.max()) + 1
         self.covariate_sd = np.where(covariates.std(axis=0) > 0, covariates.std(axis=0), 1.0)
-        fixed = np.column_stack([np.ones(len(person)), covariates / self.covariate_sd])
-        self.by_image = _indicators(image)
-        self.by_rest = sparse.hstack([_indicators(person), sparse.csr_array(fixed)], format="csr")
-        self.squared_rest = self.by_rest.power(2)
-        # Belief propagation needs one edge a pair, however often the person saw the image.
-        pairs, self.pair, self.repeats = np.unique(
-            image.astype(np.int64) * self.people + person, return_inverse=True, return_counts=True
-        )
-        self.pair_image, self.pair_person = np.divmod(pairs, self.people)
+        self.fixed = np.vstack([np.ones(len(person)), (covariates / self.covariate_sd).T])
+        self.by_person = _indicators(person, np.ones(len(person)))
+
+    def spread(self, rest: np.ndarray) -> np.ndarray:
+        """Each answer's share of `rest`: the people's effects, then the intercept and the slopes."""
+        return self.by_person @ rest[: self.people] + rest[self.people :] @ self.fixed
+
+    def gather(self, values: np.ndarray) -> np.ndarray:
+        """The transpose of `spread`."""
+        return np.concatenate([self.by_person.T @ values, self.fixed @ values])
 
 
 @dataclass(frozen=True)
@@ -49,17 +53,17 @@ class CrossedFit:
     level: float
     """The expected y of the average image, from the people who took part."""
     slopes: np.ndarray
-    person_effects: np.ndarray
     image_effects: np.ndarray
     image_precision: np.ndarray
     """What the answers alone say about each image: 1 / variance, with the doubt about its people included."""
-    residuals: np.ndarray
-    """Divided by their person's noise SD."""
+    adjusted: np.ndarray
+    """Each y less its person's effect and the covariates'."""
+    weights: np.ndarray
+    """Each answer's 1 / noise variance."""
     person_variance: float
     image_variance: float
     noise_variance: float
     """That of a typical answer."""
-    clipped: int
 
     @property
     def image_evidence(self) -> np.ndarray:
@@ -67,61 +71,61 @@ class CrossedFit:
         return self.image_effects * (1 + 1 / (self.image_variance * self.image_precision))
 
 
-def fit_crossed(design: Design, y: np.ndarray, own_noise: bool = False, clip: float = np.inf) -> CrossedFit:
+def fit_crossed(
+    design: Design, y: np.ndarray, loading: np.ndarray | None = None, own_noise: bool = False, clip: float = np.inf
+) -> CrossedFit:
     """Fit `y`, which must vary.
 
-    With `own_noise`, each person has a noise variance of their own. A residual counts for at most `clip` noise SDs.
+    `loading` is the share of its image's effect that each answer shows, 1 by default. With `own_noise`, each person
+    has a noise variance of their own. A residual counts for at most `clip` noise SDs (Huber's pseudo-observations).
     """
     centre, scale = y.mean(), y.std()
     y = working = (y - centre) / scale
+    by_image = _indicators(design.image, np.ones(len(y)) if loading is None else loading)
     person_variance = image_variance = common_noise = 1 / 3
-    noise = np.full(design.people, common_noise)
-    rest, images = np.zeros(design.by_rest.shape[1]), np.zeros(design.images)
-    person_doubt = np.zeros(len(design.repeats))
+    noise = np.full(len(y), common_noise)
+    rest, images = np.zeros(design.people + len(design.fixed)), np.zeros(design.images)
+    person_doubt = np.zeros(len(y))
     for _ in range(MAX_ROUNDS):
         before, images_before = np.array([person_variance, image_variance, common_noise]), images
-        rest, images = _solve(design, working, noise, person_variance, image_variance, rest, accuracy=0.05)
-        person_doubt, image_precision, person_precision, leverage = _propagate(
-            design, noise, person_variance, image_variance, person_doubt
+        rest, images = _solve(design, by_image, working, noise, person_variance, image_variance, rest, accuracy=0.1)
+        person_doubt, image_precision, person_precision, freedom = _propagate(
+            design, by_image.data, noise, person_variance, image_variance, person_doubt
         )
-        fitted = design.by_rest @ rest + images[design.image]
-        limit = clip * np.sqrt(noise)[design.person]
-        residuals = np.clip(y - fitted, -limit, limit)
+        fitted = design.spread(rest) + by_image @ images
+        residuals = _clipped(y - fitted, clip * np.sqrt(noise * freedom))
         working = fitted + residuals
         person_variance = _next_variance(person_variance, rest[: design.people], person_precision)
         image_variance = _next_variance(image_variance, images, image_precision)
-        squares = np.bincount(design.person, residuals**2)
-        freedom = np.bincount(design.pair_person, design.repeats - leverage)
-        common_noise = max((squares.sum() + common_noise) / (freedom.sum() + common_noise), LEAST_VARIANCE)
-        noise = _own_noise(squares, freedom, common_noise) if own_noise else np.full(design.people, common_noise)
+        common_noise = max((residuals @ residuals + common_noise) / (freedom.sum() + common_noise), LEAST_VARIANCE)
+        noise = _own_noise(design, residuals**2, freedom, common_noise) if own_noise else np.full(len(y), common_noise)
         moved = np.abs(np.log([person_variance, image_variance, common_noise] / before)).max()
         if max(moved, np.abs(images - images_before).max()) < TOLERANCE:
             break
-    rest, images = _solve(design, working, noise, person_variance, image_variance, rest, accuracy=1e-5)
-    _, image_precision, _, _ = _propagate(design, noise, person_variance, image_variance, person_doubt)
-    others = design.by_rest @ rest
-    left = (working - others - images[design.image]) / np.sqrt(noise)[design.person]
+    rest, images = _solve(design, by_image, working, noise, person_variance, image_variance, rest, accuracy=1e-3)
+    if design.people <= EXACT_UP_TO:
+        image_precision = _exact_precision(design, by_image, noise, person_variance, image_variance)
+    others = design.spread(rest)
     return CrossedFit(
         level=float(centre + scale * others.mean()),
         slopes=scale * rest[design.people + 1 :] / design.covariate_sd,
-        person_effects=scale * rest[: design.people],
         image_effects=scale * images,
         image_precision=image_precision / scale**2,
-        residuals=left,
+        adjusted=scale * (working - others),
+        weights=1 / (noise * scale**2),
         person_variance=float(person_variance * scale**2),
         image_variance=float(image_variance * scale**2),
         noise_variance=float(common_noise * scale**2),
-        clipped=int((np.abs(y - fitted) > limit).sum()),
     )
 
 
-def _indicators(codes: np.ndarray) -> sparse.csr_array:
-    rows = np.arange(len(codes) + 1, dtype=np.int32)
-    return sparse.csr_array((np.ones(len(codes)), codes.astype(np.int32), rows))
+def _indicators(codes: np.ndarray, values: np.ndarray) -> sparse.csr_array:
+    return sparse.csr_array((values, codes.astype(np.int32), np.arange(len(codes) + 1, dtype=np.int32)))
 
 
 def _solve(
     design: Design,
+    by_image: sparse.csr_array,
     y: np.ndarray,
     noise: np.ndarray,
     person_variance: float,
@@ -130,9 +134,8 @@ def _solve(
     accuracy: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The people's effects followed by the intercept and slopes, and the images' effects."""
-    weights = (1 / noise)[design.person]
-    to_images, to_rest = design.by_image.T, design.by_rest.T
-    image_total = to_images @ weights + 1 / image_variance
+    weights, to_images = 1 / noise, by_image.T
+    image_total = to_images @ (weights * by_image.data) + 1 / image_variance
     prior = np.full(len(start), 1 / SLOPE_PRIOR_VARIANCE)
     prior[: design.people], prior[design.people] = 1 / person_variance, 0
 
@@ -140,33 +143,54 @@ def _solve(
         return to_images @ (weights * values) / image_total
 
     def pull(values: np.ndarray) -> np.ndarray:
-        return to_rest @ (weights * (values - design.by_image @ image_effects(values)))
+        return design.gather(weights * (values - by_image @ image_effects(values)))
 
-    shape = (len(start), len(start))
-    equations = LinearOperator(shape, lambda v: pull(design.by_rest @ v) + prior * v, dtype=float)
-    diagonal = design.squared_rest.T @ weights + prior
-    gradient = pull(y - design.by_rest @ start) - prior * start
+    equations = LinearOperator((len(start),) * 2, lambda v: pull(design.spread(v)) + prior * v, dtype=float)
+    diagonal = np.append(design.by_person.T @ weights, [weights.sum()] * len(design.fixed)) + prior
+    gradient = pull(y - design.spread(start)) - prior * start
     step, _ = cg(equations, gradient, rtol=accuracy, atol=1e-9, maxiter=300, M=sparse.diags_array(1 / diagonal))
     rest = start + step
-    return rest, image_effects(y - design.by_rest @ rest)
+    return rest, image_effects(y - design.spread(rest))
 
 
 def _propagate(
-    design: Design, noise: np.ndarray, person_variance: float, image_variance: float, person_doubt: np.ndarray
+    design: Design,
+    loading: np.ndarray,
+    noise: np.ndarray,
+    person_variance: float,
+    image_variance: float,
+    person_doubt: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """One sweep. A pair's `doubt` is the variance of its person, or image, given every other pair.
+    """One sweep. An answer's `doubt` is the variance that its person, or image, adds to it given every other answer.
 
-    Returns the new doubt, the precision that the answers give each image and each person, and each pair's leverage.
+    Returns the new doubt, the precision that the answers give each image and each person, and 1 - each leverage.
     """
-    pair_noise = noise[design.pair_person] / design.repeats
-    to_image = 1 / (pair_noise + person_doubt)
-    image_precision = np.bincount(design.pair_image, to_image)
-    image_doubt = 1 / ((image_precision + 1 / image_variance)[design.pair_image] - to_image)
-    to_person = 1 / (pair_noise + image_doubt)
-    person_precision = np.bincount(design.pair_person, to_person)
-    person_doubt = 1 / ((person_precision + 1 / person_variance)[design.pair_person] - to_person)
-    doubt = person_doubt + image_doubt
-    return person_doubt, image_precision, person_precision, doubt / (doubt + pair_noise)
+    to_image = loading**2 / (noise + person_doubt)
+    image_precision = np.bincount(design.image, to_image)
+    image_doubt = loading**2 / ((image_precision + 1 / image_variance)[design.image] - to_image)
+    to_person = 1 / (noise + image_doubt)
+    person_precision = np.bincount(design.person, to_person)
+    person_doubt = 1 / ((person_precision + 1 / person_variance)[design.person] - to_person)
+    return person_doubt, image_precision, person_precision, noise / (noise + person_doubt + image_doubt)
+
+
+def _exact_precision(
+    design: Design, by_image: sparse.csr_array, noise: np.ndarray, person_variance: float, image_variance: float
+) -> np.ndarray:
+    """Each image's posterior precision less its prior's, by the Schur complement over people."""
+    total = by_image.T @ (by_image.data / noise) + 1 / image_variance
+    links = (by_image.T @ sparse.diags_array(1 / noise) @ design.by_person).tocsr()
+    shares = sparse.diags_array(1 / total) @ links
+    people = np.diag(design.by_person.T @ (1 / noise) + 1 / person_variance) - (links.T @ shares).toarray()
+    covariance = np.ascontiguousarray(linalg.inv(people))
+    parts = (shares[at : at + 1000] for at in range(0, design.images, 1000))
+    variance = 1 / total + np.concatenate([part.multiply(part @ covariance).sum(axis=1) for part in parts])
+    return np.maximum(1 / variance - 1 / image_variance, 1e-9 * total)
+
+
+def _clipped(residuals: np.ndarray, limit: np.ndarray) -> np.ndarray:
+    """Stretched by the share that was clipped, so that their variance is that of an estimate made from them."""
+    return np.clip(residuals, -limit, limit) / max((np.abs(residuals) <= limit).mean(), 0.5)
 
 
 def _next_variance(variance: float, effects: np.ndarray, precision: np.ndarray) -> float:
@@ -179,8 +203,13 @@ def _next_variance(variance: float, effects: np.ndarray, precision: np.ndarray) 
     return max(float(variance * np.exp(step)), LEAST_VARIANCE)
 
 
-def _own_noise(squares: np.ndarray, freedom: np.ndarray, common: float) -> np.ndarray:
-    """Each person's noise variance, shrunk to the common one as far as people differ only by chance."""
-    excess = ((squares / common - freedom) ** 2 - 2 * freedom).sum() / (freedom * (freedom + 2)).sum()
-    prior_freedom = 2 + 2 / np.clip(excess, 0.002, 1)
-    return (squares + prior_freedom * common) / (freedom + prior_freedom)
+def _own_noise(design: Design, squares: np.ndarray, freedom: np.ndarray, common: float) -> np.ndarray:
+    """Each answer's noise variance: its person's, shrunk to the common one as far as people differ only by chance."""
+    their_squares, their_freedom = design.by_person.T @ squares, design.by_person.T @ freedom
+    excess = ((their_squares / common - their_freedom) ** 2 - 2 * their_freedom).sum()
+    prior = 2 + 2 / np.clip(excess / (their_freedom @ (their_freedom + 2)), 0.002, 1)
+    # An answer that set its own weight would pull the images' variance towards zero.
+    others_squares = (their_squares + prior * common)[design.person] - squares
+    noise = others_squares / ((their_freedom + prior)[design.person] - freedom)
+    # So would weights whose overall size does not match the residuals that they weigh.
+    return noise * ((squares / noise**2).sum() + 1 / common) / ((freedom / noise).sum() + 1 / common)

@@ -6,6 +6,8 @@ Log times and wrong answers each get a crossed model (see crossed.py):
 
     score = the image's expected log time in ms + penalty * SD of one person's log times * its expected error rate
 
+The time of a wrong answer may say less about its image than that of a right one; the share is estimated.
+
 An image's two effects are correlated, so each is evidence about the other. With T their 2x2 covariance, m the
 image's two unshrunk effects, N the covariance of the noise in m, and c = (1, penalty * SD):
 
@@ -20,16 +22,18 @@ import pandas as pd
 from analysis.stats.cleaning import CleaningSettings, setting
 from analysis.stats.crossed import CrossedFit, Design, fit_crossed
 
-CLIP = 3.0
+CLIP = 2.0
 """A lapse of attention counts as a time this many noise SDs from the expected one."""
 USUAL_CORRELATION, USUAL_CORRELATION_SD = 0.5, 0.3
 """The prior on how closely slow images and misjudged images coincide; it matters only in small studies."""
+USUAL_LOADING, USUAL_LOADING_SD, LEAST_LOADING = 0.5, 0.5, 0.01
+"""The prior on how much of an image's effect shows in the time of a wrong answer."""
 COLUMNS = {"image": object, "score": float, "answers": int, "wrong": int, "standard_error": float}
 
 
 @dataclass(frozen=True)
 class ModelSettings(CleaningSettings):
-    penalty: float = setting(1.0, "the standard deviations that a wrong answer adds")
+    penalty: float = setting(0.5, "the standard deviations that a wrong answer adds")
 
 
 def model_scores(responses: pd.DataFrame, settings: ModelSettings) -> tuple[pd.DataFrame, dict[str, float]]:
@@ -42,8 +46,12 @@ def model_scores(responses: pd.DataFrame, settings: ModelSettings) -> tuple[pd.D
     covariates = np.column_stack([_centred(1 - responses["true_answer"]), _centred(np.log2(responses["place"]))])
     design = Design(pd.factorize(responses["annotator"])[0][order], image[order], covariates[order])
     wrong = 1.0 - responses["correct"].to_numpy(float)[order]
+    log_times = np.log(responses["rt_ms"].to_numpy())[order]
+    mixed = 0 < wrong.mean() < 1
 
-    times = fit_crossed(design, np.log(responses["rt_ms"].to_numpy())[order], own_noise=True, clip=CLIP)
+    wrong_loading = _wrong_loading(design, log_times, wrong == 1) if mixed else 1.0
+    loading = np.where(wrong, wrong_loading, 1.0)
+    times = fit_crossed(design, log_times, loading, own_noise=True, clip=CLIP)
     weight = settings.penalty * np.sqrt(times.image_variance + times.noise_variance)
     figures = {
         "typical_ms": np.exp(times.level),
@@ -55,9 +63,11 @@ def model_scores(responses: pd.DataFrame, settings: ModelSettings) -> tuple[pd.D
     for name, column, slope in zip(("no_time_ratio", "practice_time_ratio"), covariates.T, times.slopes, strict=True):
         if column.any():
             figures[name] = np.exp(slope)
-    if 0 < wrong.mean() < 1:
+    if mixed:
         errors = fit_crossed(design, wrong)
-        effects, variances, figures["time_error_correlation"] = _joined(times, errors, weight)
+        chance = _chance_correlation(design, times, loading, errors)
+        effects, variances, correlation = _joined(times, errors, chance, weight)
+        figures |= {"time_error_correlation": correlation, "wrong_time_loading": wrong_loading}
         level = times.level + weight * errors.level
     else:
         effects, variances = times.image_effects, 1 / (times.image_precision + 1 / times.image_variance)
@@ -73,7 +83,7 @@ def model_scores(responses: pd.DataFrame, settings: ModelSettings) -> tuple[pd.D
             "standard_error": np.sqrt(variances),
         }
     )
-    return scores, {name: float(value) for name, value in figures.items()} | {"clipped_times": times.clipped}
+    return scores, {name: float(value) for name, value in figures.items()}
 
 
 def _centred(values: pd.Series) -> np.ndarray:
@@ -83,26 +93,49 @@ def _centred(values: pd.Series) -> np.ndarray:
     return (values - values.mean()).fillna(0).to_numpy(float)
 
 
-def _joined(times: CrossedFit, errors: CrossedFit, weight: float) -> tuple[np.ndarray, np.ndarray, float]:
+def _wrong_loading(design: Design, log_times: np.ndarray, wrong: np.ndarray) -> float:
+    """The slope of wrong answers' times on their images' effects, as the right answers show them."""
+    right = fit_crossed(design, log_times, np.where(wrong, LEAST_LOADING, 1.0))
+    effects = right.image_effects[design.image[wrong]]
+    effects = effects - effects.mean()
+    weights, prior = effects / (right.noise_variance + right.image_variance / 2), USUAL_LOADING_SD**-2
+    slope = (weights @ right.adjusted[wrong] + prior * USUAL_LOADING) / (weights @ effects + prior)
+    return float(np.clip(slope, LEAST_LOADING, 1))
+
+
+def _chance_correlation(design: Design, times: CrossedFit, loading: np.ndarray, errors: CrossedFit) -> float:
+    """Of time and error within an image: one answer can be both slow and wrong for no fault of the image."""
+
+    def within(fit: CrossedFit, loading: np.ndarray) -> np.ndarray:
+        pull = loading * fit.weights
+        means = np.bincount(design.image, pull * fit.adjusted) / np.bincount(design.image, pull * loading)
+        return (fit.adjusted - loading * means[design.image]) * loading * np.sqrt(fit.weights)
+
+    slow, wrong = within(times, loading), within(errors, np.ones(len(loading)))
+    # Ten answers' worth of no correlation steadies a small study.
+    return float(np.clip(slow @ wrong / (np.sqrt((slow @ slow) * (wrong @ wrong)) + 10), -0.9, 0.9))
+
+
+def _joined(
+    times: CrossedFit, errors: CrossedFit, chance: float, weight: float
+) -> tuple[np.ndarray, np.ndarray, float]:
     """Each image's time effect + `weight` * error effect, its variance, and the two effects' correlation."""
     evidence = np.column_stack([times.image_evidence, errors.image_evidence])
     own = np.array([times.image_variance, errors.image_variance])
     noise = 1 / np.column_stack([times.image_precision, errors.image_precision])
-    # One answer can be both slow and wrong by chance, which says nothing about its image.
-    sizes = np.sqrt((times.residuals @ times.residuals) * (errors.residuals @ errors.residuals))
-    chance = np.clip(times.residuals @ errors.residuals / (sizes + 10), -0.9, 0.9) * np.sqrt(noise.prod(axis=1))
+    shared_noise = chance * np.sqrt(noise.prod(axis=1))
 
     trust = own.prod() / (own + noise).prod(axis=1)
-    seen = (evidence.prod(axis=1) - chance) / np.sqrt(own.prod())
+    seen = (evidence.prod(axis=1) - shared_noise) / np.sqrt(own.prod())
     prior = USUAL_CORRELATION_SD**-2
     correlation = float(np.clip((trust @ seen + prior * USUAL_CORRELATION) / (trust.sum() + prior), -0.95, 0.95))
     shared = correlation * np.sqrt(own.prod())
 
     target = np.array([1, weight])
     with_target = np.array([[own[0], shared], [shared, own[1]]]) @ target
-    total, cross = own + noise, (shared + chance)[:, None]
+    total, cross = own + noise, (shared + shared_noise)[:, None]
     gains = (total[:, ::-1] * with_target - cross * with_target[::-1]) / (total.prod(axis=1)[:, None] - cross**2)
-    # Neither a slower nor a wrong answer may ever make an image easier.
+    # A correlation must not turn slowness or errors into evidence that an image is easy.
     gains = np.maximum(gains, 0.1 * target * own / total)
     spread = (gains**2 * total).sum(axis=1) + 2 * cross[:, 0] * gains.prod(axis=1)
     return (gains * evidence).sum(axis=1), target @ with_target - 2 * gains @ with_target + spread, correlation

@@ -43,6 +43,7 @@ def generalised_least_squares(fixed, inverse, y):
 @pytest.mark.parametrize(("exact_up_to", "tolerance"), [(PEOPLE, 1e-6), (0, 0.1)], ids=["inverse", "propagation"])
 def test_effects_and_their_variances(study, monkeypatch, exact_up_to, tolerance):
     monkeypatch.setattr(crossed, "EXACT_UP_TO", exact_up_to)
+    monkeypatch.setattr(crossed, "SLOPE_PRIOR_VARIANCE", 1e9)
     (design, y, loading), (fixed, _, images) = study
     fit = crossed.fit_crossed(design, y, loading)
     inverse = np.linalg.inv(covariance(study[1], fit.person_variance, fit.image_variance, fit.noise_variance))

@@ -56,7 +56,7 @@ def test_a_person_who_drew_hard_images_is_not_taken_for_a_slow_one():
     for method, seems_hard in (("model", True), ("paper", False)):
         scores = by_image(responses, method)["score"]
         easy, hard = scores.filter(like="easy").mean(), scores.filter(like="hard").mean()
-        assert ((scores["only hers"] - easy) / (hard - easy) > 0.85) == seems_hard
+        assert ((scores["only hers"] - easy) / (hard - easy) > 0.75) == seems_hard
 
 
 @pytest.mark.parametrize("error_rate", [0, 0.2])

@@ -1,0 +1,1 @@
+"""Benchmarks of the scoring methods. docs/scoring.md holds their figures."""
