@@ -14,10 +14,11 @@ from annotation.collecting.lifecycle import change_state
 from annotation.importing.images import import_images
 from annotation.models import Study
 from annotation.simulation.crowd import simulate
-from annotation.simulation.displays import generate_displays
+from annotation.simulation.displays import generate_displays, with_wrong_labels
 from predictor.recipe import EDGE_BACKBONE
 
 DISPLAYS = 160
+WRONG_LABELS = 2  # for the dashboard that finds them
 
 
 @transaction.atomic
@@ -38,10 +39,11 @@ def create_demo(announce: Callable[[str], None], displays: int = DISPLAYS) -> St
             import_images(visitors, dataset)
             change_state(visitors, Study.State.OPEN)
         if twin_is_new:
-            import_images(twin, dataset)
+            shown = {image.name: {item.category for item in image.objects} for image in dataset.images}
+            import_images(twin, with_wrong_labels(dataset, WRONG_LABELS))
             for name, planted in difficulty.items():
                 twin.images.filter(name=name).update(planted_difficulty=planted)
-            simulate(twin)
+            simulate(twin, is_there=lambda question: question.category.name in shown[question.image.name])
             twin.refresh_from_db()
             score_study(twin, "paper")
             score_study(twin, "model")

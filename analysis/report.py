@@ -28,10 +28,7 @@ def build_report(study: Study) -> dict[str, Any]:
         "properties": properties,
         "classes": classes,
         "classifier": labels.people_against_classifier(study, classes),
-        "doubtful_labels": [
-            {"image": row["name"], "class": row["category"], **{k: row[k] for k in ("true_answer", "answers", "wrong")}}
-            for row in people.doubtful_labels(study)
-        ],
+        "doubtful_labels": people.doubtful_labels_to_publish(study),
         "predictor": stored and _predictor(study, stored),
         "methods": methods_paragraph(study, score_set, agreement),
     }

@@ -4,7 +4,7 @@ from functools import partial
 
 from django.conf import settings
 
-from analysis.findings.people import shared_image_names
+from analysis.findings.people import predictor_beside_people, shared_image_names
 from analysis.models import StoredModel
 from analysis.score_sets import active_score_set
 from annotation.models import Study
@@ -32,7 +32,7 @@ def train_predictor(
     trained = train(photos, Recipe(backbone), settings.FEATURE_CACHE_DIR, origin, device, seed, progress, for_testing)
     data = trained.model.to_bytes()
     storage.store(file_name := f"models/{content_hash(data)}.safetensors", data)
-    return StoredModel.objects.create(
+    stored = StoredModel.objects.create(
         study=study,
         score_set=score_set,
         file_name=file_name,
@@ -40,3 +40,5 @@ def train_predictor(
         card=trained.model.card,
         predictions=trained.predictions,
     )
+    predictor_beside_people(study, stored)  # so that its page does not wait
+    return stored

@@ -1,18 +1,19 @@
 """How a study is going."""
 
-from collections import Counter, defaultdict
-from datetime import datetime, timedelta
-from statistics import median
+from collections import Counter
+from datetime import timedelta
+from itertools import accumulate
 from typing import Any
 
-from django.db.models import CharField, Count, QuerySet, Sum
-from django.db.models.functions import Cast
+from django.db.models import CharField, Count, OuterRef, QuerySet, Subquery, Sum
+from django.db.models.functions import Cast, Coalesce, Left
 from django.utils import timezone
 
 from annotation.collecting.lifecycle import is_complete
 from annotation.models import Enrolment, Response, Standing, Study, Trial, TrialKind
 
 RECENT = timedelta(minutes=10)
+BY_THE_SECOND_UP_TO = 3000
 
 
 def counted_answers(study: Study) -> QuerySet[Response]:
@@ -24,8 +25,8 @@ def counted_answers(study: Study) -> QuerySet[Response]:
 def study_progress(study: Study) -> dict[str, Any]:
     now = timezone.now()
     wanted = study.questions.aggregate(answers=Sum("quota", default=0))["answers"]
-    by_question = Counter(counted_answers(study).values_list("question", flat=True))
-    coverage = Counter(by_question.values())
+    by_question = list(counted_answers(study).values("question").annotate(n=Count("pk")).values_list("n", flat=True))
+    coverage = Counter(by_question)
     coverage[0] = study.questions.filter(quota__gt=0).count() - len(by_question)
     standings = dict(study.enrolments.values_list("standing").annotate(people=Count("pk")))
     working = study.enrolments.filter(present_until__gte=now).count()
@@ -33,44 +34,29 @@ def study_progress(study: Study) -> dict[str, Any]:
         "state": study.state,
         "complete": is_complete(study),
         "answers_wanted": wanted,
-        "answers_counted": by_question.total(),
-        "responses": Response.objects.filter(enrolment__study=study).count(),
+        "answers_counted": sum(by_question),
+        "responses": Response.objects.filter(enrolment__in=study.enrolments.all()).count(),
         "questions_by_answers": [coverage[count] for count in range(max(study.answers_per_question, *coverage) + 1)],
         "annotators": {standing: standings.get(standing, 0) for standing in Standing.values},
         "working_now": working,
-        "minutes_left": _minutes_left(study, wanted - by_question.total()) if working else None,
+        "minutes_left": _minutes_left(study, wanted - sum(by_question)) if working else None,
     }
 
 
-def answers_over_time(study: Study, points: int = 200) -> list[tuple[str, int]]:
-    """Times, each with the number of counted answers by then."""
-    # As text, because making a datetime of each row would take longer than all the rest of the page.
-    times = list(
-        counted_answers(study).order_by("received_at").values_list(Cast("received_at", CharField()), flat=True)
-    )
-    counts = sorted({1 + (len(times) - 1) * step // (points - 1) for step in range(points)}) if times else []
-    return [(datetime.fromisoformat(times[count - 1]).replace(tzinfo=None).isoformat(), count) for count in counts]
+def answers_over_time(study: Study) -> list[tuple[str, int]]:
+    """Seconds or minutes in UTC, each with the number of counted answers by its end."""
+    is_large = study.enrolments.aggregate(all=Sum("answers", default=0))["all"] > BY_THE_SECOND_UP_TO
+    # Cut as text, because SQLite truncates dates in Python, a row at a time.
+    moment = Left(Cast("received_at", CharField()), len("2000-01-01 00:00" if is_large else "2000-01-01 00:00:00"))
+    counts = dict(counted_answers(study).annotate(at=moment).values_list("at").annotate(Count("pk")).order_by("at"))
+    return list(zip(counts, accumulate(counts.values()), strict=True))
 
 
-def annotator_rows(study: Study) -> list[dict[str, Any]]:
-    """Each person with their pace, flags and void trials, in a number of queries that does not grow."""
-    times, flagged = defaultdict(list), Counter[int]()
-    responses = Response.objects.filter(enrolment__study=study, rt_ms__isnull=False).exclude(kind=TrialKind.PRACTICE)
-    for person, time, quick, long in responses.values_list("enrolment", "rt_ms", "too_quick", "impossibly_long"):
-        times[person].append(time or 0)
-        flagged[person] += quick or long
-    voids = Trial.objects.filter(enrolment__study=study, state=Trial.State.VOID)
-    void_count = dict(voids.values_list("enrolment").annotate(trials=Count("pk")))
-    people: QuerySet[Enrolment] = study.enrolments.select_related("annotator").order_by("-pk")
-    return [
-        {
-            "enrolment": person,
-            "median_seconds": median(times[person.pk]) / 1000 if times[person.pk] else None,
-            "flagged": flagged[person.pk],
-            "voided": void_count.get(person.pk, 0),
-        }
-        for person in people
-    ]
+def annotators_of(study: Study) -> list[Enrolment]:
+    """Newest first, each with the number of their trials that were `voided`."""
+    voids = Trial.objects.filter(enrolment=OuterRef("pk"), state=Trial.State.VOID).values("enrolment")
+    voided = Coalesce(Subquery(voids.annotate(trials=Count("pk")).values("trials")), 0)
+    return list(study.enrolments.select_related("annotator").annotate(voided=voided).order_by("-pk"))
 
 
 def _minutes_left(study: Study, answers_left: int) -> float | None:

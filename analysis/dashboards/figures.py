@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from analysis.stats.properties import PROPERTIES
+from annotation.models import Enrolment
 from annotation.wording import spoken_name
 
 Figure = dict[str, Any]
@@ -31,7 +32,7 @@ def figure(traces: list[dict], x_title: str, y_title: str, **layout: Any) -> Fig
 
 def answers_over_time(points: list[tuple[str, int]], wanted: int) -> Figure:
     times, counts = zip(*points, strict=True)
-    line = {"x": times, "y": counts, "mode": "lines", "fill": "tozeroy"}
+    line = {"x": times, "y": counts, "mode": "lines" if len(times) > 1 else "markers", "fill": "tozeroy"}
     return figure([line], "Time (UTC)", "Trusted answers", yaxis={"range": [0, max(wanted, counts[-1]) * 1.04]})
 
 
@@ -40,14 +41,14 @@ def coverage(questions_by_answers: list[int]) -> Figure:
     return figure([bars], "Trusted answers so far", "Questions", xaxis={"dtick": 1})
 
 
-def accuracy_against_pace(rows: list[dict[str, Any]], threshold: float) -> Figure:
+def accuracy_against_pace(people: list[Enrolment], threshold: float) -> Figure:
     traces = []
     for standing, colour in STANDING_COLOURS.items():
-        group = [row for row in rows if row["enrolment"].standing == standing and row["median_seconds"]]
+        group = [person for person in people if person.standing == standing and person.median_seconds]
         points = {
-            "x": [row["median_seconds"] for row in group],
-            "y": [row["enrolment"].accuracy for row in group],
-            "text": as_text(row["enrolment"].annotator.pseudonym for row in group),
+            "x": [person.median_seconds for person in group],
+            "y": [person.accuracy for person in group],
+            "text": as_text(person.annotator.pseudonym for person in group),
         }
         traces.append(points | {"name": standing, "mode": "markers", "marker": {"color": colour, "size": 9}})
     gate = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": threshold, "y1": threshold, "line": _dotted()}

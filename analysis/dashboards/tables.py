@@ -9,7 +9,7 @@ from analysis.findings import labels, people, scores
 from analysis.models import ScoreSet
 from analysis.score_sets import active_score_set, score_sets_to_compare
 from annotation.models import Study
-from annotation.monitoring import annotator_rows, answers_over_time, study_progress
+from annotation.monitoring import annotators_of, answers_over_time, study_progress
 from howhard.errors import HowhardError
 from howhard.files.csv_export import csv_lines
 
@@ -43,13 +43,10 @@ def _coverage(study: Study, query: Query) -> Rows:
 
 
 def _annotators(study: Study, query: Query) -> Rows:
+    names = ("standing", "answers", "accuracy", "median_seconds", "flagged_answers", "voided")
     return [
-        {
-            "annotator": (person := row.pop("enrolment")).annotator.pseudonym,
-            **{name: getattr(person, name) for name in ("standing", "answers", "accuracy")},
-            **row,
-        }
-        for row in annotator_rows(study)
+        {"annotator": person.annotator.pseudonym, **{name: getattr(person, name) for name in names}}
+        for person in annotators_of(study)
     ]
 
 
@@ -57,13 +54,6 @@ def _agreement(study: Study, query: Query) -> Rows:
     found = people.agreement(study) or {"each": {}}
     left_out = (found.get("leave_one_out") or {"each": {}})["each"]
     return [{"annotator": name, "tau": tau, "tau_left_out": left_out.get(name)} for name, tau in found["each"].items()]
-
-
-def _doubtful_labels(study: Study, query: Query) -> Rows:
-    return [
-        {"image": row["name"], "class": row["category"], **{k: row[k] for k in ("true_answer", "answers", "wrong")}}
-        for row in people.doubtful_labels(study)
-    ]
 
 
 def _predictions(study: Study, query: Query) -> Rows:
@@ -133,7 +123,7 @@ _OF_ANSWERS: dict[str, Callable[[Study, Query], Rows]] = {
     "coverage": _coverage,
     "annotators": _annotators,
     "agreement": _agreement,
-    "doubtful-labels": _doubtful_labels,
+    "doubtful-labels": lambda study, query: people.doubtful_labels_to_publish(study),
     "predictions": _predictions,
     "comparison": _comparison,
 }

@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from django.db.models import Count, F, Q
+import pandas as pd
+from django.db.models import Count, F, Q, QuerySet
 
 from analysis.findings.cache import cached
 from analysis.frames import times_frame, trusted_responses
 from analysis.freshness import answers_version
 from analysis.models import StoredModel
 from analysis.stats.agreement import MIN_IMAGES, complete_times, one_against_all, shared_images
-from annotation.models import Annotator, Study
+from annotation.models import Annotator, Image, Study
 from predictor.metrics import rank_agreement
 
 LEAST_FAILURES = 2
@@ -33,7 +34,7 @@ def predictor_beside_people(study: Study, stored: StoredModel) -> dict[str, Any]
         images = [name for name in shared if name in tested]
         if len(images) < MIN_IMAGES:
             return None
-        responses = times_frame(trusted_responses(study).filter(image__name__in=images))
+        responses = _shared_times(study)
         people = one_against_all(responses, images)
         if not (people and people["leave_one_out"]):
             return None
@@ -67,6 +68,18 @@ def doubtful_labels(study: Study) -> list[dict[str, Any]]:
     return cached(study, "doubtful-labels", answers_version(study), compute)
 
 
+def doubtful_labels_to_publish(study: Study) -> list[dict[str, Any]]:
+    """Without the ids that only the page needs."""
+    return [
+        {
+            "image": row["name"],
+            "class": row["category"],
+            **{key: row[key] for key in ("true_answer", "answers", "wrong")},
+        }
+        for row in doubtful_labels(study)
+    ]
+
+
 def _shared_version(study: Study) -> object:
     return answers_version(study), sorted(study.images.filter(gold=True).values_list("pk", flat=True))
 
@@ -75,14 +88,24 @@ def _shared(study: Study) -> dict[str, Any]:
     """The gold images, or, where people were imported and so have not met those, the images that they share."""
 
     def compute() -> dict[str, Any]:
-        if study.enrolments.filter(annotator__source=Annotator.Source.IMPORTED).exists():
-            responses = times_frame(trusted_responses(study))
-            images = [str(name) for name in shared_images(responses)]
-        else:
-            gold = study.images.filter(gold=True).exclude(questions__retired=True)
-            responses = times_frame(trusted_responses(study).filter(image__in=gold))
-            images = sorted(gold.values_list("name", flat=True))
+        responses = _shared_times(study)
+        images = (
+            shared_images(responses) if _has_imported(study) else sorted(_gold(study).values_list("name", flat=True))
+        )
         found = one_against_all(responses, images)
         return {"agreement": found, "images": images if found else []}
 
     return cached(study, "agreement", _shared_version(study), compute)
+
+
+def _shared_times(study: Study) -> pd.DataFrame:
+    responses = trusted_responses(study)
+    return times_frame(responses if _has_imported(study) else responses.filter(image__in=_gold(study)))
+
+
+def _gold(study: Study) -> QuerySet[Image]:
+    return study.images.filter(gold=True).exclude(questions__retired=True)
+
+
+def _has_imported(study: Study) -> bool:
+    return study.enrolments.filter(annotator__source=Annotator.Source.IMPORTED).exists()

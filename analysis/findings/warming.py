@@ -7,9 +7,11 @@ def warm_up(study: Study) -> None:
     study.refresh_from_db()
     people.agreement(study)
     people.doubtful_labels(study)
+    if stored := study.stored_models.first():
+        people.predictor_beside_people(study, stored)
     if score_set := study.score_sets.active():
         labels.properties(study, score_set)
-        labels.classes(study, score_set)
+        labels.people_against_classifier(study, labels.classes(study, score_set))
         labels.image_table(study, score_set)
         scores.against_planted(score_set)
         if other := study.score_sets.exclude(pk=score_set.pk).first():

@@ -17,7 +17,7 @@ MIN_IMAGES = 3
 _ROWS_AT_ONCE = 500
 
 
-def shared_images(responses: pd.DataFrame) -> list[Hashable]:
+def shared_images(responses: pd.DataFrame) -> list[Any]:
     """The images to compare people on, where a study has no gold.
 
     People join from the busiest down while they have images in common, and the group whose size times its shared

@@ -17,7 +17,8 @@ from analysis.stats.scoring import SETTINGS, run_scoring
 from howhard.reliability import spearman_brown
 from predictor.metrics import kendall_tau, pairs_in_order, rank_agreement
 
-DEALS = 4
+MOST_DEALS = 8
+IMAGES_TO_DEAL = 10_000  # a small study is dealt several times, to steady its figure
 MIN_IMAGES = 10
 _HAND_SIZES = (1, 2, 3, 5, 10, 20)
 Scorer = Callable[[pd.DataFrame], pd.Series]
@@ -34,7 +35,8 @@ def split_half(responses: pd.DataFrame, score: Scorer) -> dict[str, Any] | None:
     """`responses` are the cleaned ones, and `score` gives scores by image. None where too few images have two."""
     rng = np.random.default_rng(0)
     answers = responses.groupby("image")["image"].transform("size").to_numpy()
-    halves = [_two_hands(responses, answers // 2, score, rng) for _ in range(DEALS)]
+    deals = int(np.clip(IMAGES_TO_DEAL // max(responses["image"].nunique(), 1), 1, MOST_DEALS))
+    halves = [_two_hands(responses, answers // 2, score, rng) for _ in range(deals)]
     if not (halves := [pair for pair in halves if pair is not None]):
         return None
     correlation = float(np.mean([pair.corr().iloc[0, 1] for pair in halves]))

@@ -5,7 +5,7 @@ from analysis.dashboards import figures
 from annotation.collecting.gold_editing import gold_questions
 from annotation.collecting.lifecycle import launch_problem
 from annotation.collecting.recruiting import LINK_QUERIES
-from annotation.monitoring import annotator_rows, answers_over_time, study_progress
+from annotation.monitoring import annotators_of, answers_over_time, study_progress
 from annotation.studies import study_or_404
 from howhard.pages import public_url
 
@@ -25,6 +25,6 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         "doubtful_gold": sum(row.doubtful and not row.question.retired for row in gold_questions(study)),
         "over_time": times and figures.answers_over_time(times, progress["answers_wanted"]),
         "coverage": figures.coverage(progress["questions_by_answers"]),
-        "people": figures.accuracy_against_pace(annotator_rows(study), study.accuracy_threshold),
+        "people": figures.accuracy_against_pace(annotators_of(study), study.accuracy_threshold),
     }
     return render(request, "dashboards/overview.html", context)

@@ -8,7 +8,7 @@ from scipy.special import bdtrc
 
 from annotation.collecting.quota import apply_quotas
 from annotation.collecting.standing import reassess_everyone
-from annotation.models import Image, Question, Standing, Study, TrialKind
+from annotation.models import Image, Question, Response, Standing, Study, TrialKind
 from annotation.studies import lock_study
 from howhard.errors import HowhardError
 
@@ -49,22 +49,18 @@ class GoldRecord(NamedTuple):
 
 
 def gold_questions(study: Study) -> list[GoldRecord]:
-    trusted = Q(responses__enrolment__standing=Standing.TRUSTED) & ~Q(responses__kind=TrialKind.PRACTICE)
-    questions = (
-        study.questions.filter(image__gold=True, image__study=study)
-        .annotate(
-            answers=Count("responses", filter=trusted),
-            wrong=Count("responses", filter=trusted & Q(responses__correct=False)),
-        )
-        .select_related("image", "category")
-        .order_by("image__name", "-true_answer")
+    gold = study.questions.filter(image__in=study.images.filter(gold=True))
+    trusted = Response.objects.filter(question__in=gold, enrolment__standing=Standing.TRUSTED).exclude(
+        kind=TrialKind.PRACTICE
     )
-    records = [
-        GoldRecord(
-            each, each.answers, each.wrong, looks_mislabelled(each.wrong, each.answers, study.accuracy_threshold)
+    counts = trusted.values_list("question").annotate(answers=Count("pk"), wrong=Count("pk", filter=Q(correct=False)))
+    counts_of = {question: (answers, wrong) for question, answers, wrong in counts}
+    records = []
+    for question in gold.select_related("image", "category").order_by("image__name", "-true_answer"):
+        answers, wrong = counts_of.get(question.pk, (0, 0))
+        records.append(
+            GoldRecord(question, answers, wrong, looks_mislabelled(wrong, answers, study.accuracy_threshold))
         )
-        for each in questions
-    ]
     doubted = {record.question.image_id for record in records if record.doubtful}
     return sorted(records, key=lambda record: record.question.image_id not in doubted)
 

@@ -1,5 +1,7 @@
 """Applying the gate to a person, and what follows for their questions."""
 
+from statistics import median
+
 from django.db import transaction
 
 from annotation.collecting.gate import Answer, Gate, Verdict
@@ -21,9 +23,7 @@ def lock_enrolment(pk: int) -> Enrolment:
 def reassess(enrolment: Enrolment, touched: set[int] | None = None) -> None:
     """Judge a locked enrolment, save it, and recount `touched` along with the questions that the verdict affects."""
     touched = set(touched or ())
-    judged = enrolment.responses.exclude(kind=TrialKind.PRACTICE).exclude(question__retired=True).order_by("position")
-    answers = [Answer(correct, kind == TrialKind.GOLD) for correct, kind in judged.values_list("correct", "kind")]
-    enrolment.answers, enrolment.right_answers = len(answers), sum(answer.correct for answer in answers)
+    answers = _tally(enrolment)
     has_left = enrolment.present_until is None
     verdict = gate_of(enrolment.study).judge(answers, has_left) if enrolment.gated else Verdict("trusted")
 
@@ -65,6 +65,17 @@ def overrule(enrolment: Enrolment, standing: str, reason: str, by_id: int | None
     enrolment.standing_by_hand = standing
     StandingChange.objects.create(enrolment=enrolment, standing_by_hand=standing, reason=reason, by_id=by_id)
     reassess(enrolment)
+
+
+def _tally(enrolment: Enrolment) -> list[Answer]:
+    """The answers that are judged, in order. Their totals go on the enrolment, so that pages need not count."""
+    judged = enrolment.responses.exclude(kind=TrialKind.PRACTICE).exclude(question__retired=True).order_by("position")
+    rows = list(judged.values_list("correct", "kind", "rt_ms", "too_quick", "impossibly_long", named=True))
+    times = [row.rt_ms for row in rows if row.rt_ms is not None]
+    enrolment.answers, enrolment.right_answers = len(rows), sum(row.correct for row in rows)
+    enrolment.flagged_answers = sum(row.too_quick or row.impossibly_long for row in rows)
+    enrolment.median_seconds = median(times) / 1000 if times else None
+    return [Answer(row.correct, row.kind == TrialKind.GOLD) for row in rows]
 
 
 def _take_back_leases(enrolment: Enrolment) -> set[int]:

@@ -82,6 +82,8 @@ class Enrolment(models.Model):
     gated = models.BooleanField(default=True, help_text="False for imported people, unless the gate was asked for.")
     answers = models.PositiveIntegerField(default=0, help_text="After practice, on questions that are not retired.")
     right_answers = models.PositiveIntegerField(default=0)
+    flagged_answers = models.PositiveIntegerField(default=0, help_text="Too quick, or impossibly long.")
+    median_seconds = models.FloatField(null=True)
 
     sitting = models.CharField(max_length=64, blank=True, help_text="The page load that may take trials.")
     present_until = models.DateTimeField(null=True, db_index=True, help_text="Null once they have ended or gone.")

@@ -37,6 +37,9 @@ class Trial(models.Model):
     sitting = models.CharField(max_length=64)
     leased_at = models.DateTimeField(default=timezone.now)
 
+    class Meta:
+        indexes = [models.Index(fields=["enrolment"], condition=models.Q(state="void"), name="void_trials")]
+
     def __str__(self) -> str:
         return f"{self.kind} trial {self.token}"
 

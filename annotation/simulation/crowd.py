@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Callable
+from operator import attrgetter
 
 from django.db import transaction
 from django.db.models import Sum
@@ -10,7 +11,7 @@ from django.db.models import Sum
 from annotation.collecting.exchange import Message, exchange
 from annotation.collecting.lifecycle import has_open_questions, launch_problem
 from annotation.collecting.recording import Report
-from annotation.models import Annotator, Enrolment, Image, Study
+from annotation.models import Annotator, Enrolment, Image, Question, Study
 from annotation.simulation.people import SimulatedPerson
 from annotation.studies import lock_study
 from howhard.errors import HowhardError
@@ -28,8 +29,12 @@ def simulate(
     guessers: float = GUESSERS,
     progress: Progress = silent,
     after_each: Callable[[], object] = lambda: None,
+    is_there: Callable[[Question], bool] = attrgetter("true_answer"),
 ) -> Counter[str]:
-    """Send `annotators` people through the study, or as many as it takes to fill it. Counts them by standing."""
+    """Send `annotators` people through the study, or as many as it takes to fill it. Counts them by standing.
+
+    `is_there` says what a picture really shows, for planting wrong labels.
+    """
     study = _claim(study)
     first = study.enrolments.count()
     _plant(study, random.Random(f"{seed}:images"))
@@ -41,7 +46,7 @@ def simulate(
         progress("Simulating", *((standings.total(), annotators) if annotators else (wanted - open_before, wanted)))
         # Evenly spaced, not drawn, so that even a small crowd has its share of guessers.
         guesses = round((number + 1) * guessers) > round(number * guessers)
-        standings[_take_part(study, number, guesses, random.Random(f"{seed}:{number}")).standing] += 1
+        standings[_take_part(study, number, guesses, random.Random(f"{seed}:{number}"), is_there).standing] += 1
         in_vain = in_vain + 1 if _open_slots(study) >= open_before else 0
         after_each()
         if in_vain >= MAX_PEOPLE_IN_VAIN and not annotators:
@@ -75,7 +80,9 @@ def _open_slots(study: Study) -> int:
     return study.questions.aggregate(slots=Sum("open_slots", default=0))["slots"]
 
 
-def _take_part(study: Study, number: int, guesses: bool, rng: random.Random) -> Enrolment:
+def _take_part(
+    study: Study, number: int, guesses: bool, rng: random.Random, is_there: Callable[[Question], bool]
+) -> Enrolment:
     person = SimulatedPerson.draw(rng, guesses)
     annotator = Annotator.objects.create(
         source=Annotator.Source.SIMULATED,
@@ -89,7 +96,7 @@ def _take_part(study: Study, number: int, guesses: bool, rng: random.Random) -> 
         reports = []
         for trial in reply.trials:
             question = trial.question
-            answer, time = person.respond(rng, question.image.planted_difficulty or 0, question.true_answer)
+            answer, time = person.respond(rng, question.image.planted_difficulty or 0, is_there(question))
             reports.append(Report(trial.token, answer, time))
         reply = exchange(enrolment.pk, Message("simulated", reports=reports), rng, _AHEAD)
     return reply.enrolment

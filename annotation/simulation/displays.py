@@ -2,7 +2,7 @@
 
 import math
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 
@@ -52,6 +52,15 @@ def generate_displays(folder: Path, count: int, seed: int = 0) -> tuple[Dataset,
         dataset.images.append(ImageRecord(name, path, objects, (WIDTH, HEIGHT)))
         difficulty[name] = 2.9 * (crowding - 0.5) + 1.6 * (likeness - 0.5) + rng.gauss(0, 0.25)
     return dataset, difficulty
+
+
+def with_wrong_labels(dataset: Dataset, count: int) -> Dataset:
+    """The first `count` displays are each labelled with one target that they do not show."""
+    images = list(dataset.images)
+    for at, image in enumerate(images[:count]):
+        absent = {" ".join(kind) for kind in TARGETS} - {item.category for item in image.objects}
+        images[at] = replace(image, objects=(replace(image.objects[0], category=min(absent)),))
+    return replace(dataset, images=images)
 
 
 def _display(rng: random.Random, crowding: float, likeness: float) -> tuple[Image.Image, tuple[ObjectRecord, ...]]:

@@ -1,5 +1,6 @@
 """The people in a study: how they are doing, overruling the gate, paying them and erasing them."""
 
+from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -9,18 +10,20 @@ from annotation.collecting.erasure import erase
 from annotation.collecting.standing import overrule
 from annotation.forms import BonusForm, OverruleForm
 from annotation.models import Enrolment
-from annotation.monitoring import annotator_rows
+from annotation.monitoring import annotators_of
 from annotation.studies import study_or_404
 from howhard.errors import HowhardError
 from howhard.pages import download, reporting
 
+PEOPLE_A_PAGE = 200
 SHOWN_ANSWERS = 100
 
 
 def annotators(request: HttpRequest, slug: str) -> HttpResponse:
     study, query = study_or_404(request, slug), request.GET.get("q", "").strip()
-    rows = [row for row in annotator_rows(study) if _matches(row["enrolment"], query.lower())]
-    context = {"study": study, "rows": rows, "query": query, "bonus_form": BonusForm()}
+    people = [person for person in annotators_of(study) if _matches(person, query.lower())]
+    page = Paginator(people, PEOPLE_A_PAGE).get_page(request.GET.get("page"))
+    context = {"study": study, "page": page, "query": query, "bonus_form": BonusForm()}
     return render(request, "studies/annotators.html", context)
 
 

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.collecting.gold import GOLD_IMAGES
+from annotation.collecting.standing import reassess
 from annotation.importing.questions import make_questions
 from annotation.models import Annotator, Category, Enrolment, Image, LabelledObject, Question, Response, Study, Trial
 from annotation.simulation.people import SimulatedPerson
@@ -67,10 +68,8 @@ def _add_person(study: Study, number: int, questions: list[Question], rng: rando
     enrolment = Enrolment.objects.create(
         study=study,
         annotator=Annotator.objects.create(source="simulated", scope=study.slug, external_id=str(number)),
-        standing="trusted",
+        gated=False,
         outcome="finished",
-        answers=len(right),
-        right_answers=sum(right),
     )
     trials = Trial.objects.bulk_create(
         Trial(enrolment=enrolment, question=each, kind="gold" if each.image.gold else "main", state="answered")
@@ -91,3 +90,4 @@ def _add_person(study: Study, number: int, questions: list[Question], rng: rando
         )
         for at, trial in enumerate(trials)
     )
+    reassess(enrolment)

@@ -162,6 +162,7 @@ def test_the_demo_fills_every_dashboard_and_is_made_once():
     assert ApiAnnotator(visitors).finish().enrolment.standing == "trusted"
     found = report("demo-simulated")
     assert found["progress"]["complete"]
+    assert {"display-001", "display-002"} <= {row["image"] for row in found["doubtful_labels"]}
     assert found["agreement"]["mean"] > 0.3
     assert found["predictor"]["test_tau"] > 0.3
     assert all(row["tau"] is not None for row in found["properties"].values())

@@ -102,7 +102,7 @@ def test_prolific_lists_pay_everyone_who_ended_and_exports_use_pseudonyms(study,
     assert ",pidleft,,unfinished," in text_of(researcher.get("/studies/study/payments/everyone.csv"))
     assert "pidgood" not in text_of(researcher.get("/studies/study/export/responses.csv"))
     assert "pidgood" in text_of(researcher.get("/studies/study/export/responses.csv?identify=1"))
-    assert len(researcher.get("/studies/study/annotators/?q=PIDGUESS").context["rows"]) == 1
+    assert len(researcher.get("/studies/study/annotators/?q=PIDGUESS").context["page"]) == 1
 
 
 def test_options_that_would_break_an_open_study_are_refused(study, researcher, django_user_model):
