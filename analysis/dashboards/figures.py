@@ -81,7 +81,10 @@ def agreement_taus(found: dict[str, Any]) -> Figure:
 
 
 def reliability_curve(found: dict[str, Any]) -> Figure:
-    styles = {"projected": {"mode": "lines"}, "measured": {"mode": "markers", "marker": {"size": 10}}}
+    styles: dict[str, dict[str, Any]] = {
+        "projected": {"mode": "lines"},
+        "measured": {"mode": "markers", "marker": {"size": 10}},
+    }
     traces = [
         {
             "name": kind,

@@ -24,7 +24,7 @@ class GalleryForm(forms.Form):
     property = forms.ChoiceField(required=False, choices=[("", "Any"), *PROPERTIES.items()])
     property_from = forms.FloatField(required=False)
     property_to = forms.FloatField(required=False)
-    files = forms.ChoiceField(label="Show", required=False, choices=[("", "Those with a photo"), ("all", "All images")])
+    show = forms.ChoiceField(required=False, choices=[("", "Those with a photo"), ("all", "All images")])
 
     def __init__(self, study: Study, data: Any) -> None:
         super().__init__(data)
@@ -39,7 +39,7 @@ class GalleryForm(forms.Form):
         self.is_valid()
         asked, table = self.cleaned_data, image_table(self.study, score_set)
         keep = pd.Series(True, index=table.index)
-        if not asked.get("files") and table["has_file"].any():
+        if not asked.get("show") and table["has_file"].any():
             keep &= table["has_file"]
         if category := asked.get("category"):
             keep &= table["categories"].map(lambda present: category in present)

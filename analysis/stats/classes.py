@@ -11,7 +11,7 @@ def class_scores(objects: pd.DataFrame, scores: pd.Series) -> dict[str, dict[str
     """From the easiest class to the hardest. An object marked difficult does not count as its class being present."""
     present = objects[(objects["difficult"] != 1) & objects["image"].isin(scores.index)]
     present = present.drop_duplicates(["image", "category"])
-    found = {
+    found: dict[str, dict[str, Any]] = {
         name: {"score": float(theirs.mean()), "images": len(theirs), "interval": mean_interval(theirs)}
         for name, theirs in present["image"].map(scores).groupby(present["category"])
     }

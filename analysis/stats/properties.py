@@ -46,7 +46,7 @@ def image_properties(objects: pd.DataFrame, images: pd.Index) -> pd.DataFrame:
     for flag in FLAGS:
         if objects[flag].isna().all():
             table[flag] = np.nan
-    return table[list(PROPERTIES)].astype(float)
+    return table[list(PROPERTIES)].astype(float).round(12)  # or rounding errors would order equal means
 
 
 def property_taus(properties: pd.DataFrame, scores: pd.Series) -> dict[str, dict[str, Any]]:

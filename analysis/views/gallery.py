@@ -1,5 +1,7 @@
 """Which images are hard: all of them, and one by one."""
 
+from typing import Any
+
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -15,7 +17,7 @@ ANSWERS_A_PAGE = 200
 def gallery(request: HttpRequest, slug: str) -> HttpResponse:
     study = study_or_404(request, slug)
     form, score_set = GalleryForm(study, request.GET), study.score_sets.active()
-    context = {"study": study, "score_set": score_set, "form": form}
+    context: dict[str, Any] = {"study": study, "score_set": score_set, "form": form}
     if score_set:
         matches = form.matches(score_set)
         page = Paginator(range(len(matches)), IMAGES_A_PAGE).get_page(request.GET.get("page"))

@@ -48,7 +48,8 @@ def order_more_answers(study: Study, image_ids: Iterable[int]) -> None:
         by_image[question.image_id].append(question)
     raised = set()
     for image in image_ids:
-        if question := min(by_image[image], key=lambda each: each.extra_answers, default=None):
+        if by_image[image]:
+            question = min(by_image[image], key=lambda each: each.extra_answers)
             question.extra_answers += 1
             raised.add(question)
     ordered = sorted(raised, key=lambda question: question.pk)

@@ -70,7 +70,7 @@ def overrule(enrolment: Enrolment, standing: str, reason: str, by_id: int | None
 def _tally(enrolment: Enrolment) -> list[Answer]:
     """The answers that are judged, in order. Their totals go on the enrolment, so that pages need not count."""
     judged = enrolment.responses.exclude(kind=TrialKind.PRACTICE).exclude(question__retired=True).order_by("position")
-    rows = list(judged.values_list("correct", "kind", "rt_ms", "too_quick", "impossibly_long", named=True))
+    rows = judged.values_list("correct", "kind", "rt_ms", "too_quick", "impossibly_long", named=True)
     times = [row.rt_ms for row in rows if row.rt_ms is not None]
     enrolment.answers, enrolment.right_answers = len(rows), sum(row.correct for row in rows)
     enrolment.flagged_answers = sum(row.too_quick or row.impossibly_long for row in rows)

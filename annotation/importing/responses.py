@@ -70,7 +70,7 @@ def _enrolment(study: Study, person: str) -> Enrolment:
 def _store(enrolment: Enrolment, records: list[tuple[int, ResponseRecord]]) -> list[Response]:
     already = Counter(enrolment.responses.values_list("image", "rt_ms", "correct", "sitting"))
     last = enrolment.responses.aggregate(last=Max("position", default=0))["last"]
-    new = []
+    new: list[Response] = []
     for image, record in records:
         if already[key := (image, record.rt_ms, record.correct, record.sitting)] > 0:
             already[key] -= 1

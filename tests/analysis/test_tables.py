@@ -26,6 +26,12 @@ def test_properties_of_a_worked_case():
     np.testing.assert_allclose(table.loc["empty"], [0, np.nan, np.nan, 0, 0, np.nan, 0])
 
 
+def test_equal_boxes_give_equal_properties_however_many_there_are():
+    one = OBJECTS.iloc[[1]].assign(xmax=111, width=96, height=72)
+    objects = pd.concat([one.assign(image=count) for count in range(1, 12) for _ in range(count)])
+    assert image_properties(objects, pd.Index(range(1, 12)))[["area", "non_centeredness"]].nunique().max() == 1
+
+
 def test_a_class_counts_an_image_once_and_difficult_objects_not_at_all():
     found = class_scores(OBJECTS, pd.Series({"a": 4.0, "b": 1.0}))
     assert [(name, row["score"], row["images"]) for name, row in found.items()] == [("dog", 1, 1), ("cat", 2.5, 2)]

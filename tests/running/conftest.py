@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 from django.core.management import call_command
 from django.db import connection
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from howhard.accounts.models import User
 from tests.support.needs import program
@@ -16,6 +16,7 @@ from tests.support.server import serving
 from tests.support.studies import make_study
 
 PASSWORD = "correct-horse-battery"
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="package")

@@ -8,6 +8,8 @@ from tests.support.participant import Participant
 from tests.support.server import wait_until
 from tests.support.studies import audit
 
+pytestmark = pytest.mark.database_free
+
 
 @pytest.fixture(scope="module")
 def firefox(tmp_path_factory):

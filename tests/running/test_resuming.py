@@ -13,12 +13,17 @@ from tests.support.studies import audit
 EXCHANGES = "**/api/v1/trials"
 
 
+def wait_for_images(page, count):
+    loaded = 'performance.getEntriesByType("resource").filter(({ name }) => name.includes("/trial-images/")).length'
+    Participant(page).wait_for(f"{loaded} >= {count}")
+
+
 def test_answers_queue_through_an_outage_and_the_code_waits_for_them(new_study, join):
     study = new_study(questions_per_person=6)
     person = join(study)
     person.answer(3)
     person.advance()
-    person.page.wait_for_timeout(300)  # for the last three images to arrive
+    wait_for_images(person.page, 6)
     person.page.context.set_offline(True)
     person.answer(3)
     person.page.locator("#offline").wait_for()
@@ -89,7 +94,7 @@ def test_with_cookies_blocked_a_reload_resumes_and_loses_nothing(new_study, page
     page.reload()
     person.advance()
     assert not person.enrolment.trials.filter(state="void").exists()
-    page.wait_for_timeout(300)  # for the next image to arrive
+    wait_for_images(page, 3)
 
     page.context.set_offline(True)
     person.answer(2)

@@ -13,6 +13,7 @@ from tests.support.participant import IMAGE_SHOWS, READY, Participant
 from tests.support.server import wait_until
 from tests.support.studies import audit
 
+pytestmark = pytest.mark.database_free
 WITHOUT_ELEMENT_TIMING = 'Object.defineProperty(PerformanceObserver, "supportedEntryTypes", { value: ["navigation"] })'
 WATCH_THE_SEARCH = """() => {
   new MutationObserver(() => document.querySelector("#stage img") && (window.inserted = performance.now()))
