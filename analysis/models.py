@@ -1,6 +1,8 @@
 from django.db import models
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 
-from annotation.models import Image, Study
+from annotation.models import Enrolment, Image, Study
 
 Z_95 = 1.96
 
@@ -79,6 +81,12 @@ class Finding(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name} of {self.study}"
+
+
+@receiver(post_delete, sender=Enrolment)
+def forget_findings(instance: Enrolment, **_: object) -> None:
+    """Findings name people, so none may outlive an erasure."""
+    Finding.objects.filter(study=instance.study_id).delete()
 
 
 class StoredModel(models.Model):

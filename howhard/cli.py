@@ -25,6 +25,7 @@ usage: howhard COMMAND ...        (howhard COMMAND --help says more)
 
 `howhard help` also lists Django's commands, such as changepassword.
 """
+DJANGOS_DATABASE_COMMANDS = ("changepassword", "createsuperuser", "drf_create_token", "dumpdata", "runserver", "shell")
 
 
 def main() -> None:
@@ -45,6 +46,8 @@ def _run(arguments: list[str]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # CSV and JSON, whatever the locale
     try:
+        if arguments[0] in DJANGOS_DATABASE_COMMANDS:
+            _prepare_database()
         execute_from_command_line(["howhard", *arguments])
         sys.stdout.flush()
     except HowhardError as error:
@@ -55,3 +58,12 @@ def _run(arguments: list[str]) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         sys.exit(f"howhard: {error.filename}: {error.strerror}" if error.filename else f"howhard: {error}")
+
+
+def _prepare_database() -> None:
+    import django
+
+    django.setup()
+    from howhard.database import prepare_database
+
+    prepare_database()

@@ -1,6 +1,6 @@
 """What howhard's commands share."""
 
-from typing import Any
+from typing import Any, NoReturn
 
 from django.core.management.base import BaseCommand, CommandParser
 from django.db import OperationalError
@@ -16,6 +16,14 @@ class HowhardCommand(BaseCommand):
     suppressed_base_arguments = {
         *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color")
     }
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        def refuse(message: str) -> NoReturn:
+            raise HowhardError(f"{message} (see `howhard {subcommand} --help`)")
+
+        parser = super().create_parser(prog_name, subcommand, **kwargs)
+        parser.error = refuse  # type: ignore[method-assign]
+        return parser
 
     def warn(self, message: str) -> None:
         self.stderr.write(message, style_func=self.style.WARNING)

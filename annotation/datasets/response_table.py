@@ -144,6 +144,8 @@ def _record(row: Row, to_ms: int, annotator: str | None) -> ResponseRecord:
         raise row.error("the annotator is empty, or longer than 200 characters")
     if time is not None and time <= 0:
         raise row.error(f"the time {row.cells['rt']} is not above 0; leave the cell empty where there was no answer")
+    if to_ms == 1 and re.fullmatch(r"[1-9][.,]\d{3}", row.cells["rt"]):
+        raise row.error(f"{row.cells['rt']} ms looks like a thousands separator, or like seconds; write it without one")
     if "simulated" in row.cells and row.flag("simulated"):
         raise row.error("this answer is simulated, and simulated answers never mix with people's")
     correct = row.flag("correct") if "correct" in row.cells else True

@@ -81,10 +81,13 @@ def test_an_exclusion_by_hand_leaves_a_record_and_still_pays(study, researcher):
 def test_erasing_removes_every_trace_and_reopens_the_questions(study, researcher):
     enrolment = ApiAnnotator(study).finish().enrolment
     path = f"/studies/study/annotators/{enrolment.pk}/erase/"
+    researcher.get("/studies/study/agreement/")
     researcher.post(path, {"confirm": "yes"})
+    assert study.findings.exists()
     assert Response.objects.count() == 60
     researcher.post(path, {"confirm": enrolment.annotator.pseudonym})
     assert [model.objects.count() for model in (Annotator, Response, Sighting)] == [0, 0, 0]
+    assert not study.findings.exists()
     audit(study)
 
 

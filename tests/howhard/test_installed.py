@@ -79,6 +79,7 @@ def test_from_a_git_url_it_serves_and_keeps_its_key(tmp_path):
 
 def test_the_first_command_migrates_and_mistakes_are_one_line(tmp_path):
     write_voc(tmp_path / "voc", simple_labels(3))
+    assert run(tmp_path, "dumpdata", "accounts").stdout == "[]"
     done = run(tmp_path, "import_images", "pets", "voc", program=[ROOT / "manage.py"])
     assert (done.returncode, done.stderr) == (0, "")
     mistakes = {
@@ -88,6 +89,7 @@ def test_the_first_command_migrates_and_mistakes_are_one_line(tmp_path):
         ("score", "pets"): "no responses to score",
         ("train", "pets", "--out", "gone/model"): "the folder gone does not exist",
         ("predict", "voc", "--model", "voc/JPEGImages/img000.jpg"): "not a howhard model file",
+        ("export", "pets", "photos"): "invalid choice",
         ("serve", "--port", "99999"): "cannot listen",
     }
     for arguments, cause in mistakes.items():
