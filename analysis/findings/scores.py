@@ -56,7 +56,7 @@ def against_planted(score_set: ScoreSet) -> dict[str, Any] | None:
 def side_by_side(first: ScoreSet, second: ScoreSet) -> pd.DataFrame:
     """The images that both sets score, with each one's percentile among them, since the scales may differ."""
     both = pd.concat([scores_series(first), scores_series(second)], axis=1, keys=["first", "second"]).dropna()
-    return both.join(100 * both.rank(pct=True), rsuffix="_percentile").rename_axis("image").reset_index()
+    return both.join(100 * both.rank(pct=True).add_suffix("_percentile")).rename_axis("image").reset_index()
 
 
 def comparison(first: ScoreSet, second: ScoreSet) -> dict[str, Any]:

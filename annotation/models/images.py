@@ -56,10 +56,11 @@ class LabelledObject(models.Model):
 
     image = models.ForeignKey(Image, on_delete=models.CASCADE, related_name="labelled_objects")
     category = models.ForeignKey(Category, on_delete=models.CASCADE, related_name="labelled_objects")
-    xmin = models.FloatField(null=True)
-    ymin = models.FloatField(null=True)
-    xmax = models.FloatField(null=True)
-    ymax = models.FloatField(null=True)
+    # PostgreSQL keeps the column names xmin and xmax for itself.
+    xmin = models.FloatField(null=True, db_column="x_min")
+    ymin = models.FloatField(null=True, db_column="y_min")
+    xmax = models.FloatField(null=True, db_column="x_max")
+    ymax = models.FloatField(null=True, db_column="y_max")
     truncated = models.BooleanField(null=True)
     occluded = models.BooleanField(null=True)
     difficult = models.BooleanField(null=True)
