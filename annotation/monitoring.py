@@ -5,7 +5,7 @@ from datetime import timedelta
 from itertools import accumulate
 from typing import Any
 
-from django.db.models import CharField, Count, OuterRef, QuerySet, Subquery, Sum
+from django.db.models import CharField, Count, F, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Cast, Coalesce, Left
 from django.utils import timezone
 
@@ -25,21 +25,20 @@ def counted_answers(study: Study) -> QuerySet[Response]:
 def study_progress(study: Study) -> dict[str, Any]:
     now = timezone.now()
     wanted = study.questions.aggregate(answers=Sum("quota", default=0))["answers"]
-    by_question = list(counted_answers(study).values("question").annotate(n=Count("pk")).values_list("n", flat=True))
-    coverage = Counter(by_question)
-    coverage[0] = study.questions.filter(quota__gt=0).count() - len(by_question)
+    coverage = _coverage(study)
+    counted = sum(answers * questions for answers, questions in coverage.items())
     standings = dict(study.enrolments.values_list("standing").annotate(people=Count("pk")))
     working = study.enrolments.filter(present_until__gte=now).count()
     return {
         "state": study.state,
         "complete": is_complete(study),
         "answers_wanted": wanted,
-        "answers_counted": sum(by_question),
+        "answers_counted": counted,
         "responses": Response.objects.filter(enrolment__in=study.enrolments.all()).count(),
-        "questions_by_answers": [coverage[count] for count in range(max(study.answers_per_question, *coverage) + 1)],
+        "questions_by_answers": [coverage[count] for count in range(max([study.answers_per_question, *coverage]) + 1)],
         "annotators": {standing: standings.get(standing, 0) for standing in Standing.values},
         "working_now": working,
-        "minutes_left": _minutes_left(study, wanted - sum(by_question)) if working else None,
+        "minutes_left": _minutes_left(study, wanted - counted) if working else None,
     }
 
 
@@ -57,6 +56,27 @@ def annotators_of(study: Study) -> list[Enrolment]:
     voids = Trial.objects.filter(enrolment=OuterRef("pk"), state=Trial.State.VOID).values("enrolment")
     voided = Coalesce(Subquery(voids.annotate(trials=Count("pk")).values("trials")), 0)
     return list(study.enrolments.select_related("annotator").annotate(voided=voided).order_by("-pk"))
+
+
+def _coverage(study: Study) -> Counter[int]:
+    """Questions by their number of counted answers, without reading every answer.
+
+    That number is the places taken, less those that people at work hold by a lease or a provisional answer.
+    """
+    taken = F("quota") - F("open_slots")
+    coverage = Counter(dict(study.questions.filter(quota__gt=0).values_list(taken).annotate(Count("pk"))))
+    unsettled = Q(state=Trial.State.LEASED) | Q(enrolment__standing=Standing.PROVISIONAL, response__surplus=False)
+    held = (
+        Trial.objects.filter(
+            unsettled, enrolment__in=study.enrolments.exclude(present_until=None), question__quota__gt=0
+        )
+        .exclude(kind=TrialKind.PRACTICE)
+        .values_list("question", "question__quota", "question__open_slots")
+    )
+    for (_, quota, open_slots), places in Counter(held).items():
+        coverage[quota - open_slots] -= 1
+        coverage[max(quota - open_slots - places, 0)] += 1
+    return +coverage
 
 
 def _minutes_left(study: Study, answers_left: int) -> float | None:

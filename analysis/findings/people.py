@@ -10,6 +10,7 @@ from analysis.frames import times_frame, trusted_responses
 from analysis.freshness import answers_version
 from analysis.models import StoredModel
 from analysis.stats.agreement import MIN_IMAGES, complete_times, one_against_all, shared_images
+from annotation.collecting.gold_editing import gold_questions
 from annotation.models import Annotator, Image, Study
 from predictor.metrics import rank_agreement
 
@@ -78,6 +79,15 @@ def doubtful_labels_to_publish(study: Study) -> list[dict[str, Any]]:
         }
         for row in doubtful_labels(study)
     ]
+
+
+def doubtful_gold(study: Study) -> int:
+    """How many of the gold questions still in use look mislabelled."""
+
+    def compute() -> int:
+        return sum(record.doubtful and not record.question.retired for record in gold_questions(study))
+
+    return cached(study, "doubtful-gold", (_shared_version(study), study.accuracy_threshold), compute)
 
 
 def _shared_version(study: Study) -> object:

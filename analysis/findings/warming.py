@@ -7,6 +7,7 @@ def warm_up(study: Study) -> None:
     study.refresh_from_db()
     people.agreement(study)
     people.doubtful_labels(study)
+    people.doubtful_gold(study)
     if stored := study.stored_models.first():
         people.predictor_beside_people(study, stored)
     if score_set := study.score_sets.active():

@@ -2,7 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from analysis.dashboards import figures
-from annotation.collecting.gold_editing import gold_questions
+from analysis.findings.people import doubtful_gold
 from annotation.collecting.lifecycle import launch_problem
 from annotation.collecting.recruiting import LINK_QUERIES
 from annotation.monitoring import annotators_of, answers_over_time, study_progress
@@ -22,7 +22,7 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         "link": link + LINK_QUERIES[study.recruiting],
         "link_is_local": link.split("/")[2].startswith(("127.", "localhost", "[::1]")),
         "launch_problem": launch_problem(study),
-        "doubtful_gold": sum(row.doubtful and not row.question.retired for row in gold_questions(study)),
+        "doubtful_gold": doubtful_gold(study),
         "over_time": times and figures.answers_over_time(times, progress["answers_wanted"]),
         "coverage": figures.coverage(progress["questions_by_answers"]),
         "people": figures.accuracy_against_pace(annotators_of(study), study.accuracy_threshold),

@@ -10,6 +10,7 @@ from django.utils import timezone
 from annotation.collecting.lifecycle import change_state, is_complete
 from annotation.collecting.standing import overrule
 from annotation.models import Response, Sighting, Trial
+from annotation.monitoring import study_progress
 from annotation.options import save_options
 from tests.support.annotators import ApiAnnotator
 from tests.support.datasets import simple_labels, write_voc
@@ -161,3 +162,11 @@ def test_answers_given_in_a_long_outage_are_paid(study):
         person.walk_away()
         person.send(*reports)
         assert person.enrolment.active_seconds == paid
+
+
+def test_progress_counts_neither_leases_nor_provisional_answers(study):
+    trusted = ApiAnnotator(study).qualify().answer(20)
+    provisional = ApiAnnotator(study).qualify().answer(10).answer(4, right=False)
+    assert (trusted.enrolment.standing, provisional.enrolment.standing) == ("trusted", "provisional")
+    answers = trusted.enrolment.responses.filter(kind="main").count()
+    assert study_progress(study)["questions_by_answers"] == [2 * 46 - answers, answers, 0, 0]

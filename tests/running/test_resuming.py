@@ -57,13 +57,15 @@ def test_unsent_answers_outlive_the_tab(new_study, join):
     study = new_study()
     person = join(study)
     person.advance()
-    person.page.route(EXCHANGES, lambda route: route.abort())
+    wait_for_images(person.page, 3)
+    person.page.context.set_offline(True)
     person.answer(2)
     enrolment, context = person.enrolment, person.page.context
     person.page.goto("about:blank")
     person.page.close()
     assert enrolment.responses.count() == 0
 
+    context.set_offline(False)
     page = context.new_page()
     page.goto(study.participant_path)
     page.get_by_role("button", name="That was me").click()

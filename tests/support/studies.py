@@ -6,10 +6,12 @@ from collections import Counter
 from pathlib import Path
 
 from django.core.management import call_command
+from django.db import connection, transaction
 
 from annotation.datasets.reading import read_dataset
 from annotation.importing.images import import_images
 from annotation.models import Response, Study, Trial
+from annotation.monitoring import study_progress
 from tests.support.datasets import CLASSES, simple_labels, write_voc
 
 
@@ -29,7 +31,15 @@ def command(*arguments):
 
 
 def audit(study, full=False):
-    """Counts from the raw rows, without the product's own bookkeeping."""
+    """Counts from the raw rows, at one moment: a browser's request may be under way."""
+    is_outermost = not connection.in_atomic_block
+    with transaction.atomic():
+        if is_outermost and connection.vendor == "postgresql":
+            connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        _audit(study, full)
+
+
+def _audit(study, full):
     responses = Response.objects.filter(enrolment__study=study).exclude(kind="practice")
     responses = responses.exclude(enrolment__standing="excluded")
     trials = Trial.objects.filter(enrolment__study=study)
@@ -43,5 +53,7 @@ def audit(study, full=False):
         assert not (surplus[pk] and question.open_slots), "a surplus answer should have filled the open slot"
         assert not full or counted[pk] == quota
     assert not study.questions.filter(image__gold=True, open_slots__gt=0).exists()
+    trusted = responses.filter(surplus=False, enrolment__standing="trusted", question__quota__gt=0)
+    assert study_progress(study)["answers_counted"] == trusted.count()
     seen = Counter(trials.values_list("enrolment__annotator", "question__image__content_hash"))
     assert max(seen.values(), default=1) == 1, "somebody was handed one picture twice"
