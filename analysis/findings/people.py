@@ -1,9 +1,10 @@
 """Findings from trusted people's own answers: how they agree, and which labels they contradict."""
 
+from collections import Counter
 from typing import Any
 
 import pandas as pd
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import QuerySet
 
 from analysis.findings.cache import cached
 from analysis.frames import times_frame, trusted_responses
@@ -54,17 +55,27 @@ def doubtful_labels(study: Study) -> list[dict[str, Any]]:
     """The questions that most of their trusted answers got wrong, the worst first. Imported answers go by image."""
 
     def compute() -> list[dict[str, Any]]:
-        failed = Q(correct=False)
-        groups = (
-            trusted_responses(study)
-            .filter(rt_ms__isnull=False, image__in=trusted_responses(study).filter(failed).values("image"))
-            .values("image_id", "question_id", "true_answer")
-            .annotate(answers=Count("pk"), wrong=Count("pk", filter=failed))
-            .filter(wrong__gte=LEAST_FAILURES, answers__lt=2 * F("wrong"))
-            .annotate(name=F("image__name"), category=F("question__category__name"), file=F("image__content_hash"))
-            .order_by()
-        )
-        return sorted(map(dict, groups), key=lambda row: (-row["wrong"] / row["answers"], -row["wrong"], row["name"]))
+        # Grouped here and named from lookups: PostgreSQL plans more joins very badly until it has analysed the tables.
+        asked = trusted_responses(study).filter(rt_ms__isnull=False)
+        rows = list(asked.values_list("image", "question", "true_answer", "correct"))
+        answers, wrong = Counter(row[:3] for row in rows), Counter(row[:3] for row in rows if not row[3])
+        images = {pk: (name, file) for pk, name, file in study.images.values_list("pk", "name", "content_hash")}
+        categories = dict(study.questions.values_list("pk", "category__name"))
+        found: list[dict[str, Any]] = [
+            {
+                "image_id": key[0],
+                "question_id": key[1],
+                "true_answer": key[2],
+                "answers": answers[key],
+                "wrong": failures,
+                "name": images[key[0]][0],
+                "file": images[key[0]][1],
+                "category": categories.get(key[1]),
+            }
+            for key, failures in wrong.items()
+            if failures >= LEAST_FAILURES and answers[key] < 2 * failures
+        ]
+        return sorted(found, key=lambda row: (-row["wrong"] / row["answers"], -row["wrong"], row["name"]))
 
     return cached(study, "doubtful-labels", answers_version(study), compute)
 
