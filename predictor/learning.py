@@ -1,0 +1,71 @@
+"""What every way of learning takes and gives, so that training, model files and prediction serve them all alike."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Protocol, Self
+
+import numpy as np
+
+from howhard.files.photos import DamagedPhoto
+from howhard.progress import Progress, silent
+from predictor.features import Source
+
+
+@dataclass(frozen=True)
+class ScoredPhoto:
+    name: str
+    content_hash: str
+    source: Source
+    score: float
+
+
+class Scorer(Protocol):
+    """Orders photos from easy to hard, on a raw scale of its own. `Scale` turns that into people's scores."""
+
+    kind: ClassVar[str]
+    """Names it in a model file."""
+
+    def raw_scores(self, sources: Iterable[Source], device: str) -> Iterator[float | DamagedPhoto]:
+        """One for each source, in order, in flat memory."""
+
+    def region_map(self, source: Source, device: str) -> np.ndarray | None:
+        """A grid over the whole upright photo: how much each cell raises the raw score. None if it cannot say."""
+
+    def to_file(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """Its settings, as JSON values, and its tensors."""
+
+    @classmethod
+    def from_file(cls, settings: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) -> Self: ...
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """The test photos are not here, so no learner can look at them."""
+
+    train: Sequence[ScoredPhoto]
+    validation: Sequence[ScoredPhoto]
+    cache_dir: Path
+    """For features and checkpoints."""
+    backbones: tuple[str, ...] = ()
+    """Names or folders. Empty means the learner's own choice."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    device: str = "auto"
+    seed: int = 0
+    progress: Progress = silent
+
+
+@dataclass(frozen=True)
+class Fit:
+    scorer: Scorer
+    validation_raw: np.ndarray
+    """Raw scores of the validation photos, from a fit that had not learned from them."""
+    backbone: str
+    """How a list of models names what it stands on."""
+    details: dict[str, Any]
+    """For the model's card: at least `regressor`, in words, and what was tuned."""
+    score_photos: Callable[[Sequence[ScoredPhoto]], np.ndarray] | None = None
+    """The scorer's raw scores by way of the feature cache, where there is one."""
+
+
+Learner = Callable[[Lesson], Fit]
