@@ -1,8 +1,10 @@
 """Features kept by photo content and recipe, so that training again is quick and a killed extraction resumes."""
 
+import io
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -30,22 +32,41 @@ def feature_matrix(
 def cached_features(
     sources: Mapping[str, Source], recipe: Recipe, folder: Path, device: str = "auto", progress: Progress = silent
 ) -> dict[str, np.ndarray | DamagedPhoto]:
-    """The features of `sources`, which are keyed by content hash. Only those not in `folder` are computed."""
+    compute = partial(extract, recipe=recipe, device=device)
+    return dict(cached_arrays(recipe.key, sources, compute, folder, "Extracting features", progress))
+
+
+def cached_arrays(
+    name: str,
+    sources: Mapping[str, Source],
+    compute: Callable[[Iterable[Source]], Iterable[np.ndarray | DamagedPhoto]],
+    folder: Path,
+    step: str,
+    progress: Progress = silent,
+) -> Iterator[tuple[str, np.ndarray | DamagedPhoto]]:
+    """Each content hash of `sources` with its array, in order. Only those not in the cache `name` are computed.
+
+    Whatever changes the arrays must change `name`.
+    """
     folder.mkdir(parents=True, exist_ok=True)
-    found: dict[str, np.ndarray | DamagedPhoto] = {}
-    with closing(sqlite3.connect(folder / f"{recipe.key}.sqlite3", timeout=60, isolation_level=None)) as cache:
+    with closing(sqlite3.connect(folder / f"{name}.sqlite3", timeout=60, isolation_level=None)) as cache:
         cache.executescript(
             "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
-            "CREATE TABLE IF NOT EXISTS features (photo TEXT PRIMARY KEY, vector BLOB NOT NULL)"
+            "CREATE TABLE IF NOT EXISTS arrays (photo TEXT PRIMARY KEY, npy BLOB NOT NULL)"
         )
-        for photo in sources:
-            if row := cache.execute("SELECT vector FROM features WHERE photo = ?", [photo]).fetchone():
-                found[photo] = np.frombuffer(row[0], dtype="<f2")
-        missing = [photo for photo in sources if photo not in found]
-        progress("Extracting features", len(found), len(sources))
-        for photo, vector in zip(missing, extract((sources[photo] for photo in missing), recipe, device), strict=True):
-            found[photo] = vector
-            if isinstance(vector, np.ndarray):
-                cache.execute("INSERT OR REPLACE INTO features VALUES (?, ?)", [photo, vector.astype("<f2").tobytes()])
-            progress("Extracting features", len(found), len(sources))
-    return found
+        known = {
+            photo for photo in sources if cache.execute("SELECT 1 FROM arrays WHERE photo = ?", [photo]).fetchone()
+        }
+        missing = [source for photo, source in sources.items() if photo not in known]
+        computed = iter(compute(missing) if missing else ())
+        for done, photo in enumerate(sources):
+            progress(step, done, len(sources))
+            if photo in known:
+                (npy,) = cache.execute("SELECT npy FROM arrays WHERE photo = ?", [photo]).fetchone()
+                yield photo, np.load(io.BytesIO(npy))
+                continue
+            if isinstance(array := next(computed), np.ndarray):
+                np.save(stream := io.BytesIO(), array, allow_pickle=False)
+                cache.execute("INSERT OR REPLACE INTO arrays VALUES (?, ?)", [photo, stream.getvalue()])
+            yield photo, array
+        progress(step, len(sources), len(sources))
