@@ -1,0 +1,87 @@
+"""Fine-tuning as a `Learner`. torch loads when it runs."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from howhard.errors import HowhardError
+from predictor.finetuning.pixels import cached_squares
+from predictor.finetuning.scorer import NetworkScorer
+from predictor.finetuning.settings import DEFAULT_BACKBONE, Settings
+from predictor.learning import Fit, Lesson, ScoredPhoto
+from predictor.recipe import EDGE_BACKBONE, Recipe
+from predictor.weights import pin, weights_folder
+
+__all__ = ["NetworkScorer", "learn"]
+
+METHOD_VERSION = 1  # raise it with any change to how a run goes, so that older checkpoints are not resumed
+
+
+def learn(lesson: Lesson) -> Fit:
+    settings, backbone = Settings.from_options(lesson.options), _backbone(lesson.backbones)
+    if len(lesson.train) < 2 or len(lesson.validation) < 2:
+        raise HowhardError("fine-tuning needs at least two photos to train on and two to validate on")
+    lesson.progress("Loading the backbone", 0, 1)
+    from predictor.finetuning.network import pretrained, read_config
+    from predictor.finetuning.run import Examples, Run
+    from predictor.networks import choose_device
+
+    device, recipe = choose_device(lesson.device), pin(Recipe(backbone))
+    network = pretrained(weights := weights_folder(recipe), settings.size)
+    config = read_config(weights)
+
+    (folder := lesson.cache_dir / "finetuning").mkdir(parents=True, exist_ok=True)
+    # Sorted, so that the same photos in another order make the same run.
+    train, validation = (sorted(part, key=_identity) for part in (lesson.train, lesson.validation))
+    pixels = cached_squares([*train, *validation], settings.size, folder, lesson.progress)
+    scores = np.array([photo.score for photo in (*train, *validation)])
+    data = [list(map(_identity, part)) for part in (train, validation)]
+    run = Run(
+        network,
+        Examples(pixels[: len(train)], scores[: len(train)]),
+        Examples(pixels[len(train) :], scores[len(train) :]),
+        settings,
+        device,
+        lesson.seed,
+        _checkpoint_path(folder, data, config, recipe.revision, asdict(settings), lesson.seed, device.type),
+        lesson.progress,
+    )
+    last = run.finish()
+
+    # Halving the matrices halves the file. The vectors are small, and a running variance can overflow a half.
+    kept = {name: tensor.half() if tensor.ndim > 1 else tensor for name, tensor in last.best.items()}
+    network.load_state_dict(kept)
+    raw = dict(zip(map(_identity, validation), run.validation_raw().tolist(), strict=True))
+    return Fit(
+        NetworkScorer(config["architecture"], settings.size, {name: tensor.numpy() for name, tensor in kept.items()}),
+        np.array([raw[_identity(photo)] for photo in lesson.validation]),
+        recipe.backbone,
+        {
+            "regressor": "a CNN fine-tuned end to end",
+            "revision": recipe.revision,
+            "settings": asdict(settings),
+            "best_epoch": last.best_epoch,
+            "validation_tau_by_epoch": last.taus,
+        },
+    )
+
+
+def _backbone(backbones: Sequence[str]) -> str:
+    if len(backbones) > 1:
+        raise HowhardError(f"fine-tuning takes one backbone, not {len(backbones)}")
+    if EDGE_BACKBONE in backbones:
+        raise HowhardError(f"{EDGE_BACKBONE} is no network, so it cannot be fine-tuned; try {DEFAULT_BACKBONE}")
+    return backbones[0] if backbones else DEFAULT_BACKBONE
+
+
+def _identity(photo: ScoredPhoto) -> tuple[str, float]:
+    return photo.content_hash, float(photo.score)
+
+
+def _checkpoint_path(folder: Path, *depends_on: object) -> Path:
+    key = hashlib.sha256(json.dumps([METHOD_VERSION, *depends_on], sort_keys=True).encode()).hexdigest()[:24]
+    return folder / f"run-{key}.safetensors"

@@ -1,0 +1,93 @@
+"""A timm backbone under a linear head that scores each cell of its last feature map."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import timm
+import torch
+
+from howhard.errors import HowhardError
+from predictor.features import cores
+
+
+class Regressor(torch.nn.Module):
+    """A photo's raw score is the mean of its cells, so its class activation map is exact."""
+
+    def __init__(self, architecture: str, weights: Path | None = None) -> None:
+        super().__init__()
+        torch.set_num_threads(min(torch.get_num_threads(), cores()))
+        if not timm.is_model(architecture):
+            raise HowhardError(f"timm {timm.__version__} has no architecture named {architecture!r}")
+        source = {"file": str(weights), "custom_load": False} if weights else None
+        self.body = timm.create_model(
+            architecture, pretrained=bool(weights), pretrained_cfg_overlay=source, features_only=True, out_indices=[-1]
+        )
+        self.head = torch.nn.Linear(self.body.feature_info.channels()[-1], 1)
+        self.register_buffer("mean", torch.tensor(timm.data.IMAGENET_DEFAULT_MEAN))
+        self.register_buffer("sd", torch.tensor(timm.data.IMAGENET_DEFAULT_STD))
+
+    def features(self, pixels: torch.Tensor) -> torch.Tensor:
+        """From bytes shaped (photo, row, column, colour) to (photo, row, column, feature)."""
+        colours = (pixels / 255 - self.mean) / self.sd
+        return self.body(colours.permute(0, 3, 1, 2))[-1].permute(0, 2, 3, 1)
+
+    def cells(self, pixels: torch.Tensor) -> torch.Tensor:
+        features = self.features(pixels)
+        with torch.autocast(pixels.device.type, enabled=False):  # half precision would tie scores that are close
+            return self.head(features.float()).squeeze(3)
+
+    def forward(self, pixels: torch.Tensor) -> torch.Tensor:
+        return self.cells(pixels).mean(dim=(1, 2))
+
+    def placed_on(self, device: torch.device) -> "Regressor":
+        return self.to(device, memory_format=torch.channels_last).eval()
+
+    @torch.inference_mode()
+    def cells_of(self, pixels: np.ndarray) -> np.ndarray:
+        return self.cells(torch.from_numpy(pixels).to(self.mean.device)).cpu().numpy()
+
+    def copy_of_weights(self) -> dict[str, torch.Tensor]:
+        return {
+            name: tensor.to("cpu", copy=True, memory_format=torch.contiguous_format)
+            for name, tensor in self.state_dict().items()
+        }
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    try:
+        config = json.loads((folder / "config.json").read_bytes())
+    except ValueError as error:
+        raise HowhardError(f"{folder / 'config.json'}: this is not JSON") from error
+    if not isinstance(config, dict) or not isinstance(config.get("architecture"), str):
+        raise HowhardError("fine-tuning needs a timm CNN as its backbone, such as timm/resnet18.a1_in1k")
+    return config
+
+
+def pretrained(folder: Path, size: int) -> Regressor:
+    config = read_config(folder)
+    try:
+        network = Regressor(config["architecture"], folder / "model.safetensors").eval()
+        with torch.no_grad():
+            width = network.features(torch.zeros(1, size, size, 3, dtype=torch.uint8)).shape[3]
+    except (RuntimeError, AssertionError, safetensors.SafetensorError) as error:
+        cause = str(error).partition("\n")[0]
+        raise HowhardError(f"{config['architecture']} cannot be fine-tuned at {size} pixels: {cause}") from error
+    if width != network.head.in_features:
+        raise HowhardError(f"{config['architecture']} cannot be fine-tuned: choose a CNN, such as a ResNet")
+    colours = config.get("pretrained_cfg", {})
+    if "mean" in colours and "std" in colours:
+        network.mean, network.sd = (torch.tensor(colours[name], dtype=torch.float32) for name in ("mean", "std"))
+    return network
+
+
+def restored(architecture: str, weights: Mapping[str, np.ndarray], device: torch.device) -> Regressor:
+    network = Regressor(architecture)
+    try:
+        network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    except RuntimeError as error:
+        raise HowhardError(f"the model's weights do not fit {architecture} in timm {timm.__version__}") from error
+    return network.placed_on(device)

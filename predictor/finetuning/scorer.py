@@ -1,0 +1,58 @@
+"""A fine-tuned network as a model file holds it. torch loads when it first scores a photo."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+
+from howhard.files.photos import DamagedPhoto
+from predictor.features import Source
+from predictor.finetuning.pixels import squares
+
+if TYPE_CHECKING:
+    from predictor.finetuning.network import Regressor
+
+BATCH = 16
+
+
+@dataclass(frozen=True, eq=False)
+class NetworkScorer:
+    kind: ClassVar[str] = "finetuned"
+
+    architecture: str
+    size: int
+    weights: Mapping[str, np.ndarray] = field(repr=False)
+    """All of them, so that using the model downloads nothing."""
+    _networks: dict[str, "Regressor"] = field(default_factory=dict, init=False, repr=False)
+
+    def raw_scores(self, sources: Iterable[Source], device: str) -> Iterator[float | DamagedPhoto]:
+        network, remaining = self._network(device), squares(sources, self.size)
+        while batch := list(islice(remaining, BATCH)):
+            whole = [square for square in batch if isinstance(square, np.ndarray)]
+            scores = iter(network.cells_of(np.stack(whole)).mean(axis=(1, 2)).tolist() if whole else ())
+            yield from (square if isinstance(square, DamagedPhoto) else next(scores) for square in batch)
+
+    def region_map(self, source: Source, device: str) -> np.ndarray | None:
+        """The class activation map. Its cells add up to the raw score, which is near 0 for a middling photo."""
+        (square,) = squares([source], self.size)
+        if isinstance(square, DamagedPhoto):
+            return None
+        cells = self._network(device).cells_of(square[None])[0]
+        return cells / cells.size
+
+    def to_file(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        return {"architecture": self.architecture, "size": self.size}, dict(self.weights)
+
+    @classmethod
+    def from_file(cls, settings: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) -> Self:
+        return cls(str(settings["architecture"]), int(settings["size"]), tensors)
+
+    def _network(self, device: str) -> "Regressor":
+        if device not in self._networks:
+            from predictor.finetuning.network import restored
+            from predictor.networks import choose_device
+
+            self._networks[device] = restored(self.architecture, self.weights, choose_device(device))
+        return self._networks[device]
