@@ -1,0 +1,1 @@
+"""The paper's baselines: simple measures of a photo that need no labels and no network."""

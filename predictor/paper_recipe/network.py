@@ -1,0 +1,94 @@
+"""A classifier without its last layer, as a function from crops to features. This module imports torch."""
+
+import io
+import json
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from howhard.errors import HowhardError
+from predictor.features import cores
+from predictor.networks import choose_device
+from predictor.paper_recipe.backbones import RANDOM_VGG16, VGG16
+from predictor.recipe import Recipe
+from predictor.weights import weights_folder
+
+IMAGENET = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
+
+
+class CropNetwork:
+    def __init__(self, backbone: Recipe, device: str) -> None:
+        self.name, self.device = backbone.backbone, choose_device(device)
+        if self.name in (VGG16, RANDOM_VGG16):
+            module, colours = _vgg16(trained=self.name == VGG16), IMAGENET
+        else:
+            module, colours = _timm(weights_folder(backbone), self.name)
+        self.mean, self.sd = (255 * np.array(colours[key], np.float32) for key in ("mean", "std"))
+        self.module = module.eval().requires_grad_(False).to(self.device, memory_format=torch.channels_last)
+        # ONNX Runtime saves a ResNet a fifth of its time. Not every other architecture exports.
+        self.exports = self.device.type == "cpu" and type(module).__name__ == "ResNet"
+        self.sessions: dict[int, Any] = {}
+
+    def __call__(self, crops: np.ndarray) -> np.ndarray:
+        """Square crops as bytes in, a row for each out."""
+        batch, side = ((crops - self.mean) / self.sd).transpose(0, 3, 1, 2), crops.shape[1]
+        if self.exports:
+            if side not in self.sessions:
+                self.sessions[side] = self._export(side)
+            return self.sessions[side].run(None, {"crops": np.ascontiguousarray(batch)})[0]
+        try:
+            with torch.inference_mode():
+                return self.module(torch.from_numpy(batch).to(self.device)).cpu().numpy()
+        except AssertionError as error:  # how timm's transformers refuse a size
+            raise HowhardError(f"the backbone {self.name} cannot take crops of {side} pixels ({error})") from error
+
+    def _export(self, side: int) -> Any:
+        import onnxruntime
+
+        example, graph = (torch.zeros(2, 3, side, side),), io.BytesIO()
+        with warnings.catch_warnings(action="ignore"):  # that this exporter is the older one; it is much quicker
+            torch.onnx.export(
+                self.module, example, graph, input_names=["crops"], dynamic_axes={"crops": {0: "batch"}}, dynamo=False
+            )
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = cores()
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # the decoders need the cores too
+        return onnxruntime.InferenceSession(graph.getvalue(), options, providers=["CPUExecutionProvider"])
+
+
+def _timm(folder: Path, name: str) -> tuple[torch.nn.Module, dict[str, Any]]:
+    import timm
+    from safetensors import SafetensorError
+
+    try:
+        config = json.loads((folder / "config.json").read_text())
+        if "architecture" not in config:
+            raise HowhardError(f"{name}: the paper's recipe takes a timm model or {VGG16}")
+        module = timm.create_model(
+            config["architecture"], num_classes=config.get("num_classes"), checkpoint_path=folder / "model.safetensors"
+        )
+    except (RuntimeError, ValueError, SafetensorError) as error:
+        raise HowhardError(f"{name}: timm cannot load this backbone ({str(error).splitlines()[0]})") from error
+    module.reset_classifier(0)
+    return module, {**IMAGENET, **module.pretrained_cfg, **config.get("pretrained_cfg", {})}
+
+
+def _vgg16(trained: bool) -> torch.nn.Module:
+    """Up to fc7 and its ReLU: the paper's 4,096 features."""
+    from torchvision.models import VGG16_Weights, vgg16
+
+    weights = VGG16_Weights.IMAGENET1K_V1
+    try:
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(0)
+            module = vgg16(weights=weights if trained else None, progress=False)
+    except (OSError, RuntimeError) as error:
+        raise HowhardError(
+            f"the weights of {VGG16} could not be downloaded ({type(error).__name__}); check the network, or save "
+            f"{weights.url} in {Path(torch.hub.get_dir(), 'checkpoints')}"
+        ) from error
+    module.classifier = module.classifier[:5]
+    return module

@@ -1,0 +1,85 @@
+"""A trained recipe: a weight for each feature of each crop."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from math import lcm
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from howhard.errors import HowhardError
+from howhard.files.photos import DamagedPhoto
+from predictor.features import Source
+from predictor.paper_recipe.backbones import RANDOM_VGG16
+from predictor.paper_recipe.crops import PYRAMID, Crops
+from predictor.paper_recipe.extraction import describe_crops
+from predictor.recipe import Recipe
+
+VGG_FEATURES = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class CropScorer:
+    kind: ClassVar[str] = "crops"
+
+    backbones: tuple[Recipe, ...]
+    crops: Crops
+    weights: tuple[np.ndarray, ...]
+    """For each backbone, a row a crop."""
+    intercept: float
+    usual: np.ndarray
+    """What each crop adds to the score of the average training photo."""
+
+    @classmethod
+    def for_timing(cls) -> Self:
+        """The paper's 28 crops through VGG-16, all with random weights: the true cost, and scores that mean nothing."""
+        crops = Crops()
+        weights = np.random.default_rng(0).normal(size=(crops.count, VGG_FEATURES)).astype(np.float32)
+        return cls((Recipe(RANDOM_VGG16),), crops, (weights,), 0.0, np.zeros(crops.count))
+
+    def raw_scores(self, sources: Iterable[Source], device: str) -> Iterator[float | DamagedPhoto]:
+        for parts in self._parts(sources, device):
+            yield parts if isinstance(parts, DamagedPhoto) else float(parts.sum() + self.intercept)
+
+    def region_map(self, source: Source, device: str) -> np.ndarray | None:
+        """What each crop adds beyond the usual, spread over its cells."""
+        if not self.crops.pyramid:
+            return None
+        if isinstance(parts := next(self._parts([source], device)), DamagedPhoto):
+            raise parts
+        side, levels = lcm(*PYRAMID), self.crops.levels
+        grid = np.zeros((side, side))
+        by_level = np.split(parts - self.usual, np.cumsum([level.bins**2 for level in levels])[:-1])
+        for level, values in zip(levels, by_level, strict=True):
+            cells = side // level.bins
+            spread = np.kron(values.reshape(level.bins, level.bins), np.full((cells, cells), 1 / cells**2))
+            grid += spread[:, ::-1] if level.flipped else spread
+        return grid
+
+    def to_file(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        settings = {
+            "backbones": [[backbone.backbone, backbone.revision] for backbone in self.backbones],
+            "crops": asdict(self.crops),
+            "intercept": self.intercept,
+        }
+        return settings, {"usual": self.usual, **{f"weights.{at}": each for at, each in enumerate(self.weights)}}
+
+    @classmethod
+    def from_file(cls, settings: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) -> Self:
+        backbones = tuple(Recipe(name, revision) for name, revision in settings["backbones"])
+        weights = tuple(tensors[f"weights.{at}"] for at in range(len(backbones)))
+        return cls(backbones, Crops(**settings["crops"]), weights, float(settings["intercept"]), tensors["usual"])
+
+    def _parts(self, sources: Iterable[Source], device: str) -> Iterator[np.ndarray | DamagedPhoto]:
+        for found in describe_crops(sources, self.backbones, self.crops.levels, self.crops.decode_at, device):
+            yield found if isinstance(found, DamagedPhoto) else self.crop_parts(found)
+
+    def crop_parts(self, features: Sequence[np.ndarray]) -> np.ndarray:
+        """What each crop adds to the score, given one photo's vector from each backbone."""
+        parts = np.zeros(self.crops.count)
+        for backbone, weights, vector in zip(self.backbones, self.weights, features, strict=True):
+            if vector.size != weights.size:
+                raise HowhardError(f"{backbone.backbone}: this is not the backbone that the model was trained with")
+            rows = vector.astype(np.float64).reshape(weights.shape)
+            parts += (rows * weights).sum(axis=1) / (np.linalg.norm(rows) or 1)
+        return parts
