@@ -29,6 +29,7 @@ def routes(patterns=None, prefix="/"):
 def address(name, route, study):
     person = ApiAnnotator(study, key="0" * 32).enrolment
     rows = {"photo": study.images, "thumbnail": study.images, "image": study.images, "retire-question": study.questions}
+    rows["baselines"] = study.images
     values = {"slug": study.slug, "pk": rows[name].first().pk if name in rows else person.pk}
     values["kind"] = "everyone" if name == "payments" else "responses"
     return re.sub(r"<(\w+):(\w+)>", lambda m: str(uuid.uuid4() if m[1] == "uuid" else values[m[2]]), route)

@@ -1,0 +1,66 @@
+"""Comparing predictors on a study's active scores, and storing the result."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+
+from django.conf import settings
+
+from analysis.comparison.models import Comparison
+from analysis.score_sets import active_score_set
+from annotation.models import LabelledObject, Study
+from annotation.photos import read_original
+from howhard.progress import Progress, silent
+from predictor import presets
+from predictor.comparison.contenders import Contender
+from predictor.comparison.table import compare
+from predictor.learning import ScoredPhoto
+from predictor.paper_recipe.crops import Crops
+
+
+def compare_predictors(
+    study: Study,
+    backbones: Sequence[str],
+    crops: Crops,
+    default: bool = True,
+    finetune: bool = False,
+    device: str = "auto",
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Comparison:
+    score_set = active_score_set(study)
+    scores = score_set.scores.exclude(image__content_hash="").order_by("image__name")
+    photos = [
+        ScoredPhoto(name, photo_hash, partial(read_original, photo_hash), score)
+        for name, photo_hash, score in scores.values_list("image__name", "image__content_hash", "score")
+    ]
+    contenders = []
+    if default:
+        contenders.append(Contender("default", "The default model", presets.learner("default")))
+    if finetune:
+        contenders.append(Contender("fine-tuned", "Fine-tuned CNN", presets.learner("finetuned"), across_classes=False))
+    result = compare(
+        photos,
+        classes_present(study),
+        settings.FEATURE_CACHE_DIR,
+        backbones=backbones,
+        crops=crops,
+        contenders=contenders,
+        measured_on_people=not score_set.simulated,
+        device=device,
+        seed=seed,
+        progress=progress,
+    )
+    origin = {"study": study.slug, "scores": str(score_set), "simulated": score_set.simulated}
+    return Comparison.objects.create(
+        study=study, score_set=score_set, settings=result["settings"], result=origin | result
+    )
+
+
+def classes_present(study: Study) -> dict[str, set[str]]:
+    """By image name. As in the paper, an object marked difficult does not count."""
+    objects = LabelledObject.objects.filter(image__study=study).exclude(difficult=True)
+    found = defaultdict(set)
+    for image, name in objects.values_list("image__name", "category__name"):
+        found[image].add(name)
+    return dict(found)

@@ -1,0 +1,38 @@
+"""Does difficulty carry over to classes that a model never saw? Which photos train, and which test."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from predictor.comparison.class_split import PAPER_SPLIT, split_classes
+from predictor.learning import ScoredPhoto
+from predictor.splits import Split, split_by_key
+
+MIN_A_SIDE = 10
+
+
+def split_across_classes(
+    photos: Sequence[ScoredPhoto], classes: Mapping[str, Collection[str]], seed: int
+) -> tuple[Split | None, dict[str, Any]]:
+    """The split, or None where a side has too few photos, and its description.
+
+    A quarter of the photos of the seen classes are for tuning. Every photo of the unseen ones is for testing.
+    """
+    by_content: dict[str, set[str]] = defaultdict(set)  # so that two copies of a photo cannot land on two sides
+    for photo in photos:
+        by_content[photo.content_hash].update(classes.get(photo.name, ()))
+    chosen = split_classes(list(by_content.values()))
+    sides = np.array([chosen.side(by_content[photo.content_hash]) for photo in photos])
+    seen, unseen = np.flatnonzero(sides == "seen"), np.flatnonzero(sides == "unseen")
+    description = {
+        "seen": sorted(chosen.seen),
+        "unseen": sorted(chosen.unseen),
+        "papers_split": chosen == PAPER_SPLIT,
+        "left_out": {side: int((sides == side).sum()) for side in ("mixed", "unlabelled")},
+    }
+    if min(len({photos[at].content_hash for at in side}) for side in (seen, unseen)) < MIN_A_SIDE:
+        return None, description
+    validation = seen[split_by_key([photos[at].content_hash for at in seen], seed).validation]
+    return Split(np.setdiff1d(seen, validation), validation, unseen), description

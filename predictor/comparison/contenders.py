@@ -1,0 +1,115 @@
+"""The rows of the table: the baselines, the steps of the paper's recipe, and any other learner."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from howhard.errors import HowhardError
+from howhard.files.photos import DamagedPhoto
+from predictor.baselines.combination import combined_gram
+from predictor.comparison.rows import Row, regressed_row
+from predictor.learning import Fit, Learner, Lesson, ScoredPhoto
+from predictor.paper_recipe.backbones import short_name
+from predictor.paper_recipe.crops import Crops
+from predictor.paper_recipe.extraction import level_features
+from predictor.paper_recipe.products import add_products, normalised
+from predictor.recipe import Recipe
+from predictor.scale import Scale
+from predictor.splits import Split
+
+BASELINES, RECIPE, LEARNERS = "Baselines", "The paper's recipe", "howhard's models"
+MEASURE_LABELS = {
+    "area": "Image area",
+    "file_size": "File size",
+    "objectness": "Objectness (Edge Boxes)",
+    "edges": "Edge strength (Canny)",
+    "segments": "Segments (Felzenszwalb)",
+}
+
+
+@dataclass(frozen=True)
+class Contender:
+    key: str
+    label: str
+    learn: Learner
+    across_classes: bool = True
+    """Whether it is worth training a second time, for the test across classes."""
+
+
+class Step(NamedTuple):
+    """The features after one step of the ablation."""
+
+    key: str
+    label: str
+    gram: np.ndarray
+
+
+def baseline_rows(measures: dict[str, np.ndarray], scores: np.ndarray, split: Split, seed: int) -> Iterator[Row]:
+    rng = np.random.default_rng(seed)
+    drawn = (rng.choice(scores[split.train], len(part)) for part in (split.validation, split.test))
+    yield Row("random", "Random scores", BASELINES, next(drawn), next(drawn))
+    for key, values in measures.items():
+        yield Row(key, MEASURE_LABELS[key], BASELINES, values[split.validation], values[split.test], on_scale=False)
+    yield combination_row(measures, scores, split)
+
+
+def combination_row(measures: dict[str, np.ndarray], scores: np.ndarray, split: Split) -> Row:
+    gram = combined_gram(np.column_stack(list(measures.values())), split.train)
+    return regressed_row("combination", "All five + nu-SVR", BASELINES, gram, scores, split)
+
+
+def recipe_steps(
+    photos: Sequence[ScoredPhoto], backbones: Sequence[Recipe], crops: Crops, setting: Lesson
+) -> Iterator[Step]:
+    """Each backbone on the whole photo, then with the pyramid, then with the flip; last, the two joined."""
+    stages = {"svr": replace(crops, pyramid=False, flip=False)}
+    if crops.pyramid:
+        stages["pyramid"] = replace(crops, flip=False)
+    if crops.flip:
+        stages["flip" if crops.pyramid else "flip_only"] = crops
+    joined = np.zeros((len(photos), len(photos)), np.float32)
+    for place, backbone in zip(("first", "second"), backbones, strict=False):
+        products, added = np.zeros_like(joined), 0
+        for key, stage in stages.items():
+            for level in stage.levels[added:]:
+                features = level_features(
+                    photos, backbone, level, crops.decode_at, setting.cache_dir, setting.device, setting.progress
+                )
+                add_products(products, features)
+            added = len(stage.levels)
+            yield Step(f"{place}.{key}", short_name(backbone) + _additions(stage), normalised(products))
+        joined += normalised(products) / len(backbones)
+    if len(backbones) > 1:
+        yield Step("joined" if crops.pyramid and crops.flip else "joined_partly", f"Both{_additions(crops)}", joined)
+
+
+def learner_row(
+    contender: Contender, photos: Sequence[ScoredPhoto], scores: np.ndarray, split: Split, setting: Lesson
+) -> Row:
+    """The learner is given no test photo, and its raw scores are put on people's scale by validation photos alone."""
+    train, validation, test = ([photos[at] for at in part] for part in split)
+    held_out = frozenset(photo.content_hash for photo in test)
+    fit = contender.learn(replace(setting, train=train, validation=validation, held_out=held_out))
+    if known_already := fit.inherited & held_out:
+        raise HowhardError(f"{contender.label} started from a model that learned from {len(known_already)} test photos")
+    raw = fit.score_photos(test) if fit.score_photos else _score_from_files(fit, test, setting)
+    known = scores[np.concatenate([split.train, split.validation])]
+    scale = Scale.fit(np.asarray(fit.validation_raw), scores[split.validation], known)
+    details = {"backbone": fit.backbone, "regressor": fit.details["regressor"]}
+    return Row(contender.key, contender.label, LEARNERS, scale(fit.validation_raw)[0], scale(raw)[0], details=details)
+
+
+def _score_from_files(fit: Fit, photos: Sequence[ScoredPhoto], setting: Lesson) -> np.ndarray:
+    found: list[float] = []
+    for photo, raw in zip(photos, fit.scorer.raw_scores((each.source for each in photos), setting.device), strict=True):
+        if isinstance(raw, DamagedPhoto):
+            raise HowhardError(f"image {photo.name}: {raw}")
+        found.append(raw)
+        setting.progress("Scoring the test photos", len(found), len(photos))
+    return np.array(found)
+
+
+def _additions(crops: Crops) -> str:
+    return " + pyramid" * crops.pyramid + " + flip" * crops.flip
