@@ -57,12 +57,14 @@ class Leaser:
 
     def top_up(self, ahead: int = AHEAD) -> None:
         """Leases never run into the next stage: what a person gets there depends on how this one goes."""
+        trials = []
         while self.history.leased < ahead and (choice := self._choose()):
-            self._lease(*choice)
+            trials.append(self._lease(*choice))
+        Trial.objects.bulk_create(trials)
 
     def others_hold_the_rest(self) -> bool:
         """True where the last open questions are only locked for a moment by other people's requests."""
-        return self._has_room() and self._unseen().filter(open_slots__gt=0).exists()
+        return self._has_room() and self._unseen.filter(open_slots__gt=0).exists()
 
     def _stage(self) -> str:
         history, study = self.history, self.study
@@ -90,12 +92,18 @@ class Leaser:
         """Spread so that whoever finishes has met all the gold, unless that would leave too little real work."""
         gold_left = len({question.image_id for question in self._unseen_gold})
         questions_left = self.study.planned_questions - self.history.questions
-        hidden_gold = self.study.images.filter(gold=True).count() - self.study.qualifying_questions
+        hidden_gold = self._gold_images - self.study.qualifying_questions
         if hidden_gold > HIDDEN_GOLD_AT_MOST * (self.study.planned_questions - self.study.qualifying_questions):
             return HIDDEN_GOLD_AT_MOST
         return max(gold_left / questions_left, HIDDEN_GOLD_AT_LEAST)
 
+    @cached_property
+    def _gold_images(self) -> int:
+        return self.study.images.filter(gold=True).count()
+
+    @cached_property
     def _unseen(self) -> QuerySet[Question]:
+        """Never evaluated itself, so each query that is made from it sees the latest sightings."""
         seen = Sighting.objects.filter(
             annotator=self.enrolment.annotator_id, content_hash=OuterRef("image__content_hash")
         )
@@ -103,7 +111,7 @@ class Leaser:
 
     @cached_property
     def _unseen_gold(self) -> list[Question]:
-        return list(self._unseen().filter(image__study=self.study, image__gold=True).order_by("pk"))
+        return list(self._unseen.filter(image__study=self.study, image__gold=True).order_by("pk"))
 
     def _gold(self, yes: bool) -> tuple[Question, TrialKind] | None:
         matching = [question for question in self._unseen_gold if question.true_answer == yes] or self._unseen_gold
@@ -111,7 +119,7 @@ class Leaser:
 
     def _main(self, yes: bool) -> tuple[Question, TrialKind] | None:
         """The questions with the fewest answers come first, so a study that stops early is evenly covered."""
-        neediest = self._unseen().filter(open_slots__gt=0).order_by("-open_slots", "shuffle_key")
+        neediest = self._unseen.filter(open_slots__gt=0).order_by("-open_slots", "shuffle_key")
         for answer in (yes, not yes):
             # `__in`, because SQLite uses no index for the bare column that Django writes for `= True`.
             free = neediest.filter(true_answer__in=[answer]).select_for_update(
@@ -126,7 +134,7 @@ class Leaser:
 
     def _practice(self, yes: bool) -> tuple[Question, TrialKind] | None:
         """Practice uses an image up for this person, so of a random few it takes the one that needs them least."""
-        ordinary = self._unseen().filter(image__study=self.study, quota__gt=0).order_by("image__content_hash", "pk")
+        ordinary = self._unseen.filter(image__study=self.study, quota__gt=0).order_by("image__content_hash", "pk")
         few = list(ordinary.filter(image__content_hash__gte=f"{self.rng.getrandbits(32):08x}")[:PRACTICE_CHOICES])
         few = list(dict.fromkeys([*few, *ordinary[: PRACTICE_CHOICES - len(few)]]))
         need = Counter[int]()
@@ -136,9 +144,10 @@ class Leaser:
         chosen = min(few, key=lambda question: (question.true_answer != yes, need[question.image_id]), default=None)
         return (chosen, TrialKind.PRACTICE) if chosen else None
 
-    def _lease(self, question: Question, kind: TrialKind) -> None:
+    def _lease(self, question: Question, kind: TrialKind) -> Trial:
+        """The sighting is written at once, for the next choice to see. The caller saves the trial."""
         content_hash = question.image.content_hash
         Sighting.objects.create(annotator_id=self.enrolment.annotator_id, content_hash=content_hash)
-        Trial.objects.create(enrolment=self.enrolment, question=question, kind=kind, sitting=self.enrolment.sitting)
         self.history.add(kind, question.true_answer)
         self._unseen_gold[:] = [gold for gold in self._unseen_gold if gold.image.content_hash != content_hash]
+        return Trial(enrolment=self.enrolment, question=question, kind=kind, sitting=self.enrolment.sitting)

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import BooleanField, ExpressionWrapper, F, Q
 
 from annotation.models import Question, Response, Standing, Study, Trial, TrialKind
 
@@ -30,11 +30,13 @@ def apply_quotas(study: Study) -> None:
     wanted = Q(retired=False) & ~Q(image__content_hash__in=unshowable)
     quota = F("extra_answers") + study.answers_per_question
     stale = study.questions.filter((wanted & ~Q(quota=quota)) | (~wanted & Q(quota__gt=0)))
-    stale_ids = list(stale.select_for_update(no_key=True, of=["self"]).order_by("pk").values_list("pk", flat=True))
-    for start in range(0, len(stale_ids), _CHUNK):
-        chunk = Question.objects.filter(pk__in=stale_ids[start : start + _CHUNK])
-        chunk.filter(wanted).update(quota=quota, open_slots=quota)
-        chunk.exclude(wanted).update(quota=0, open_slots=0)
+    locked = stale.select_for_update(no_key=True, of=["self"]).order_by("pk")
+    rows = list(locked.values_list("pk", ExpressionWrapper(wanted, BooleanField())))
+    for start in range(0, len(rows), _CHUNK):
+        # By key alone: where its statistics lag behind an import, PostgreSQL runs a joined update once for each row.
+        chunk = dict(rows[start : start + _CHUNK])
+        Question.objects.filter(pk__in=[pk for pk in chunk if chunk[pk]]).update(quota=quota, open_slots=quota)
+        Question.objects.filter(pk__in=[pk for pk in chunk if not chunk[pk]]).update(quota=0, open_slots=0)
         left_behind = Trial.objects.filter(question__in=chunk, state=Trial.State.LEASED, enrolment__present_until=None)
         left_behind.update(state=Trial.State.RETURNED)  # as gold it kept nobody waiting, but now it would
         recount(set(Trial.objects.filter(question__in=chunk).values_list("question", flat=True)))

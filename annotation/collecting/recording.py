@@ -34,30 +34,34 @@ def record(enrolment: Enrolment, reports: Sequence[Report]) -> tuple[set[int], d
     trials = {trial.token: trial for trial in own}
     position = enrolment.responses.count()
     touched, feedback = set(), {}
+    answers: list[Response] = []
     for report in reports:
         if (trial := trials.get(report.trial)) is None:
             continue
         if report.void and trial.state in (Trial.State.LEASED, Trial.State.RETURNED):
             trial.state, trial.void_reason = Trial.State.VOID, report.void
+            trial.save(update_fields=["state", "void_reason"])
         elif not report.void and trial.state != Trial.State.ANSWERED:
-            position += 1
-            _store_answer(trial, report, position)
+            answers.append(_response(trial, report, position + len(answers) + 1))
             trial.state, trial.void_reason = Trial.State.ANSWERED, ""
-        trial.save(update_fields=["state", "void_reason"])
         if trial.kind == TrialKind.PRACTICE and trial.state == Trial.State.ANSWERED:
             feedback[trial.token] = trial.response.correct
         elif trial.question.quota:
             touched.add(trial.question_id)
+    if answers:
+        Response.objects.bulk_create(answers)
+        answered = Trial.objects.filter(pk__in=[answer.trial_id for answer in answers])
+        answered.update(state=Trial.State.ANSWERED, void_reason="")
     return touched, feedback
 
 
-def _store_answer(trial: Trial, report: Report, position: int) -> None:
+def _response(trial: Trial, report: Report, position: int) -> Response:
     assert report.rt_ms is not None
     question = trial.question
     is_late = trial.state != Trial.State.LEASED and trial.kind != TrialKind.PRACTICE and question.quota > 0
     seen_to_pass_ms = (timezone.now() - trial.leased_at).total_seconds() * 1000
     simulated = trial.enrolment.study.simulated  # simulated people do not wait out their times
-    Response.objects.create(
+    return Response(
         enrolment=trial.enrolment,
         image_id=question.image_id,
         question=question,

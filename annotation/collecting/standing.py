@@ -51,7 +51,7 @@ def reassess(enrolment: Enrolment, touched: set[int] | None = None) -> None:
 
 def reassess_everyone(study: Study) -> None:
     """After a change to the gate or to what counts."""
-    for pk in study.enrolments.values_list("pk", flat=True):
+    for pk in study.enrolments.order_by("pk").values_list("pk", flat=True):
         with transaction.atomic():
             reassess(lock_enrolment(pk))
 
