@@ -1,10 +1,21 @@
+import os
+import random
+
 import pytest
 from hypothesis import settings as hypothesis_settings
 
+from annotation.collecting import exchange
 from tests.support.studies import make_study
 
 hypothesis_settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis_settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def _seeded(request, monkeypatch):
+    """A test draws the same leases and times in every run, whichever tests ran before it."""
+    random.seed(f"{os.environ.get('HOWHARD_TESTS_SEED', '')}:{request.node.nodeid}")
+    monkeypatch.setattr(exchange, "UNGUESSABLE", random.Random(random.random()))
 
 
 @pytest.fixture

@@ -12,5 +12,7 @@ atexit.register(shutil.rmtree, _folder, ignore_errors=True)
 from howhard.settings import *  # noqa: E402, F403
 from howhard.settings import DATA_DIR, DATABASES  # noqa: E402
 
+WHITENOISE_AUTOREFRESH = True  # or each new test client would index every static file
+
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}  # a file, which a real server can share

@@ -15,7 +15,7 @@ from annotation.collecting.recording import Report, record
 from annotation.collecting.standing import lock_enrolment, reassess
 from annotation.models import Enrolment, Study, Trial
 
-_SYSTEM_RANDOM = random.SystemRandom()
+UNGUESSABLE = random.SystemRandom()
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,8 @@ class Reply:
     """In the practice while that lasts, then after it."""
 
 
-def exchange(enrolment_id: int, message: Message, rng: random.Random = _SYSTEM_RANDOM, ahead: int = AHEAD) -> Reply:
+def exchange(enrolment_id: int, message: Message, rng: random.Random | None = None, ahead: int = AHEAD) -> Reply:
+    rng = rng or UNGUESSABLE
     reply, is_done = _exchange(enrolment_id, message, rng, ahead)
     if is_done and settle_absent():  # what they gave back may be work for this person
         reply, is_done = _exchange(enrolment_id, message, rng, ahead)

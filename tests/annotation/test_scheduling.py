@@ -2,7 +2,6 @@ from collections import Counter
 from datetime import timedelta
 from itertools import combinations
 
-import numpy as np
 import pytest
 from django.db import IntegrityError
 from django.utils import timezone
@@ -41,15 +40,19 @@ def test_practice_then_gold_then_the_rest_with_all_gold_hidden_in_it():
     assert order[:12] == ["practice"] * 2 + ["gold"] * 10
     assert Counter(order) == {"practice": 2, "gold": 25, "main": 75}
     assert "main" in order[12:35]
-    assert 35 <= person.enrolment.responses.exclude(kind="practice").filter(true_answer=True).count() <= 65
+    assert 44 <= person.enrolment.responses.exclude(kind="practice").filter(true_answer=True).count() <= 56  # 5 SDs
 
 
 def test_a_study_ends_with_exact_quotas_overlapping_people_and_says_so(client):
     study = make_study(images=50, questions_per_person=30)
     fill(study)
     audit(study, full=True)
-    seen = [set(person.responses.filter(kind="main").values_list("image")) for person in study.enrolments.all()[:10]]
-    assert np.mean([bool(first & second) for first, second in combinations(seen, 2)]) > 0.9
+    # Each of the first ten gets 20 of the 80 questions; the last few get only what is left.
+    answers = [person.responses.filter(kind="main") for person in study.enrolments.order_by("pk")[:10]]
+    images, questions = ([set(each.values_list(name)) for each in answers] for name in ("image", "question"))
+    assert all(first & second for first, second in combinations(images, 2))
+    # Two random hands share 15 questions once in 40 million. With one order for all rounds, hands would repeat.
+    assert max(len(first & second) for first, second in combinations(questions, 2)) < 15
     refused = client.post("/api/v1/studies/study/enrol", {"consent": True, "key": "a" * 32}, "application/json")
     assert "has all the answers that it needs" in refused.json()["detail"]
 

@@ -1,5 +1,6 @@
 """An annotator who talks to the trial API as the page does."""
 
+import random
 import secrets
 from datetime import timedelta
 
@@ -45,7 +46,7 @@ class ApiAnnotator:
         return [trial["id"] for trial in self.reply["trials"]]
 
     def report(self, trial, right=True, rt_ms=None):
-        rt_ms = rt_ms or 600 + secrets.randbelow(900)
+        rt_ms = rt_ms or random.uniform(600, 1500)
         return {"trial": trial, "answer": true_answer(trial) == right, "rt_ms": rt_ms}
 
     def answer(self, count=1, right=True):
