@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from django.db.models import Case, F, QuerySet, Value, When
+from django.db.models import QuerySet
 
 from analysis.frames import responses_of
 from analysis.score_sets import active_score_set
-from annotation.models import Annotator, Study
+from annotation.models import Study
 from howhard.files.csv_export import csv_lines
 
 KINDS = ("responses", "scores")
@@ -41,10 +41,5 @@ def export_rows(study: Study, kind: str, identify: bool = False) -> tuple[list[s
     if kind == "scores":
         scores = active_score_set(study).scores.order_by("image__name")
         return list(SCORE_COLUMNS), scores.values_list(*SCORE_COLUMNS.values())
-    columns = RESPONSE_COLUMNS | ({"platform_id": "platform_id"} if identify else {})
-    # A plain link's id is the key to the person's browser, and tells a researcher nothing.
-    platform_id = Case(
-        When(enrolment__annotator__source=Annotator.Source.LINK, then=Value("")),
-        default=F("enrolment__annotator__external_id"),
-    )
-    return list(columns), responses_of(study).annotate(platform_id=platform_id).values_list(*columns.values())
+    columns = RESPONSE_COLUMNS | ({"platform_id": "enrolment__annotator__platform_id"} if identify else {})
+    return list(columns), responses_of(study).values_list(*columns.values())

@@ -12,6 +12,7 @@ from django.db import migrations, models
 import annotation.models.images
 import annotation.models.people
 import annotation.models.study
+import howhard.accounts.tokens
 
 
 class Migration(migrations.Migration):
@@ -82,6 +83,16 @@ class Migration(migrations.Migration):
                 ),
                 ("external_id", models.CharField(max_length=200)),
                 (
+                    "platform_id",
+                    models.GeneratedField(
+                        db_persist=True,
+                        expression=models.Case(
+                            models.When(source="link", then=models.Value("")), default="external_id"
+                        ),
+                        output_field=models.CharField(max_length=200),
+                    ),
+                ),
+                (
                     "pseudonym",
                     models.CharField(default=annotation.models.people.new_pseudonym, max_length=30, unique=True),
                 ),
@@ -99,7 +110,7 @@ class Migration(migrations.Migration):
                 (
                     "token",
                     models.CharField(
-                        default=annotation.models.people.new_token, editable=False, max_length=64, unique=True
+                        default=howhard.accounts.tokens.new_token, editable=False, max_length=64, unique=True
                     ),
                 ),
                 (

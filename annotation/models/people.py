@@ -5,14 +5,11 @@ from django.db import models
 from django.utils import timezone
 
 from annotation.models.study import Study, new_code
+from howhard.accounts.tokens import new_token
 
 
 def new_pseudonym() -> str:
     return f"p-{secrets.token_hex(5)}"
-
-
-def new_token() -> str:
-    return secrets.token_urlsafe(24)
 
 
 class Annotator(models.Model):
@@ -28,6 +25,12 @@ class Annotator(models.Model):
     source = models.CharField(max_length=10, choices=Source)
     scope = models.CharField(max_length=50, blank=True, help_text="The study, where an id means nothing outside it.")
     external_id = models.CharField(max_length=200)
+    # A plain link's id is the key to the person's browser, and is never shown.
+    platform_id = models.GeneratedField(
+        expression=models.Case(models.When(source="link", then=models.Value("")), default="external_id"),
+        output_field=models.CharField(max_length=200),
+        db_persist=True,
+    )
     pseudonym = models.CharField(max_length=30, unique=True, default=new_pseudonym)
 
     class Meta:
@@ -35,11 +38,6 @@ class Annotator(models.Model):
 
     def __str__(self) -> str:
         return self.pseudonym
-
-    @property
-    def platform_id(self) -> str:
-        """A plain link's id is the key to the person's browser, and is never shown."""
-        return "" if self.source == self.Source.LINK else self.external_id
 
 
 class Sighting(models.Model):

@@ -1,15 +1,11 @@
-import secrets
-
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+
+from howhard.accounts.tokens import new_token
 
 
 class User(AbstractUser):
     """A researcher. Superusers are the admins, and see every study. Annotators have no account."""
-
-
-def new_token() -> str:
-    return secrets.token_urlsafe(24)
 
 
 class SetupLink(models.Model):

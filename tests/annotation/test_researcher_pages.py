@@ -108,6 +108,14 @@ def test_prolific_lists_pay_everyone_who_ended_and_exports_use_pseudonyms(study,
     assert len(researcher.get("/studies/study/annotators/?q=PIDGUESS").context["page"]) == 1
 
 
+def test_a_plain_links_key_is_in_no_export(study, researcher):
+    person = ApiAnnotator(study).answer()
+    for path in ("export/responses.csv?identify=1", "payments/everyone.csv"):
+        text = text_of(researcher.get(f"/studies/study/{path}"))
+        assert person.enrolment.annotator.pseudonym in text
+        assert person.key not in text
+
+
 def test_options_that_would_break_an_open_study_are_refused(study, researcher, django_user_model):
     assert "the gate needs at least 103" in save_options(researcher, study, qualifying_questions=100, name="new")
     assert "needs the study&#x27;s credit URL" in save_options(researcher, study, recruiting="sona")

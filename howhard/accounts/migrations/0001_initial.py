@@ -5,7 +5,7 @@ import django.contrib.auth.validators
 import django.utils.timezone
 from django.db import migrations, models
 
-import howhard.accounts.models
+import howhard.accounts.tokens
 
 
 class Migration(migrations.Migration):
@@ -20,7 +20,7 @@ class Migration(migrations.Migration):
             name="SetupLink",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("token", models.CharField(default=howhard.accounts.models.new_token, max_length=64, unique=True)),
+                ("token", models.CharField(default=howhard.accounts.tokens.new_token, max_length=64, unique=True)),
             ],
         ),
         migrations.CreateModel(
