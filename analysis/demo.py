@@ -48,6 +48,6 @@ def create_demo(announce: Callable[[str], None], displays: int = DISPLAYS) -> St
             score_study(twin, "paper")
             score_study(twin, "model")
             warm_up(twin)
-            train_predictor(twin, EDGE_BACKBONE)
+            train_predictor(twin, backbones=[EDGE_BACKBONE])
             measure_ap(twin, EDGE_BACKBONE)
     return visitors

@@ -12,13 +12,7 @@ from analysis.score_sets import save_score_set
 from annotation.importing.image_ids import ImageMatcher
 from annotation.studies import find_or_create_study, lock_study
 from howhard.errors import HowhardError
-from howhard.files.tables import IMAGE_HEADERS, Row, read_table
-
-COLUMNS = {
-    "image": IMAGE_HEADERS,
-    "score": ("score", "difficulty", "difficulty score", "vsd"),
-    "simulated": ("simulated",),
-}
+from howhard.files.tables import SCORE_COLUMNS, Row, read_table
 
 
 @dataclass
@@ -30,7 +24,7 @@ class ScoreImport:
 
 def import_scores(slug: str, path: Path) -> ScoreImport:
     """All or nothing. A study with no labelled images yet takes every id, so that the images can follow."""
-    rows = read_table(path, COLUMNS, optional=["simulated"], numeric=["score"])
+    rows = read_table(path, SCORE_COLUMNS, optional=["simulated"], numeric=["score"])
     with transaction.atomic():
         study = lock_study(find_or_create_study(slug))
         matcher = ImageMatcher(study)

@@ -1,6 +1,7 @@
 """Training a predictor on a study's active scores, and storing it."""
 
 from functools import partial
+from typing import Any
 
 from django.conf import settings
 
@@ -12,13 +13,12 @@ from annotation.photos import read_original
 from howhard import storage
 from howhard.files.photos import content_hash
 from howhard.progress import Progress, silent
-from predictor.recipe import DEFAULT_BACKBONE, Recipe
-from predictor.training import ScoredPhoto, train
+from predictor.learning import ScoredPhoto
+from predictor.training import train
 
 
-def train_predictor(
-    study: Study, backbone: str = DEFAULT_BACKBONE, device: str = "auto", seed: int = 0, progress: Progress = silent
-) -> StoredModel:
+def train_predictor(study: Study, progress: Progress = silent, **choices: Any) -> StoredModel:
+    """`choices` are the `preset`, `backbones`, `options`, `device` and `seed` of `predictor.training.train`."""
     score_set = active_score_set(study)
     scores = score_set.scores.exclude(image__content_hash="").order_by("image__name")
     photos = [
@@ -29,14 +29,16 @@ def train_predictor(
     # Held out, so that the model can be set beside the people on the images that they share.
     shared = set(shared_image_names(study))
     for_testing = {photo.content_hash for photo in photos if photo.name in shared}
-    trained = train(photos, Recipe(backbone), settings.FEATURE_CACHE_DIR, origin, device, seed, progress, for_testing)
+    trained = train(
+        photos, settings.FEATURE_CACHE_DIR, origin=origin, progress=progress, for_testing=for_testing, **choices
+    )
     data = trained.model.to_bytes()
     storage.store(file_name := f"models/{content_hash(data)}.safetensors", data)
     stored = StoredModel.objects.create(
         study=study,
         score_set=score_set,
         file_name=file_name,
-        backbone=trained.model.recipe.backbone,
+        backbone=trained.model.card["backbone"],
         card=trained.model.card,
         predictions=trained.predictions,
     )

@@ -1,11 +1,10 @@
 """The `howhard` command. `python manage.py` is the same thing."""
 
-import io
 import os
 import sys
 
 from howhard import __version__
-from howhard.errors import HowhardError
+from howhard.terminal import as_a_command
 
 USAGE = """\
 Measure and predict how hard an image is for people to search.
@@ -21,6 +20,7 @@ usage: howhard COMMAND ...        (howhard COMMAND --help says more)
   report STUDY [--json|--html]   print the figures of the dashboards
   export STUDY responses|scores  write CSV
   train STUDY [--out FILE]       fit, test and store a predictor
+  compare STUDY [--json]         test the baselines and the predictors on one split
   predict PATH...                score any photos
 
 `howhard help` also lists Django's commands, such as changepassword.
@@ -43,21 +43,10 @@ def _run(arguments: list[str]) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "howhard.settings"
     from django.core.management import execute_from_command_line
 
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # CSV and JSON, whatever the locale
-    try:
+    with as_a_command():
         if arguments[0] in DJANGOS_DATABASE_COMMANDS:
             _prepare_database()
         execute_from_command_line(["howhard", *arguments])
-        sys.stdout.flush()
-    except HowhardError as error:
-        sys.exit(f"howhard: {error}")
-    except KeyboardInterrupt:
-        sys.exit(130)
-    except BrokenPipeError:  # as in `howhard export ... | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except OSError as error:
-        sys.exit(f"howhard: {error.filename}: {error.strerror}" if error.filename else f"howhard: {error}")
 
 
 def _prepare_database() -> None:

@@ -21,6 +21,11 @@ SEPARATORS = "\t;,|"
 MAX_BYTES = 1 << 30
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "undefined", "-", "[]"})
 IMAGE_HEADERS = ("image", "image id", "image name", "filename", "file", "img", "stimulus", "path", "id", "name")
+SCORE_COLUMNS = {
+    "image": IMAGE_HEADERS,
+    "score": ("score", "difficulty", "difficulty score", "vsd"),
+    "simulated": ("simulated",),
+}
 _FLAGS = dict.fromkeys(("1", "true", "yes", "y", "correct"), True) | dict.fromkeys(
     ("0", "false", "no", "n", "incorrect", "wrong"), False
 )

@@ -1,0 +1,61 @@
+"""Train and use howhard's predictors with no Django and no database, as on a GPU machine."""
+
+import sys
+from argparse import ArgumentParser
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from howhard.errors import HowhardError
+from howhard.files.atomic import check_writable
+from howhard.locations import data_dir
+from howhard.progress import terminal_progress
+from howhard.terminal import as_a_command
+from predictor.commands import predicting, training
+
+TRAIN_HELP = "Fit a predictor to a folder of photos and a table of their scores, and test it on held-out photos."
+
+
+class Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise HowhardError(f"{message} (see `{self.prog} --help`)")
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = Parser(prog="python -m predictor", description=__doc__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    of_train = commands.add_parser("train", help=TRAIN_HELP, description=TRAIN_HELP)
+    of_train.add_argument("photos", metavar="PHOTOS", type=Path, help="a folder")
+    of_train.add_argument("scores", metavar="SCORES.csv", type=Path, help="the columns image and score")
+    training.add_arguments(of_train, needs_out=True)
+    of_train.add_argument(
+        "--cache", type=Path, metavar="FOLDER", help="for features and checkpoints (default: in the data folder)"
+    )
+    predicting.add_arguments(commands.add_parser("predict", help=predicting.HELP, description=predicting.HELP))
+    with as_a_command():
+        arguments = vars(parser.parse_args(argv))
+        if arguments["command"] == "train":
+            _train(arguments)
+        else:
+            sys.stdout.writelines(predicting.lines(arguments, _warn))
+
+
+def _train(arguments: Mapping[str, Any]) -> None:
+    from predictor.commands.scored_folder import read_scored_folder
+    from predictor.training import train
+
+    check_writable(out := arguments["out"])
+    photos, origin = read_scored_folder(arguments["photos"], arguments["scores"], _warn)
+    cache = arguments["cache"] or data_dir() / "features"
+    with terminal_progress() as progress:
+        model = train(photos, cache, origin=origin, progress=progress, **training.choices(arguments)).model
+    model.save(out)
+    print(f"{training.summary(model.card)}\nWrote {out}.")
+
+
+def _warn(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()

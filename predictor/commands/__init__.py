@@ -1,0 +1,1 @@
+"""The arguments and output of `train` and `predict`, shared by `howhard` and `python -m predictor`."""

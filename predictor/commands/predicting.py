@@ -1,0 +1,53 @@
+"""The `predict` command."""
+
+from argparse import ArgumentParser
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from howhard.errors import HowhardError
+from howhard.files.csv_export import csv_lines
+from howhard.progress import terminal_progress
+from predictor.inference import DETAILS, NamedPhoto, Prediction, name_photos, predict_each
+from predictor.model import Model
+from predictor.recipe import DEVICES
+
+HELP = "Predict how hard photos are to search, and write CSV (image,score) to standard output. Higher is harder."
+SIMULATED = "This model learned from simulated annotators, not from people."
+
+
+def add_device(parser: ArgumentParser) -> None:
+    parser.add_argument("--device", choices=DEVICES, default="auto", help="auto is CUDA where there is one")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", type=Path, help="photos, or folders of them")
+    parser.add_argument("--model", type=Path, metavar="FILE", help="from `train --out` (default: the bundled one)")
+    parser.add_argument("--details", action="store_true", help="add the percentile, and a 90%% interval as low,high")
+    add_device(parser)
+
+
+def lines(arguments: Mapping[str, Any], warn: Callable[[str], None]) -> Iterator[str]:
+    """The CSV, a line at a time."""
+    model = Model.load(arguments["model"])
+    if model.card["simulated"]:
+        warn(SIMULATED)
+    columns = ["score", *(DETAILS if arguments["details"] else ())]
+    scored = _scored(name_photos(arguments["paths"]), model, arguments["device"], warn)
+    rows = ([each.image, *(round(getattr(each, column), 4) for column in columns)] for each in scored)
+    if (first := next(rows, None)) is None:  # before the header, so that a failure leaves no output
+        raise HowhardError("none of the photos could be read")
+    return csv_lines(["image", *columns], chain([first], rows))
+
+
+def _scored(
+    photos: Sequence[NamedPhoto], model: Model, device: str, warn: Callable[[str], None]
+) -> Iterator[Prediction]:
+    with terminal_progress(beside_output=True) as progress:
+        for done, prediction in enumerate(predict_each(photos, model, device), 1):
+            progress("Predicting", done, len(photos))
+            if prediction.problem:
+                warn(f"{prediction.problem}; passed over")
+            else:
+                yield prediction

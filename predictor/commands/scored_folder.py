@@ -1,0 +1,55 @@
+"""A folder of photos and a table of their scores: what training takes where there is no study."""
+
+from collections import defaultdict
+from collections.abc import Callable, Container
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from howhard.errors import HowhardError
+from howhard.files.photos import SUFFIXES, content_hash, find_photos, image_id
+from howhard.files.tables import SCORE_COLUMNS, Row, read_table
+from predictor.learning import ScoredPhoto
+
+
+def read_scored_folder(
+    folder: Path, table: Path, warn: Callable[[str], None]
+) -> tuple[list[ScoredPhoto], dict[str, Any]]:
+    """The photos that have both a file and a score, and their origin for the model's card."""
+    if not folder.is_dir():
+        raise HowhardError(f"{folder}: no such folder")
+    files = defaultdict(list)
+    for file in find_photos(folder):
+        files[image_id(file, folder)].append(file)
+    if not files:
+        raise HowhardError(f"{folder}: the folder holds no JPEG, PNG, WebP, TIFF, BMP or HEIC file")
+    rows = read_table(table, SCORE_COLUMNS, optional=["simulated"], numeric=["score"])
+    found: dict[str, tuple[float, int]] = {}
+    passed = 0
+    for row in rows:
+        if (score := row.number("score")) is None or (name := _match(row, files)) is None:
+            passed += 1
+        elif len(files[name]) > 1:
+            raise row.error(f"the image {name} could be {' or '.join(file.name for file in files[name])}")
+        elif found.setdefault(name, (score, row.line))[0] != score:
+            raise row.error(f"the image {name} has another score on line {found[name][1]}")
+    if not found:
+        raise HowhardError(
+            f"{table}: no row gives a score to a photo of {folder}, which has ids such as {min(files)!r}"
+        )
+    if passed:
+        warn(f"{table}: passed over {passed:,} rows with no score, or no photo in {folder}")
+    photos = [
+        ScoredPhoto(name, content_hash(files[name][0].read_bytes()), files[name][0].read_bytes, score)
+        for name, (score, _) in sorted(found.items())
+    ]
+    simulated = any(row.cells.get("simulated") == "1" for row in rows)  # as our own exports say it
+    return photos, {"scores": f"{table.name}{' (simulated annotators)' if simulated else ''}", "simulated": simulated}
+
+
+def _match(row: Row, known: Container[str]) -> str | None:
+    """Tables often give a file's name or path in place of its id."""
+    given = row.cells["image"]
+    path = PurePosixPath(given.replace("\\", "/"))
+    parts = (path.with_suffix("") if path.suffix.lower() in SUFFIXES else path).parts
+    endings = ("/".join(parts[start:]) for start in range(len(parts)))
+    return next((name for name in (given, *endings) if name in known), None)

@@ -1,0 +1,69 @@
+"""What the `train` commands take and say, wherever their photos come from."""
+
+import json
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from predictor.commands.predicting import add_device
+from predictor.presets import DEFAULT_PRESET, PRESETS
+from predictor.recipe import SUGGESTED_BACKBONES
+
+
+def add_arguments(parser: ArgumentParser, needs_out: bool = False) -> None:
+    recipes = "; ".join(f"{name}: {preset.label}" for name, preset in PRESETS.items()).replace("%", "%%")
+    backbones = f"{', '.join(SUGGESTED_BACKBONES)}, another model's name, or a folder"
+    add = parser.add_argument
+    add("--out", type=Path, metavar="FILE", required=needs_out, help="write the model here, for `predict --model`")
+    add("--recipe", choices=list(PRESETS), default=DEFAULT_PRESET, help=recipes)
+    add("--backbone", action="append", help=f"{backbones}; repeat it to join two (default: the recipe's own)")
+    add("--from-scratch", action="store_true", help="do not start from the bundled model")
+    add("--set", action="append", type=_option, metavar="NAME=VALUE", help="an option of the recipe, such as epochs=5")
+    add_device(parser)
+    add("--seed", type=int, default=0, help="of the 50/25/25 split, and of the recipe")
+
+
+def choices(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The keywords for `predictor.training.train`."""
+    options = dict(arguments.get("set") or ())
+    if arguments.get("from_scratch") and arguments["recipe"] == DEFAULT_PRESET:  # the others always do
+        options["from_scratch"] = True
+    return {
+        "preset": arguments["recipe"],
+        "backbones": arguments.get("backbone") or [],
+        "options": options,
+        "device": arguments["device"],
+        "seed": arguments["seed"],
+    }
+
+
+def summary(card: Mapping[str, Any]) -> str:
+    def shown(name: str, style: str = ".3f") -> str:
+        return "-" if card[name] is None else format(card[name], style)
+
+    interval = "95% interval {:.3f} to {:.3f}; ".format(*card["test_interval"]) if card["test_interval"] else ""
+    return "\n".join(
+        [
+            f"Recipe {card['recipe']}: {card['backbone']}, {card['regressor']}, from {card['scores']}.",
+            "Photos: {train:,} to train, {validation:,} to validate, {test:,} to test.".format(**card["photos"]),
+            f"Validation tau {shown('validation_tau')} ({shown('validation_pairs', '.0%')} of pairs in order).",
+            f"Test tau {shown('test_tau')} ({interval}{shown('test_pairs', '.0%')} of pairs in order), "
+            f"test MSE {shown('test_mse')} (always predicting the mean: {shown('test_mse_of_the_mean')}).",
+            f"The 90% intervals hold {shown('test_coverage', '.0%')} of the test photos' scores.",
+        ]
+    )
+
+
+def _option(text: str) -> tuple[str, Any]:
+    """A value is a number, true, false or a list where it reads as one, and otherwise text."""
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not (name and equals and value):
+        raise ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+    name = name.replace("-", "_")
+    for read in (int, float, lambda text: json.loads(text.lower())):
+        try:
+            return name, read(value)
+        except ValueError:
+            continue
+    return name, value

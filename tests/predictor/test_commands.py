@@ -1,0 +1,93 @@
+"""`python -m predictor`, and the arguments that it shares with `howhard`."""
+
+import csv
+import subprocess
+import sys
+
+import pytest
+
+from predictor.__main__ import main
+from predictor.model import Model
+from tests.support.datasets import picture
+from tests.support.needs import ROOT
+from tests.support.studies import command
+from tests.support.tiny_network import write_tiny_backbone
+
+pytestmark = pytest.mark.database_free
+TRAIN = ["train", "photos", "scores.csv", "--out", "model", "--cache", "cache"]
+EDGES = ["--backbone", "builtin/edges"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    (tmp_path / "photos").mkdir()
+    for number in range(32):
+        picture(number, clutter=2 + number).save(tmp_path / "photos" / f"p{number:02}.jpg")
+    rows = "".join(f"C:\\study\\p{number:02}.JPG;{2 + number / 16}\n" for number in range(33))
+    (tmp_path / "scores.csv").write_text("File;Difficulty\n" + rows.replace(".", ",").replace(",JPG", ".JPG"))
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def test_it_trains_and_predicts_with_neither_django_nor_torch():
+    code = f"""if True:
+        import runpy, sys
+        sys.path.insert(0, {str(ROOT)!r})
+        import predictor.finetuning.learner
+        for sys.argv[1:] in ({TRAIN + EDGES}, ["predict", "photos/p07.jpg", "--model", "model"]):
+            runpy.run_module("predictor", run_name="__main__")
+        assert not {{"django", "celery", "torch"}} & set(sys.modules)
+    """
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "Photos: 16 to train, 8 to validate, 8 to test." in done.stdout
+    assert "passed over 1 rows" in done.stderr
+    assert done.stdout.endswith(command("predict", "photos/p07.jpg", "--model", "model")[0])
+
+
+def test_a_fine_tuned_model_goes_through_its_file(folder, capsys):
+    backbone = write_tiny_backbone(folder / "backbone")
+    settings = ["--set", "epochs=1", "--set", "size=32", "--set", "learning-rate=1e-3"]
+    main([*TRAIN, "--recipe", "finetuned", "--backbone", str(backbone), "--from-scratch", *settings])
+    card = Model.load(folder / "model").card
+    assert (card["recipe"], card["settings"]["learning_rate"]) == ("finetuned", 0.001)
+    assert f"Test tau {card['test_tau']:.3f} (95% interval" in capsys.readouterr().out
+
+    (backbone / "model.safetensors").unlink()  # the model's file holds all that it needs
+    main(["predict", "photos", "--model", "model", "--details"])
+    header, *rows = csv.reader(capsys.readouterr().out.splitlines())
+    assert header == ["image", "score", "percentile", "low", "high"]
+    assert [row[0] for row in rows] == [f"p{number:02}" for number in range(32)]
+    for score, percentile, low, high in (map(float, row[1:]) for row in rows):
+        assert low <= score <= high
+        assert 0 <= percentile <= 100
+
+
+def test_simulated_scores_mark_the_model(folder, capsys):
+    (folder / "scores.csv").write_text("image,score,simulated\n" + "".join(f"p{n:02},{n},1\n" for n in range(32)))
+    main(TRAIN + EDGES)
+    assert "(simulated annotators)" in capsys.readouterr().out
+    main(["predict", "photos/p00.jpg", "--model", "model"])
+    assert "simulated annotators" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "table", "cause"),
+    [
+        (TRAIN[:3], None, "required: --out"),
+        ([*TRAIN, "--set", "epochs"], None, "'epochs' is not NAME=VALUE"),
+        ([*TRAIN, "--recipe", "best"], None, "invalid choice"),
+        ([*TRAIN, "--out", "gone/model"], None, "the folder gone does not exist"),
+        (["train", "gone", *TRAIN[2:]], None, "gone: no such folder"),
+        (["train", "photos", "gone.csv", *TRAIN[3:]], None, "gone.csv: No such file"),
+        (TRAIN, "image,score\ncat,3\n", "no row gives a score to a photo of photos, which has ids such as 'p00'"),
+        (TRAIN, "image,score\np01,3\np01.jpg,4\n", "line 3: the image p01 has another score on line 2"),
+        (TRAIN + EDGES, "image,score\np01,3\n", "training needs at least 12"),
+    ],
+)
+def test_a_mistake_is_one_line(folder, arguments, table, cause):
+    if table:
+        (folder / "scores.csv").write_text(table)
+    with pytest.raises(SystemExit, match=cause) as exit:
+        main(arguments)
+    assert "\n" not in str(exit.value)
