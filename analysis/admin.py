@@ -1,15 +1,27 @@
+from typing import Any
+
 from celery import Task
-from django.contrib import admin
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.admin.helpers import ActionForm
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
 from analysis import tasks
+from analysis.active_model import activate
+from analysis.forms import DEVICE_CHOICES, RECIPE_CHOICES
 from analysis.models import ScoreSet, StoredModel
 from annotation.models import Study
 from howhard.admin_bases import ReadOnlyAdmin, SuperuserAdmin
+from howhard.filters import figure, span
 from howhard.jobs.queueing import enqueue, jobs_of
+
+
+class StudyActionForm(ActionForm):
+    recipe = forms.ChoiceField(label="Recipe to train:", required=False, choices=RECIPE_CHOICES)
+    device = forms.ChoiceField(label="Device:", required=False, choices=DEVICE_CHOICES)
 
 
 @admin.register(Study)
@@ -20,6 +32,7 @@ class StudyAdmin(SuperuserAdmin):
     fields = ("name", "owner", "members")
     filter_horizontal = ("members",)
     actions = ("score", "train")
+    action_form = StudyActionForm
 
     @admin.action(description="Score the selected studies", permissions=["change"])
     def score(self, request: HttpRequest, queryset: QuerySet[Study]) -> None:
@@ -27,7 +40,10 @@ class StudyAdmin(SuperuserAdmin):
 
     @admin.action(description="Train a predictor on the selected studies", permissions=["change"])
     def train(self, request: HttpRequest, queryset: QuerySet[Study]) -> None:
-        self._start(request, queryset, tasks.train, "predictor")
+        chosen = {"preset": request.POST.get("recipe"), "device": request.POST.get("device")}  # the admin checked them
+        self._start(
+            request, queryset, tasks.train, "predictor", **{name: text for name, text in chosen.items() if text}
+        )
 
     @admin.display(description="Last training")
     def training(self, study: Study) -> str:
@@ -36,9 +52,9 @@ class StudyAdmin(SuperuserAdmin):
         detail = job.error or (f"{job.step} {job.done}/{job.total}" if job.step and not job.is_over else "")
         return format_html('<a href="{}">{}</a> {}', reverse("predictor", args=[study.slug]), job.state, detail)
 
-    def _start(self, request: HttpRequest, studies: QuerySet[Study], task: Task, page: str) -> None:
+    def _start(self, request: HttpRequest, studies: QuerySet[Study], task: Task, page: str, **choices: Any) -> None:
         for study in studies:
-            enqueue(task, study.job_subject, request.user.pk, study_id=study.pk)
+            enqueue(task, study.job_subject, request.user.pk, study_id=study.pk, **choices)
             link = reverse(page, args=[study.slug])
             self.message_user(request, format_html('Started for {}. <a href="{}">Watch its progress.</a>', study, link))
 
@@ -50,5 +66,23 @@ class ScoreSetAdmin(ReadOnlyAdmin):
 
 @admin.register(StoredModel)
 class StoredModelAdmin(ReadOnlyAdmin):
-    list_display = ("id", "study", "backbone", "score_set", "created_at")
+    list_display = ("__str__", "recipe", "backbone", "score_set", "photos", "test_tau", "test_mse", "created_at")
+    list_select_related = ("study", "score_set")
+    actions = ("make_active",)
     exclude = ("predictions",)
+
+    @admin.display(description="Test tau (95% interval)")
+    def test_tau(self, stored: StoredModel) -> str:
+        return f"{figure(stored.card.get('test_tau'))} ({span(stored.card.get('test_interval'))})"
+
+    @admin.display(description="Test MSE")
+    def test_mse(self, stored: StoredModel) -> str:
+        return figure(stored.card.get("test_mse"))
+
+    @admin.action(description="Make the selected model my active one", permissions=["view"])
+    def make_active(self, request: HttpRequest, queryset: QuerySet[StoredModel]) -> None:
+        if queryset.count() != 1:
+            self.message_user(request, "Select one model.", messages.ERROR)
+        else:
+            activate(request.user, stored := queryset.get())
+            self.message_user(request, f"{stored} now scores your photos.")

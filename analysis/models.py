@@ -1,8 +1,11 @@
+from django.conf import settings
 from django.db import models
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
+from analysis.comparison.models import Comparison  # noqa: F401 (so that Django finds it)
 from annotation.models import Enrolment, Image, Study
+from predictor.presets import DEFAULT_PRESET, PRESETS
 
 Z_95 = 1.96
 
@@ -111,8 +114,28 @@ class StoredModel(models.Model):
         return self.card["simulated"]
 
     @property
+    def recipe(self) -> str:
+        """Its label, without the advice in brackets."""
+        name = self.card.get("recipe", DEFAULT_PRESET)
+        return PRESETS[name].label.partition(" (")[0] if name in PRESETS else name
+
+    @property
+    def photos(self) -> int:
+        return sum(self.card.get("photos", {}).values())
+
+    @property
     def test_predictions(self) -> list[list]:
         return [row for row in self.predictions if row[3] == "test"]
+
+
+class ActiveModel(models.Model):
+    """The model that scores a researcher's photos unless they name another. With no row, it is the bundled one."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="+")
+    model = models.ForeignKey(StoredModel, on_delete=models.CASCADE, related_name="activations")
+
+    def __str__(self) -> str:
+        return f"{self.user}: {self.model}"
 
 
 class ClassifierResult(models.Model):

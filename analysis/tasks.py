@@ -1,16 +1,14 @@
 """Celery tasks. They take ids, and import the heavy libraries only in the worker that runs them."""
 
-from functools import partial
 from typing import Any
 
 from django.core.files.storage import default_storage
 from django.db.models import Q
 
 from analysis.freshness import answers_version
-from analysis.models import ScoreSet, StoredModel
+from analysis.models import ScoreSet
 from annotation.collecting.lifecycle import is_complete
 from annotation.models import Standing, Study
-from howhard import storage
 from howhard.jobs.models import Queue
 from howhard.jobs.queueing import enqueue, jobs_of
 from howhard.jobs.running import job_task
@@ -46,21 +44,15 @@ def classify(progress: Progress, study_id: int, backbone: str) -> dict[str, Any]
 
 
 @job_task(Queue.PREDICT)
-def predict(progress: Progress, uploads: list[list[str]], model_id: int | None) -> dict[str, Any]:
+def predict(progress: Progress, uploads: list[list[str]], model_id: int | None, maps: bool = False) -> dict[str, Any]:
     """`uploads` pairs each photo's name with its place in storage, from which it is then deleted."""
-    from predictor.inference import NamedPhoto, predict_each
-    from predictor.model import Model
+    from analysis.predicting import predict_uploads
 
     try:
-        stored = StoredModel.objects.get(pk=model_id) if model_id else None
-        model = Model.from_bytes(storage.read(stored.file_name), str(stored)) if stored else Model.load()
-        progress("Predicting", 0, len(uploads))
-        photos = [NamedPhoto(name, name, partial(storage.read, place)) for name, place in uploads]
-        predictions = [prediction._asdict() for prediction in predict_each(photos, model)]
+        return predict_uploads(uploads, model_id, maps, progress)
     finally:
         for _, place in uploads:
             default_storage.delete(place)
-    return {"model": model_id, "simulated": model.card["simulated"], "predictions": predictions}
 
 
 def score_finished_studies() -> None:

@@ -17,7 +17,10 @@ of_a_study = [
     path("labels/", findings.labels, name="labels"),
     path("predictor/", predicting.predictor, name="predictor"),
     path("predictor/<int:pk>/", predicting.predictor, name="predictor"),
+    path("predictor/<int:pk>/activate/", predicting.activate_model, name="activate-model"),
+    path("predictor/bundled/activate/", predicting.activate_model, name="activate-model"),
     path("predictor/<int:pk>/file/", predicting.model_file, name="model-file"),
+    path("", include("analysis.comparison.urls")),
     path("export/<slug:kind>.csv", downloads.export, name="export"),
     path("report.html", downloads.report, name="report"),
 ]
@@ -34,5 +37,6 @@ api = [
 urlpatterns = [
     path("studies/<slug:slug>/", include(of_a_study)),
     path("predict/", predicting.predict, name="predict"),
+    path("predict/preview/", predicting.preview, name="predict-preview"),
     path("api/v1/", include(api)),
 ]

@@ -12,9 +12,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analysis import tasks
+from analysis.active_model import BUNDLED, active_model, usable_models
 from analysis.api.jobs import JobSerializer
 from analysis.models import StoredModel
-from annotation.models import Study
 from howhard.api import validated
 from howhard.errors import HowhardError
 from howhard.jobs.models import Job
@@ -28,18 +28,33 @@ class PredictRequest(serializers.Serializer):
     image = serializers.ListField(
         child=serializers.FileField(allow_empty_file=True), min_length=1, max_length=MAX_PHOTOS
     )
-    model = serializers.IntegerField(default=None, help_text="A stored model's id. Without it, the bundled model.")
+    model = serializers.RegexField(
+        rf"^({BUNDLED}|[0-9]{{1,15}})$",
+        default="",
+        allow_blank=True,
+        error_messages={"invalid": f"Give a stored model's id, or {BUNDLED}."},
+        help_text=f"A stored model's id, or `{BUNDLED}`. Without it, your active model.",
+    )
+    maps = serializers.BooleanField(default=False, help_text="Also give each photo's `regions`, which takes longer.")
     wait = serializers.FloatField(default=60, min_value=0, max_value=120, help_text="Seconds to wait for the scores.")
 
 
 class Prediction(serializers.Serializer):
     image = serializers.CharField()
     score = serializers.FloatField(allow_null=True)
+    percentile = serializers.FloatField(allow_null=True, help_text="0 to 100, among the model's own photos.")
+    low = serializers.FloatField(allow_null=True, help_text="With `high`, a 90% interval of people's score.")
+    high = serializers.FloatField(allow_null=True)
+    regions = serializers.ListField(
+        child=serializers.ListField(child=serializers.FloatField()),
+        allow_null=True,
+        help_text="A grid over the upright photo, row by row: how much each cell raises the score.",
+    )
     problem = serializers.CharField(allow_null=True)
 
 
 class PredictReply(serializers.Serializer):
-    model = serializers.IntegerField(allow_null=True)
+    model = serializers.IntegerField(allow_null=True, help_text="Null for the bundled model.")
     simulated = serializers.BooleanField(help_text="True where the model learned from simulated annotators.")
     predictions = Prediction(many=True)
 
@@ -50,12 +65,13 @@ class PredictReply(serializers.Serializer):
 def predict(request: Request) -> Response:
     """Score photos. If the worker takes longer than `wait`, the answer is a 202 with the job to poll for the result."""
     asked = validated(PredictRequest, request)
-    if asked["model"] is not None:
-        get_object_or_404(StoredModel, pk=asked["model"], study__in=Study.objects.visible_to(request.user))
+    stored = _model(request, asked["model"])
     if too_large := [photo.name for photo in asked["image"] if photo.size > MAX_PHOTO_BYTES]:
         raise HowhardError(f"{too_large[0]}: the file is over the limit of {MAX_PHOTO_BYTES >> 20} MB")
     uploads = [[photo.name, default_storage.save(f"uploads/{uuid.uuid4()}", photo)] for photo in asked["image"]]
-    job = enqueue(tasks.predict, user_id=request.user.pk, uploads=uploads, model_id=asked["model"])
+    job = enqueue(
+        tasks.predict, user_id=request.user.pk, uploads=uploads, model_id=stored and stored.pk, maps=asked["maps"]
+    )
     deadline = time.monotonic() + asked["wait"]
     while not job.is_over and time.monotonic() < deadline:
         time.sleep(0.1)
@@ -65,3 +81,9 @@ def predict(request: Request) -> Response:
     if job.state == Job.State.FAILED:
         return Response({"detail": job.error}, status=503)
     return Response(JobSerializer(job).data, status=202, headers={"Location": reverse("api-job", args=[job.pk])})
+
+
+def _model(request: Request, name: str) -> StoredModel | None:
+    if not name:
+        return active_model(request.user)
+    return None if name == BUNDLED else get_object_or_404(usable_models(request.user), pk=name)

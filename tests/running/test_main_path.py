@@ -71,7 +71,7 @@ def test_training_by_button_and_by_admin_action_then_predicting(new_study, sign_
     (tmp_path / "scores.csv").write_text("".join(f"img{number:03},{2 + number / 24}\n" for number in range(48)))
     command("import_scores", study.slug, tmp_path / "scores.csv")
     page.reload()
-    page.get_by_label("Features").select_option("builtin/edges")
+    page.get_by_label("Backbone").select_option("builtin/edges")
     page.get_by_role("button", name="Train").click()
     assert float(page.locator("#test-tau").inner_text(**SLOW).split()[0]) > 0.7
     expect(page.locator(".chart .points .point")).to_have_count(12)
@@ -96,7 +96,8 @@ def test_training_by_button_and_by_admin_action_then_predicting(new_study, sign_
     assert reply.status == 200
     model_file = default_storage.path(study.stored_models.get().file_name)
     expected = howhard.predict(tmp_path / "busy.png", model=model_file)["score"][0]
-    assert reply.json()["predictions"] == [{"image": "busy.png", "score": pytest.approx(expected), "problem": None}]
+    (found,) = reply.json()["predictions"]
+    assert (found["image"], found["score"], found["problem"]) == ("busy.png", pytest.approx(expected), None)
     assert not default_storage.listdir("uploads")[1]
 
 

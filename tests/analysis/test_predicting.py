@@ -1,0 +1,162 @@
+"""Training from the pages, the active model and who may use it, and the prediction API."""
+
+import io
+
+import pytest
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import transaction
+from django.test import Client
+from PIL import Image
+
+from analysis import predicting, tasks
+from analysis.models import StoredModel
+from howhard.accounts.models import User
+from howhard.jobs.models import Job
+from tests.support.datasets import encoded, picture
+from tests.support.studies import command, make_study
+
+pytestmark = pytest.mark.django_db
+PAGE = "/studies/trained/predictor/"
+
+
+@pytest.fixture(scope="module")
+def trained(django_db_setup, django_db_blocker, tmp_path_factory):
+    """A study with two models, the second from simulated scores. It is made once, and then rolled back."""
+    table = tmp_path_factory.mktemp("predicting") / "scores.csv"
+    with django_db_blocker.unblock(), transaction.atomic():
+        study = make_study("trained", images=32, salt="trained", owner=User.objects.create_user("ada"))
+        for simulated in (0, 1):
+            rows = "".join(f"img{number:03},{number / 16 + 10 * simulated},{simulated}\n" for number in range(32))
+            table.write_text(f"image,score,simulated\n{rows}")
+            command("import_scores", "trained", table)
+            command("train", "trained", "--backbone", "builtin/edges", "--from-scratch")
+        study.newer, study.older = study.stored_models.all()
+        yield study
+        transaction.set_rollback(True)
+
+
+@pytest.fixture
+def owner(trained, client):
+    client.force_login(trained.owner)
+    return client
+
+
+@pytest.fixture
+def other():
+    client = Client()
+    client.user = User.objects.create_user("bob")
+    client.force_login(client.user)
+    return client
+
+
+def ask(client, **fields):
+    photo = SimpleUploadedFile("a.png", encoded(picture(0, clutter=20), "PNG"))
+    return client.post("/api/v1/predict", {"image": photo, "wait": 0, **fields})
+
+
+def model_used(client, **fields):
+    arguments = Job.objects.get(pk=ask(client, **fields).json()["id"]).arguments
+    default_storage.delete(arguments["uploads"][0][1])
+    return arguments["model_id"]
+
+
+def result(client, **fields):
+    address = (reply := ask(client, **fields))["Location"]
+    tasks.predict(reply.json()["id"])
+    return client.get(address).json()["result"]
+
+
+def test_activating_a_model_and_going_back(trained, owner):
+    assert model_used(owner) is None
+    for stored in (trained.newer, trained.older):
+        assert owner.post(f"{PAGE}{stored.pk}/activate/", follow=True).context["active"] == stored
+        assert model_used(owner) == stored.pk
+        assert f'value="{stored.pk}" selected' in owner.get("/predict/").text
+    assert model_used(owner, model="bundled") is None
+    assert model_used(owner, model=trained.newer.pk) == trained.newer.pk
+    assert owner.get(f"{PAGE}bundled/activate/").status_code == 405
+    owner.post(f"{PAGE}bundled/activate/")
+    assert model_used(owner) is None
+
+
+def test_a_model_is_private_to_its_study_and_each_researcher_chooses_alone(trained, owner, other):
+    owner.post(f"{PAGE}{trained.older.pk}/activate/")
+    make_study("bobs", images=1, owner=other.user)
+    for page in (PAGE, "/studies/bobs/predictor/"):
+        assert other.post(f"{page}{trained.newer.pk}/activate/").status_code == 404
+    assert ask(other, model=trained.newer.pk).status_code == 404
+    assert model_used(other) is None
+    assert "of trained" not in other.get("/predict/", {"model": trained.newer.pk}).text
+
+    trained.members.add(other.user)
+    other.post(f"{PAGE}{trained.newer.pk}/activate/")
+    assert (model_used(owner), model_used(other)) == (trained.older.pk, trained.newer.pk)
+    trained.members.remove(other.user)
+    assert model_used(other) is None
+
+
+def test_the_worker_loads_a_model_once_and_gives_maps_when_asked(trained, owner):
+    predicting._loaded.cache_clear()
+    plain, mapped = (result(owner, model=trained.newer.pk, maps=maps) for maps in (False, True))
+    assert predicting._loaded.cache_info().misses == 1
+    assert (plain["model"], plain["simulated"]) == (trained.newer.pk, True)
+    (first,), (second,) = plain["predictions"], mapped["predictions"]
+    assert 10 < first["low"] < first["score"] < first["high"] < 13
+    assert 0 < first["percentile"] < 100
+    assert first == second | {"regions": None}
+    assert len(second["regions"]) > 1
+
+
+@pytest.mark.parametrize("model", ["newest", "-1", "9" * 30])
+def test_a_model_is_named_by_its_id_or_as_bundled(owner, model):
+    assert ask(owner, model=model).json() == {"model": ["Give a stored model's id, or bundled."]}
+
+
+def test_the_table_compares_the_models_and_marks_the_simulated_one(trained, owner):
+    newer, older, bundled = owner.get(PAGE).text.split('id="models"')[1].split("</table>")[0].split("<tr>")[2:]
+    for row, stored in ((newer, trained.newer), (older, trained.older)):
+        assert f"Set {stored.score_set_id}" in row
+        assert all(f"{stored.card[name]:.3f}" in row for name in ("test_tau", "test_mse"))
+        assert "32<small>8 to test" in row
+    assert ("Simulated" in newer, "Simulated" in older, ">Active<" in bundled) == (True, False, True)
+
+
+def test_the_form_queues_the_chosen_recipe_or_says_what_is_wrong(trained, owner):
+    form = {"recipe": "finetuned", "device": "cpu", "epochs": 3, "from_scratch": "on"}
+    assert "needs a CNN" in owner.post(PAGE, form | {"backbone": "builtin/edges"}).text
+    assert "Epochs must be a whole number from 1" in owner.post(PAGE, form | {"epochs": 0}).text
+    assert "Select a valid choice" in owner.post(PAGE, form | {"backbone": "a/folder"}).text
+    assert not Job.objects.exists()
+
+    owner.post(PAGE, form | {"recipe": "default", "backbone": "builtin/edges"})
+    owner.post(PAGE, form)
+    second, first = Job.objects.all()
+    chosen = {"preset": "finetuned", "backbones": [], "options": {"epochs": 3}, "device": "cpu"}
+    assert second.arguments == {"study_id": trained.pk, **chosen}
+    assert first.arguments["options"] == {"from_scratch": True}
+    assert owner.get(PAGE).context["job"] == first
+    tasks.train(first.pk)
+    first.refresh_from_db()
+    assert StoredModel.objects.get(pk=first.result["model"]).backbone == "builtin/edges"
+    assert model_used(owner) is None  # training activates nothing
+
+
+def test_the_admin_site_trains_a_chosen_recipe_and_activates(trained, admin_client):
+    action = {"action": "train", "index": 0, "_selected_action": trained.pk, "recipe": "paper", "device": "cpu"}
+    admin_client.post("/admin/annotation/study/", action)
+    assert Job.objects.get().arguments == {"study_id": trained.pk, "preset": "paper", "device": "cpu"}
+    action = {"action": "make_active", "index": 0, "_selected_action": trained.older.pk}
+    assert "(simulated annotators)" in admin_client.post("/admin/analysis/storedmodel/", action, follow=True).text
+    assert model_used(admin_client) == trained.older.pk
+
+
+def test_a_preview_is_an_upright_jpeg(other):
+    def preview(data):
+        return other.post("/predict/preview/", {"image": SimpleUploadedFile("a.webp", data)})
+
+    turned = Image.Exif()
+    turned[0x0112] = 6
+    copy = Image.open(io.BytesIO(preview(encoded(picture(0), "WEBP", exif=turned)).content))
+    assert (copy.format, copy.size) == ("JPEG", (72, 96))
+    assert preview(b"no photo").status_code == other.post("/predict/preview/").status_code == 400
