@@ -36,7 +36,7 @@ def score_study(study: Study, method: str = DEFAULT_METHOD, **settings: Any) -> 
         settings=run.settings,
         removed=[asdict(removal) for removal in run.removals],
         counts=run.counts,
-        reliability=reliability_of(responses, method, **settings),
+        reliability=reliability_of(run),
     )
     return save_score_set(score_set, run.scores)
 

@@ -11,9 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.stats.cleaning import clean
-from analysis.stats.responses import checked
-from analysis.stats.scoring import SETTINGS, run_scoring
+from analysis.stats.scoring import ScoringRun, run_scoring
 from howhard.reliability import spearman_brown
 from predictor.metrics import kendall_tau, pairs_in_order, rank_agreement
 
@@ -24,11 +22,12 @@ _HAND_SIZES = (1, 2, 3, 5, 10, 20)
 Scorer = Callable[[pd.DataFrame], pd.Series]
 
 
-def reliability_of(responses: pd.DataFrame, method: str, **settings: Any) -> dict[str, Any] | None:
-    """Of a scoring run. People are cleaned once, on all their answers, and not again in each hand."""
-    kept = clean(checked(responses), SETTINGS[method](**settings))[0]
-    lenient = settings | {"min_answers": 0, "few_answers": 0, "min_accuracy": 0}
-    return split_half(kept, lambda hand: run_scoring(hand, method, **lenient).scores.set_index("image")["score"])
+def reliability_of(run: ScoringRun) -> dict[str, Any] | None:
+    """People are cleaned once, on all their answers, and not again in each hand."""
+    lenient = run.settings | {"min_answers": 0, "few_answers": 0, "min_accuracy": 0}
+    return split_half(
+        run.kept, lambda hand: run_scoring(hand, run.method, **lenient).scores.set_index("image")["score"]
+    )
 
 
 def split_half(responses: pd.DataFrame, score: Scorer) -> dict[str, Any] | None:

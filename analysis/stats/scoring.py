@@ -23,6 +23,9 @@ _SCORERS: dict[str, Callable[[pd.DataFrame, Any], tuple[pd.DataFrame, dict[str, 
 
 @dataclass(frozen=True)
 class ScoringRun:
+    method: str
+    kept: pd.DataFrame
+    """The responses that cleaning left."""
     scores: pd.DataFrame
     settings: dict[str, Any]
     removals: list[Removal]
@@ -53,4 +56,4 @@ def run_scoring(responses: pd.DataFrame, method: str = DEFAULT_METHOD, **setting
     kept, removals = clean(checked(responses), chosen)
     scores, figures = _SCORERS[method](kept, chosen)
     counts = {"responses": len(kept), "annotators": kept["annotator"].nunique(), **figures}
-    return ScoringRun(scores, asdict(chosen), removals, counts)
+    return ScoringRun(method, kept, scores, asdict(chosen), removals, counts)

@@ -12,6 +12,7 @@ from scipy import stats
 import howhard
 from analysis.stats.agreement import one_against_all, shared_images
 from analysis.stats.reliability import reliability_of
+from analysis.stats.scoring import run_scoring
 from predictor.classifier import cross_validated_ap
 from predictor.metrics import mean_interval, pairs_in_order, rank_agreement
 
@@ -68,7 +69,7 @@ def test_reliability_foretells_a_second_study_and_its_ceiling_is_the_truths_tau(
     planted = rng.normal(0, 0.2, 1000)
     studies = [frame_of(1000 * np.exp(planted + rng.normal(0, 0.3, (6, 1000)))) for _ in range(2)]
     first, second = (howhard.score(each, method=method)["score"] for each in studies)
-    found = reliability_of(studies[0], method)
+    found = reliability_of(run_scoring(studies[0], method))
     assert found["reliability"] == pytest.approx(first.corr(second), abs=0.04)
     assert found["ceiling"]["tau"] == pytest.approx(stats.kendalltau(planted, first).statistic, abs=0.03)
     projected = {row["answers"]: row["reliability"] for row in found["projected"]}
@@ -77,7 +78,7 @@ def test_reliability_foretells_a_second_study_and_its_ceiling_is_the_truths_tau(
 
 
 def test_one_answer_an_image_has_no_reliability():
-    assert reliability_of(frame_of(np.arange(1.0, 41).reshape(1, 40)), "model") is None
+    assert reliability_of(run_scoring(frame_of(np.arange(1.0, 41).reshape(1, 40)))) is None
 
 
 def test_a_classifiers_ap_is_high_on_a_planted_class_and_chance_on_noise():
