@@ -9,7 +9,7 @@ from howhard.errors import HowhardError
 from howhard.jobs import queueing
 from howhard.jobs.models import Job
 from howhard.jobs.running import run_job
-from tests.support.server import wait_until
+from tests.support.server import PATIENCE_SECONDS, wait_until
 
 pytestmark = pytest.mark.django_db
 
@@ -61,7 +61,7 @@ def test_silent_jobs_are_queued_again_but_not_for_ever():
     queueing.revive_silent_jobs()
     assert [ended(job)[0] for job in (alive, dead, hopeless)] == ["running", "queued", "failed"]
     with app.connection_for_read() as broker:
-        assert broker.SimpleQueue("unheard", no_ack=True).get(timeout=10).payload[0] == [str(dead.pk)]
+        assert broker.SimpleQueue("unheard", no_ack=True).get(timeout=PATIENCE_SECONDS).payload[0] == [str(dead.pk)]
 
 
 def test_a_job_is_kept_while_the_broker_is_down(monkeypatch, django_capture_on_commit_callbacks, caplog):

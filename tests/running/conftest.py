@@ -1,7 +1,8 @@
 """The server shares the tests' database, so tests set up and look in with the ORM. Each uses studies of its own."""
 
 import os
-import secrets
+import random
+import shutil
 from urllib.parse import urlsplit
 
 import pytest
@@ -12,11 +13,11 @@ from playwright.sync_api import expect, sync_playwright
 from howhard.accounts.models import User
 from tests.support.needs import program
 from tests.support.participant import Participant
-from tests.support.server import serving
+from tests.support.server import PATIENCE_SECONDS, serving
 from tests.support.studies import make_study
 
 PASSWORD = "correct-horse-battery"
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=1000 * PATIENCE_SECONDS)
 
 
 @pytest.fixture(scope="package")
@@ -39,7 +40,7 @@ def new_study(server):
     """Short by default: no practice, 3 qualifying questions, and 8 questions a person."""
 
     def make(**options):
-        slug = f"s{secrets.token_hex(4)}"
+        slug = f"s{random.randbytes(4).hex()}"  # seeded for each test; the pictures and questions follow from it
         short = {"images": 24, "practice_questions": 0, "qualifying_questions": 3, "questions_per_person": 8}
         return make_study(slug, salt=slug, **short | options)
 
@@ -60,7 +61,9 @@ def launch_options():
 
 @pytest.fixture(scope="package")
 def browser(playwright, launch_options):
-    with playwright.chromium.launch(**launch_options) as running:
+    # The same engine, without the tabs and toolbars that take most of the time of opening a page.
+    executable = shutil.which("chromium-headless-shell") or launch_options["executable_path"]
+    with playwright.chromium.launch(**launch_options | {"executable_path": executable}) as running:
         yield running
 
 
@@ -71,6 +74,7 @@ def new_page(browser, server):
 
     def make(**options):
         contexts.append(browser.new_context(base_url=server.url, **options))
+        contexts[-1].set_default_timeout(1000 * PATIENCE_SECONDS)
         page = contexts[-1].new_page()
         page.on("pageerror", faults.append)
         page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
@@ -97,7 +101,7 @@ def join(new_page):
 def sign_in(new_page):
     def signed_in_page(admin=False):
         user = User.objects.create_user(
-            f"u{secrets.token_hex(4)}", password=PASSWORD, is_staff=admin, is_superuser=admin
+            f"u{random.randbytes(4).hex()}", password=PASSWORD, is_staff=admin, is_superuser=admin
         )
         page = new_page()
         page.goto("/")

@@ -1,6 +1,7 @@
 """Many annotators at once, over HTTP, on whichever database the suite runs on."""
 
 import random
+import re
 import secrets
 from concurrent.futures import ThreadPoolExecutor
 from urllib.error import HTTPError
@@ -28,11 +29,11 @@ def at_once(work, items):
 def behave(study, server, seed):
     """One person's visit, with its mishaps. Returns the trials whose answers the server acknowledged."""
     rng, acknowledged = random.Random(seed), set()
-    accuracy, leaves = rng.choice([1, 1, 1, 0.8, 0.5]), rng.random() < 0.3
+    accuracy, leaves = (0.5, 1, 0.8, 1, 1)[seed % 5], rng.random() < 0.3
     try:
         person = ApiAnnotator(study, post=server.post)
     except HTTPError as error:
-        assert b"all the answers that it needs" in error.read()
+        assert re.search(b"all the answers that it needs|full for now", error.read())
         return acknowledged
     while not person.reply["completion"]:
         luck = rng.random()

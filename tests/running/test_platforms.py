@@ -2,11 +2,13 @@
 
 from urllib.parse import parse_qs, urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 from annotation.collecting.recruiting import LINK_QUERIES
 from tests.support.participant import Participant
 
+pytestmark = pytest.mark.database_free
 PID = "5f1a2b3c4d5e6f7a8b9c0d1e"
 CREDIT_URL = "https://school.sona.test/webstudy_credit.aspx?experiment_id=123&credit_token=4e48f9&survey_code=XXXX"
 

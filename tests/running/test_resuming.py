@@ -7,15 +7,11 @@ from playwright.sync_api import Error
 
 from annotation.models import Annotator
 from tests.support.participant import Participant
-from tests.support.server import wait_until
+from tests.support.server import PATIENCE_SECONDS, wait_until
 from tests.support.studies import audit
 
+pytestmark = pytest.mark.database_free  # these test the page; test_crowd.py sends the server the same mishaps
 EXCHANGES = "**/api/v1/trials"
-
-
-def wait_for_images(page, count):
-    loaded = 'performance.getEntriesByType("resource").filter(({ name }) => name.includes("/trial-images/")).length'
-    Participant(page).wait_for(f"{loaded} >= {count}")
 
 
 def test_answers_queue_through_an_outage_and_the_code_waits_for_them(new_study, join):
@@ -23,7 +19,7 @@ def test_answers_queue_through_an_outage_and_the_code_waits_for_them(new_study, 
     person = join(study)
     person.answer(3)
     person.advance()
-    wait_for_images(person.page, 6)
+    person.wait_for_images(6)
     person.page.context.set_offline(True)
     person.answer(3)
     person.page.locator("#offline").wait_for()
@@ -57,10 +53,11 @@ def test_unsent_answers_outlive_the_tab(new_study, join):
     study = new_study()
     person = join(study)
     person.advance()
-    wait_for_images(person.page, 3)
+    person.wait_for_images(3)
     person.page.context.set_offline(True)
     person.answer(2)
     enrolment, context = person.enrolment, person.page.context
+    person.page.evaluate("() => { fetch = () => new Promise(() => {}) }")  # a closing page is online for a moment
     person.page.goto("about:blank")
     person.page.close()
     assert enrolment.responses.count() == 0
@@ -82,6 +79,7 @@ def page_without_cookies(playwright, launch_options, server, tmp_path):
     preferences = {"profile": {"default_content_setting_values": {"cookies": 2}}}
     (tmp_path / "Default" / "Preferences").write_text(json.dumps(preferences))
     with playwright.chromium.launch_persistent_context(tmp_path, base_url=server.url, **launch_options) as context:
+        context.set_default_timeout(1000 * PATIENCE_SECONDS)
         page = context.new_page()
         page.on("dialog", lambda dialog: dialog.accept())
         yield page
@@ -96,7 +94,7 @@ def test_with_cookies_blocked_a_reload_resumes_and_loses_nothing(new_study, page
     page.reload()
     person.advance()
     assert not person.enrolment.trials.filter(state="void").exists()
-    wait_for_images(page, 3)
+    person.wait_for_images(3)
 
     page.context.set_offline(True)
     person.answer(2)
@@ -151,7 +149,7 @@ def test_the_researchers_preview_never_counts(new_study, sign_in):
     while person.advance():
         page.keyboard.press("Space")
         page.locator("#stage img").wait_for()
-        page.wait_for_timeout(150)
+        person.wait_for_frames()
         person.decide_and_answer(True)
         answered += 1
     assert (answered, person.text("#end .code")) == (9, "PREVIEW")

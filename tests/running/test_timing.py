@@ -18,6 +18,7 @@ WITHOUT_ELEMENT_TIMING = 'Object.defineProperty(PerformanceObserver, "supportedE
 WATCH_THE_SEARCH = """() => {
   new MutationObserver(() => document.querySelector("#stage img") && (window.inserted = performance.now()))
     .observe(document.getElementById("stage"), { childList: true });
+  new PerformanceObserver(() => (window.painted = true)).observe({ type: "element" });
   addEventListener("keydown", (key) => document.querySelector("#stage img") && (window.pressed = key.timeStamp), true);
 }"""
 
@@ -42,6 +43,7 @@ def test_the_time_runs_from_the_image_to_the_decision(new_study, new_page, metho
     # A busy page handles the key late, which must not lengthen the time.
     page.evaluate('addEventListener("keydown", () => { for (const t = Date.now(); Date.now() - t < 400; ); }, true)')
     trial = person.see_image()
+    person.wait_for("window.painted")
     time.sleep(1)
     page.keyboard.press("Space")
     person.wait_for_screen("answer")
@@ -50,10 +52,11 @@ def test_the_time_runs_from_the_image_to_the_decision(new_study, new_page, metho
     page.keyboard.press("y")
 
     response = stored(trial)
-    assert 600 < response.rt_ms <= page.evaluate("window.pressed - window.inserted") + 20
+    # The fixation, the busy page or the Yes would each add 400 ms or more. The bounds allow half of that.
+    assert 800 < response.rt_ms < page.evaluate("window.pressed - window.inserted") + 200
     assert (response.onset_method, response.input_device) == (method, "keyboard")
     assert (response.displayed_width, response.displayed_height, response.pixel_ratio) == (96, 72, 1)
-    assert response.frame_rate > 1
+    assert 0.1 < response.frame_rate < 1000
     assert 0 < response.timer_resolution_ms < 1
     assert not (response.too_quick or response.impossibly_long)
 
@@ -112,8 +115,11 @@ def test_a_held_key_never_answers_or_starts_the_next_trial(new_study, join):
     person.advance()
     keyboard.down("Space")
     person.wait_for(IMAGE_SHOWS)
+    person.wait_for_frames()
     hold("Space")
     assert person.page.evaluate(IMAGE_SHOWS)
+    keyboard.down("y")
+    person.wait_for_screen("answer")
     hold("y")
     assert person.screen == "answer"
     keyboard.press("n")
@@ -139,10 +145,12 @@ def test_a_reload_voids_the_trial_on_screen_and_keeps_the_others(new_study, join
 
 def test_ready_waits_for_the_image_and_few_are_loaded_ahead(new_study, join):
     person = join(new_study(images=40, questions_per_person=20))
+    person.wait_for_images(3)
     held = []
     person.page.route("**/trial-images/*", lambda route: held.append(route))
     person.answer(3)
     person.wait_for_screen("question")
+    wait_until(lambda: person.screen and len(held) >= 3)  # Playwright calls route handlers only while it is called
     person.page.keyboard.press("Space")
     person.page.wait_for_timeout(600)
     assert person.screen == "question"

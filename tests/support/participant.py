@@ -27,10 +27,18 @@ class Participant:
         return self.page.evaluate(f"document.querySelector({selector!r}).innerText")
 
     def wait_for(self, expression):
-        wait_until(lambda: self.page.evaluate(expression), seconds=40)
+        wait_until(lambda: self.page.evaluate(expression))
 
     def wait_for_screen(self, name):
         self.wait_for(f'document.body.dataset.screen === "{name}"')
+
+    def wait_for_images(self, count):
+        loaded = 'performance.getEntriesByType("resource").filter(({ name }) => name.includes("/trial-images/")).length'
+        self.wait_for(f"{loaded} >= {count}")
+
+    def wait_for_frames(self):
+        """The page listens for the decision from the frame after the image's."""
+        self.page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
 
     def consent(self):
         self.wait_for_screen("consent")
@@ -58,7 +66,7 @@ class Participant:
         token = self.page.evaluate("history.state.unstarted[0]")
         self.press("question", "Space")
         self.wait_for(f'{IMAGE_SHOWS} || document.body.dataset.screen === "end"')
-        self.page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        self.wait_for_frames()
         return self.enrolment.trials.get(token=token) if self.screen == "stage" else None
 
     def decide_and_answer(self, yes):

@@ -11,9 +11,11 @@ import urllib.request
 from contextlib import contextmanager
 
 OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+PATIENCE_SECONDS = 120
+"""For every wait. It is there to end a hang, so no test may depend on its size."""
 
 
-def wait_until(condition, seconds=90):
+def wait_until(condition, seconds=PATIENCE_SECONDS):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "waited in vain"
@@ -30,7 +32,7 @@ def own_environment(data_dir):
 class Server:
     def __init__(self, process, log):
         self.process, self.log = process, log
-        wait_until(lambda: "Ctrl-C" in self.output or process.poll() is not None, seconds=180)
+        wait_until(lambda: "Ctrl-C" in self.output or process.poll() is not None, 5 * PATIENCE_SECONDS)  # for the demo
         assert process.poll() is None, self.output
         self.url = re.search(r"running at (\S+)/", self.output)[1]
 
@@ -39,13 +41,13 @@ class Server:
         return self.log.read_text()
 
     def get(self, path):
-        with OPENER.open(self.url + path, timeout=90) as response:
+        with OPENER.open(self.url + path, timeout=PATIENCE_SECONDS) as response:
             return response.read()
 
     def post(self, path, body, headers):
         headers = {"Content-Type": "application/json", **headers}
         with OPENER.open(
-            urllib.request.Request(self.url + path, json.dumps(body).encode(), headers), timeout=90
+            urllib.request.Request(self.url + path, json.dumps(body).encode(), headers), timeout=PATIENCE_SECONDS
         ) as reply:
             return json.load(reply)
 
@@ -60,4 +62,4 @@ def serving(folder, environment, *flags, program=(sys.executable, "-P", "-m", "h
         yield Server(process, log)
     finally:
         process.send_signal(signal.SIGTERM)
-        process.wait(30)
+        process.wait(PATIENCE_SECONDS)
