@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+COMMA := ,
 
 .PHONY: run test lint
 
@@ -21,9 +22,10 @@ $(BIN)/pip:
 
 .venv/installed: pyproject.toml | $(BIN)/pip
 	@echo "Installing into .venv. The first time takes a few minutes, most of them for torch."
-	$(BIN)/pip install --quiet --editable .
+	$(BIN)/pip install --quiet $(PIP_FLAGS) --editable .
 	@touch $@
 
+# Extras, such as installed-test or installed-test,lint.
 .venv/installed-%: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[$*]'
-	@touch $@ .venv/installed
+	$(BIN)/pip install --quiet $(PIP_FLAGS) --editable '.[$*]'
+	@touch $@ .venv/installed $(addprefix .venv/installed-,$(subst $(COMMA), ,$*))
