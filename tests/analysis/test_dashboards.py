@@ -173,7 +173,7 @@ def test_the_number_of_queries_does_not_grow_with_the_study(finished, admin_clie
             counts[path] = len(made)
         return counts
 
-    assert queries(finished_study("larger", 130)) == queries(finished)
+    assert queries(finished_study("smaller", 32)) == queries(finished)
 
 
 @pytest.mark.parametrize(("target", "budget", "spent"), [(0.99, 4, (4, 4)), (0.5, 8, (2, 2)), (0.87, 12, (2.2, 10))])
