@@ -14,10 +14,10 @@ from annotation.models import Study
 from howhard.jobs.models import Job
 from tests.support.annotators import ApiAnnotator
 from tests.support.datasets import picture, simple_labels, write_voc, zipped
-from tests.support.server import wait_until
+from tests.support.server import PATIENCE_SECONDS, wait_until
 from tests.support.studies import audit, command
 
-SLOW = {"timeout": 90_000}
+SLOW = {"timeout": 1000 * PATIENCE_SECONDS}
 
 
 def test_one_annotator_passes_the_gate_another_fails_and_a_worker_scores(new_study, join, sign_in):
@@ -47,14 +47,14 @@ def test_one_annotator_passes_the_gate_another_fails_and_a_worker_scores(new_stu
     page = sign_in(admin=True)
     page.goto(f"{study.get_absolute_url()}scores/")
     page.get_by_role("button", name="Score now").click()
-    expect(page.locator("#images-scored")).to_have_text("18", **SLOW)
+    expect(page.locator("#images-scored")).to_have_text("18")
     expect(page.locator(".chart .bars .point").first).to_be_attached()
     expect(page.locator(".gallery img")).to_have_count(24)
     page.wait_for_function("() => [...document.images].every((image) => image.naturalWidth > 0)")
     page.get_by_role("link", name="Cleaning", exact=True).click()
     untrusted = page.get_by_role("row").filter(has_text="not trusted").locator("td")
     expect(untrusted).to_have_text(["Annotator is not trusted", str(careless.enrolment.answers), "1"])
-    assert Job.objects.get(subject=study.job_subject).state == "done"
+    wait_until(lambda: Job.objects.get(subject=study.job_subject).state == "done")
 
 
 def test_training_by_button_and_by_admin_action_then_predicting(new_study, sign_in, tmp_path):
@@ -113,7 +113,7 @@ def test_from_nothing_to_a_launched_study_without_a_terminal(sign_in, join, tmp_
         page.get_by_role("link", name="Images", exact=True).click()
         page.get_by_label("A zip file").set_input_files(zipped(folder, tmp_path / "pets.zip"))
         page.get_by_role("button", name="Upload").click()
-        expect(page.locator(".notice.success")).to_contain_text(f"The study has {count} images", **SLOW)
+        expect(page.locator(".notice.success")).to_contain_text(f"The study has {count} images")
         page.get_by_role("link", name="Progress").click()
 
     upload(8)
