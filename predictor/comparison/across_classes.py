@@ -32,7 +32,7 @@ def split_across_classes(
         "papers_split": chosen == PAPER_SPLIT,
         "left_out": {side: int((sides == side).sum()) for side in ("mixed", "unlabelled")},
     }
-    if min(len({photos[at].content_hash for at in side}) for side in (seen, unseen)) < MIN_A_SIDE:
+    if min(len({photos[at].content_hash for at in side.tolist()}) for side in (seen, unseen)) < MIN_A_SIDE:
         return None, description
-    validation = seen[split_by_key([photos[at].content_hash for at in seen], seed).validation]
+    validation = seen[split_by_key([photos[at].content_hash for at in seen.tolist()], seed).validation]
     return Split(np.setdiff1d(seen, validation), validation, unseen), description
