@@ -15,10 +15,10 @@ from howhard.errors import HowhardError
 from howhard.files.tables import plain_header, read_table
 from howhard.progress import Progress, silent
 from predictor.classifier import cross_validated_ap
-from predictor.feature_cache import feature_matrix
+from predictor.learning import ScoredPhoto
+from predictor.one_pass.learner import describer_and_start
 from predictor.recipe import DEFAULT_BACKBONE, Recipe
 from predictor.training import check_size
-from predictor.weights import pin
 
 COLUMNS = {"class": ("class", "category", "label", "name"), "ap": ("ap", "average precision", "map", "ap50")}
 
@@ -29,8 +29,9 @@ def measure_ap(study: Study, backbone: str = DEFAULT_BACKBONE, progress: Progres
     objects = objects_frame(study)
     clear = (objects["difficult"] != 1).groupby([objects["image"], objects["category"]]).any()
     labels = clear.map({True: 1.0, False: np.nan}).unstack(fill_value=0.0).reindex(list(images), fill_value=0.0)
-    photos = [(name, content, partial(read_original, content)) for name, content in images.items()]
-    features = feature_matrix(photos, pin(Recipe(backbone)), settings.FEATURE_CACHE_DIR, "auto", progress)
+    photos = [ScoredPhoto(name, content, partial(read_original, content), np.nan) for name, content in images.items()]
+    describer, _ = describer_and_start(Recipe(backbone))
+    features = describer.pooled_part(describer.matrix(photos, settings.FEATURE_CACHE_DIR, progress=progress))
     progress("Fitting the classifiers", 0, 1)
     precisions = cross_validated_ap(features, labels.to_numpy(), list(images.values()))
     return study.classifier_results.create(

@@ -2,38 +2,15 @@
 
 import io
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from howhard.errors import HowhardError
 from howhard.files.photos import DamagedPhoto
 from howhard.progress import Progress, silent
-from predictor.features import Source, extract
-from predictor.recipe import Recipe
-
-
-def feature_matrix(
-    photos: Sequence[tuple[str, str, Source]], recipe: Recipe, folder: Path, device: str, progress: Progress
-) -> np.ndarray:
-    """A row for each photo, given as its name, content hash and source."""
-    found = cached_features({key: source for _, key, source in photos}, recipe, folder, device, progress)
-    vectors = []
-    for name, key, _ in photos:
-        if not isinstance(vector := found[key], np.ndarray):
-            raise HowhardError(f"image {name}: {vector}")
-        vectors.append(vector)
-    return np.stack(vectors)
-
-
-def cached_features(
-    sources: Mapping[str, Source], recipe: Recipe, folder: Path, device: str = "auto", progress: Progress = silent
-) -> dict[str, np.ndarray | DamagedPhoto]:
-    compute = partial(extract, recipe=recipe, device=device)
-    return dict(cached_arrays(recipe.key, sources, compute, folder, "Extracting features", progress))
+from predictor.features import Source
 
 
 def cached_arrays(

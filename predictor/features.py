@@ -1,21 +1,24 @@
-"""From photos to feature vectors, in batches, with decoding done beside the network's work."""
+"""From files to a backbone's layers, with every core or the GPU kept busy."""
 
 import os
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import lru_cache
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from PIL import Image
 
 from howhard.files import photos
-from predictor.recipe import EDGE_BACKBONE, Recipe
-from predictor.weights import weights_folder
+from predictor.backbones import Layer
+from predictor.backbones.loading import load_backbone
+from predictor.recipe import Recipe
 
-BATCH = 16
+_AHEAD = 16
+_GPU_WINDOW = 512
+_GPU_BATCH = 128
+_CPU_BATCH = 8
 Source = Callable[[], bytes] | Image.Image
 """A photo: a function that reads its file, or an image in memory."""
 
@@ -31,7 +34,10 @@ def cores() -> int:
 
 
 def prepared(
-    sources: Iterable[Source], prepare: Callable[[Image.Image], Result], at_least: int | None = None
+    sources: Iterable[Source],
+    prepare: Callable[[Image.Image], Result],
+    at_least: int | None = None,
+    ahead_by: int = _AHEAD,
 ) -> Iterator[Result | photos.DamagedPhoto]:
     """Decode each photo and pass it to `prepare`, on every core, in order and in flat memory.
 
@@ -52,7 +58,7 @@ def prepared(
     try:
         for source in sources:
             ahead.append(pool.submit(work, source))
-            if len(ahead) > max(4 * threads, BATCH):
+            if len(ahead) > max(4 * threads, ahead_by):
                 yield ahead.popleft().result()
         while ahead:
             yield ahead.popleft().result()
@@ -61,42 +67,40 @@ def prepared(
 
 
 def extract(
-    sources: Iterable[Source], recipe: Recipe, device: str = "auto"
+    sources: Iterable[Source], recipe: Recipe, describe: Callable[[list[Layer]], Any], device: str = "auto"
 ) -> Iterator[np.ndarray | photos.DamagedPhoto]:
-    """A vector for each source in order, or the reason why it has none. Memory stays flat."""
-    remaining = iter(sources)
-    with ThreadPoolExecutor(max_workers=4) as pool:
+    """What `describe` makes of each photo's layers, in order, or the reason why there are none.
 
-        def start_batch() -> list:
-            return [pool.submit(_pixels, source, recipe.size) for source in islice(remaining, BATCH)]
+    `describe` works on a batch, and runs where the backbone does. Its result is rounded to 16 bits, as in the cache,
+    so that a score never depends on whether its features were cached.
+    """
+    backbone, in_torch = load_backbone(recipe, device)
+    if in_torch:
+        yield from _in_batches(sources, backbone, describe, recipe.size)
+        return
 
-        ahead = start_batch()
-        while ahead:
-            batch, ahead = [decoding.result() for decoding in ahead], start_batch()
-            whole = [pixels for pixels in batch if isinstance(pixels, np.ndarray)]
-            # Rounded here as in the cache, so that a score never depends on whether its features were cached.
-            vectors = iter(_backbone(recipe, device)(np.stack(whole)).astype(np.float16) if whole else ())
-            yield from (next(vectors) if isinstance(pixels, np.ndarray) else pixels for pixels in batch)
+    def one(photo: Image.Image) -> np.ndarray:
+        return describe(backbone.layers(backbone.pixels(photo)[None]))[0].astype(np.float16)
 
-
-@lru_cache(maxsize=2)
-def _backbone(recipe: Recipe, device: str) -> Callable[[np.ndarray], np.ndarray]:
-    """Cached, which is what keeps a prediction worker warm."""
-    if recipe.backbone == EDGE_BACKBONE:
-        from predictor.edge_features import describe
-
-        return describe
-    folder = weights_folder(recipe)
-    from predictor.networks import Network
-
-    return Network(folder, device)
+    yield from prepared(sources, one, 2 * recipe.size)
 
 
-def _pixels(source: Source, size: int) -> np.ndarray | photos.DamagedPhoto:
-    try:
-        photo = photos.as_seen(source) if isinstance(source, Image.Image) else photos.decode(source(), 2 * size)
-    except photos.DamagedPhoto as error:
-        return error
-    except OSError as error:
-        return photos.DamagedPhoto(f"the file cannot be read ({error.strerror or error})")
-    return np.asarray(photo.resize((size, size), Image.Resampling.BICUBIC))
+def _in_batches(
+    sources: Iterable[Source], backbone: Any, describe: Callable[[list[Layer]], Any], size: int
+) -> Iterator[np.ndarray | photos.DamagedPhoto]:
+    """The next window of photos is decoded while this one runs, in batches of one shape."""
+    on_gpu = backbone.device.type == "cuda"
+    window, batch = (_GPU_WINDOW, _GPU_BATCH) if on_gpu else (_AHEAD, _CPU_BATCH)
+    decoded = prepared(sources, backbone.pixels, 2 * size, ahead_by=window)
+    while results := list(islice(decoded, window)):
+        by_shape = defaultdict(list)
+        for place, pixels in enumerate(results):
+            if isinstance(pixels, np.ndarray):
+                by_shape[pixels.shape].append(place)
+        groups = [places[at : at + batch] for places in by_shape.values() for at in range(0, len(places), batch)]
+        # All are started before any is fetched, because fetching waits for the GPU.
+        running = [describe(backbone.layers(np.stack([results[place] for place in group]))) for group in groups]
+        for group, described in zip(groups, running, strict=True):
+            for place, array in zip(group, described.half().cpu().numpy(), strict=True):
+                results[place] = array
+        yield from results

@@ -5,17 +5,20 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import pandas as pd
 from PIL import Image
 
 from howhard.errors import HowhardError
 from howhard.files import photos
-from predictor.features import Source, extract
+from predictor.features import Source
 from predictor.model import Model
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+DETAILS = ("percentile", "low", "high")
 PhotoLike = str | os.PathLike[str] | Image.Image | np.ndarray
 
 
@@ -29,21 +32,42 @@ class NamedPhoto(NamedTuple):
 
 class Prediction(NamedTuple):
     image: str
-    score: float | None
-    problem: str | None
+    score: float | None = None
+    percentile: float | None = None
+    """From 0 to 100, among the photos that the model learned from."""
+    low: float | None = None
+    high: float | None = None
+    """With `low`, the 90% interval of the score that people would give."""
+    regions: list[list[float]] | None = None
+    """A grid over the upright photo, row by row: how much each cell raises the score."""
+    problem: str | None = None
+
+
+class _File(str):
+    """A path that is its own source. A `Path` for each of 100,000 files would take several times the memory."""
+
+    __slots__ = ()
+
+    def __call__(self) -> bytes:
+        return Path(self).read_bytes()
 
 
 def predict(
     paths_or_images: PhotoLike | Iterable[PhotoLike],
     model: str | os.PathLike[str] | None = None,
     device: str = "auto",
-) -> pd.DataFrame:
+    details: bool = False,
+) -> "pd.DataFrame":
     """Predict how hard each photo is to search; higher is harder.
 
     Takes files, folders, PIL images or arrays of bytes, alone or in a list, and returns the columns `image` and
     `score` in the order given. An image in memory is named by its position. A damaged file gets a warning and NaN.
-    `model` is a file made by `howhard train`; without it, the bundled model is used.
+    `model` is a file made by `howhard train`; without it, the bundled model is used. `details` adds the columns
+    `percentile`, `low` and `high`: the photo's place among the model's own photos, and a 90% interval.
     """
+    import pandas as pd
+
+    columns = ["image", "score", *(DETAILS if details else ())]
     single = isinstance(paths_or_images, str | os.PathLike | Image.Image) or (
         isinstance(paths_or_images, np.ndarray) and paths_or_images.ndim in (2, 3)
     )
@@ -52,16 +76,21 @@ def predict(
     for prediction in predict_each(named, Model.load(Path(model) if model else None), device):
         if prediction.problem:
             warnings.warn(prediction.problem, stacklevel=2)
-        rows.append((prediction.image, prediction.score))
-    return pd.DataFrame(rows, columns=["image", "score"]).astype({"score": float})
+        rows.append(prediction[: len(columns)])
+    return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(columns[1:], float))
 
 
-def predict_each(named: Sequence[NamedPhoto], model: Model, device: str = "auto") -> Iterator[Prediction]:
-    for photo, vector in zip(named, extract((photo.source for photo in named), model.recipe, device), strict=True):
-        if isinstance(vector, photos.DamagedPhoto):
-            yield Prediction(photo.image, None, f"{photo.location}: {vector}")
-        else:
-            yield Prediction(photo.image, float(model.head(vector)), None)
+def predict_each(
+    named: Sequence[NamedPhoto], model: Model, device: str = "auto", maps: bool = False
+) -> Iterator[Prediction]:
+    for photo, raw in zip(named, model.scorer.raw_scores((photo.source for photo in named), device), strict=True):
+        if isinstance(raw, photos.DamagedPhoto):
+            yield Prediction(photo.image, problem=f"{photo.location}: {raw}")
+            continue
+        score, percentile, low, high = model.scale(raw).tolist()
+        regions = model.scorer.region_map(photo.source, device) if maps else None
+        on_scale = None if regions is None else (score - model.scale(raw - regions)[0]).round(5).tolist()
+        yield Prediction(photo.image, score, percentile, low, high, on_scale)
 
 
 def name_photos(inputs: Iterable[PhotoLike]) -> list[NamedPhoto]:
@@ -73,16 +102,17 @@ def name_photos(inputs: Iterable[PhotoLike]) -> list[NamedPhoto]:
         else:
             named += _name_files(Path(item))
     uses = Counter(photo.image for photo in named)
-    return [photo._replace(image=photo.location) if uses[photo.image] > 1 else photo for photo in named]
+    return [photo._replace(image=str(photo.location)) if uses[photo.image] > 1 else photo for photo in named]
 
 
 def _name_files(path: Path) -> list[NamedPhoto]:
     if not path.exists():
         raise HowhardError(f"{path}: no such file or folder")
-    folder, files = (path, list(photos.find_photos(path))) if path.is_dir() else (path.parent, [path])
-    if not files:
+    folder, files = (path, photos.find_photos(path)) if path.is_dir() else (path.parent, [path])
+    named = [NamedPhoto(photos.image_id(file, folder), location := _File(file), location) for file in files]
+    if not named:
         raise HowhardError(f"{path}: the folder holds no JPEG, PNG, WebP, TIFF, BMP or HEIC file")
-    return [NamedPhoto(photos.image_id(file, folder), str(file), file.read_bytes) for file in files]
+    return named
 
 
 def _as_image(item: np.ndarray | Image.Image, position: int) -> Image.Image:

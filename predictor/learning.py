@@ -53,6 +53,8 @@ class Lesson:
     device: str = "auto"
     seed: int = 0
     progress: Progress = silent
+    held_out: frozenset[str] = frozenset()
+    """Content hashes of the test photos, so that a learner does not start from a model that knows them."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,10 @@ class Fit:
     """For the model's card: at least `regressor`, in words, and what was tuned."""
     score_photos: Callable[[Sequence[ScoredPhoto]], np.ndarray] | None = None
     """The scorer's raw scores by way of the feature cache, where there is one."""
+    train_raw: np.ndarray | None = None
+    """Held-out raw scores of the training photos too, where they come cheaply. They sharpen the scale."""
+    inherited: frozenset[str] = frozenset()
+    """Content hashes of the photos that a model which it started from had learned from."""
 
 
 Learner = Callable[[Lesson], Fit]

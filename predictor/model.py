@@ -1,7 +1,7 @@
 """A trained predictor and its file: safetensors, so that opening one runs no code."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,33 +11,47 @@ import safetensors.numpy
 
 from howhard.errors import HowhardError
 from howhard.files.atomic import replacing
-from predictor.recipe import Recipe
-from predictor.svr import LinearHead
+from predictor.learning import Scorer
+from predictor.presets import scorer_class
+from predictor.recipe import DEFAULT_BACKBONE
+from predictor.scale import Scale
 
 FORMAT_VERSION = 1
-BUNDLED = Path(__file__).with_name("bundled.safetensors")
+QUALITIES = {"fast": DEFAULT_BACKBONE, "best": "facebook/dinov2-base"}
+"""The backbone of each model that ships in the package."""
+DEFAULT_QUALITY = "fast"
+_SCORERS_OWN = "scorer."
+
+
+def bundled_file(backbone: str) -> Path | None:
+    quality = next((name for name, its_own in QUALITIES.items() if its_own == backbone), None)
+    path = Path(__file__).with_name("bundled") / f"{quality}.safetensors"
+    return path if quality and path.is_file() else None
 
 
 @dataclass(frozen=True)
 class Model:
-    recipe: Recipe
-    head: LinearHead
+    scorer: Scorer
+    scale: Scale
     learned_from: frozenset[str]
-    """Content hashes of the photos used to fit or tune it."""
+    """Content hashes of the photos used to fit or tune it, or a model that it started from."""
     card: dict[str, Any]
     """Where its scores came from, and its figures."""
 
     def to_bytes(self) -> bytes:
+        settings, tensors = self.scorer.to_file()
         description = {
             "format_version": FORMAT_VERSION,
-            "recipe": asdict(self.recipe),
-            "intercept": self.head.intercept,
+            "kind": self.scorer.kind,
+            "settings": settings,
             "card": self.card,
         }
         hashes = bytes.fromhex("".join(sorted(self.learned_from)))
         return safetensors.numpy.save(
             {
-                "weights": self.head.weights,
+                # safetensors writes an array's memory as it lies, whatever its strides.
+                **{_SCORERS_OWN + name: np.asarray(tensor, order="C") for name, tensor in tensors.items()},
+                "scale": np.asarray(self.scale.table, order="C"),
                 "learned_from": np.frombuffer(hashes, np.uint8).reshape(-1, 32),
                 "description": np.frombuffer(json.dumps(description).encode(), np.uint8),
             }
@@ -53,9 +67,10 @@ class Model:
             tensors = safetensors.numpy.load(data)
             description = json.loads(tensors["description"].tobytes())
             if (version := description["format_version"]) <= FORMAT_VERSION:
+                own = {key.removeprefix(_SCORERS_OWN): tensors[key] for key in tensors if key.startswith(_SCORERS_OWN)}
                 return cls(
-                    recipe=Recipe(**description["recipe"]),
-                    head=LinearHead(tensors["weights"], float(description["intercept"])),
+                    scorer=scorer_class(description["kind"]).from_file(description["settings"], own),
+                    scale=Scale(tensors["scale"]),
                     learned_from=frozenset(row.tobytes().hex() for row in tensors["learned_from"]),
                     card=description["card"],
                 )
@@ -64,9 +79,10 @@ class Model:
         raise HowhardError(f"{name}: model format {version} is newer than this howhard reads; upgrade howhard")
 
     @classmethod
-    def load(cls, path: Path | None = None) -> "Model":
-        """With no path, the model that ships in the package."""
-        path = path or BUNDLED
+    def load(cls, path: Path | None = None, quality: str = DEFAULT_QUALITY) -> "Model":
+        """With no path, the bundled model of that quality."""
+        if not (path := path or bundled_file(QUALITIES.get(quality, ""))):
+            raise HowhardError(f"there is no bundled model of quality {quality!r}; choose from {', '.join(QUALITIES)}")
         try:
             return cls.from_bytes(path.read_bytes(), str(path))
         except OSError as error:

@@ -8,6 +8,7 @@ EDGE_BACKBONE = "builtin/edges"
 DEVICES = ("auto", "cpu", "cuda")
 SUGGESTED_BACKBONES = {
     DEFAULT_BACKBONE: "DINOv2-small (recommended)",
+    "facebook/dinov2-base": "DINOv2-base (better, and a third of the speed)",
     "timm/resnet50.a1_in1k": "ResNet-50",
     "timm/resnet18.a1_in1k": "ResNet-18 (quicker)",
     EDGE_BACKBONE: "Edge and colour statistics (no download, weakest)",
@@ -21,8 +22,8 @@ class Recipe:
     revision: str = ""
     """The weights' commit on the hub, or the hash of a folder's weights. Empty means whichever is current."""
     size: int = 224
-    """The whole photo is resized to this square. A crop would change how hard it is to search."""
-    pooling: str = "pyramid-1"
+    """The whole photo is resized to about the area of this square. A crop would change how hard it is to search."""
+    pooling: str = "moments-1"
     """Stored models depend on it: a change to how features are pooled needs a new name here."""
 
     @property

@@ -1,0 +1,50 @@
+"""Choosing what runs a recipe's backbone on a device."""
+
+import ctypes
+import json
+from functools import lru_cache
+
+from howhard.errors import HowhardError
+from predictor.backbones import Backbone
+from predictor.recipe import EDGE_BACKBONE, Recipe
+from predictor.weights import weights_folder
+
+
+@lru_cache(maxsize=3)
+def load_backbone(recipe: Recipe, device: str) -> tuple[Backbone, bool]:
+    """With whether it runs in torch. Cached, which is what keeps a prediction worker warm."""
+    if recipe.backbone == EDGE_BACKBONE:
+        from predictor.backbones.edges import Edges
+
+        return Edges(recipe.size), False
+    folder = weights_folder(recipe)
+    config = json.loads((folder / "config.json").read_text())
+    is_dinov2 = config.get("model_type") == "dinov2"
+    if is_dinov2 and not config.get("use_swiglu_ffn") and _is_cpu(device):
+        from predictor.backbones.dinov2 import OnnxDinov2
+
+        return OnnxDinov2(folder, config, recipe.size), False
+    if not is_dinov2 and "architecture" not in config:
+        raise HowhardError(f"{recipe.backbone}: a backbone must be a DINOv2 model or a timm model")
+    from predictor.networks import Timm, TorchDinov2
+
+    return (TorchDinov2 if is_dinov2 else Timm)(folder, config, recipe.size, device), True
+
+
+def _is_cpu(device: str) -> bool:
+    """Without NVIDIA's driver there is no need to ask torch, which takes seconds to load."""
+    if device == "cpu" or (device == "auto" and not _has_cuda_driver()):
+        return True
+    from predictor.networks import choose_device
+
+    return choose_device(device).type == "cpu"
+
+
+def _has_cuda_driver() -> bool:
+    for library in ("libcuda.so.1", "nvcuda.dll"):
+        try:
+            ctypes.CDLL(library)
+        except OSError:
+            continue
+        return True
+    return False

@@ -1,0 +1,40 @@
+"""The ways to learn a predictor. Each loads only when it is used."""
+
+from dataclasses import dataclass
+from importlib import import_module
+
+from howhard.errors import HowhardError
+from predictor.learning import Learner, Scorer
+
+DEFAULT_PRESET = "default"
+
+
+@dataclass(frozen=True)
+class Preset:
+    label: str
+    module: str
+    """Has the learner, as `learn`."""
+
+
+PRESETS = {
+    DEFAULT_PRESET: Preset("One pass and ridge regression (recommended)", "predictor.one_pass.learner"),
+    "paper": Preset("The paper's: 28 crops and nu-SVR (slow)", "predictor.paper_recipe.learner"),
+    "finetuned": Preset("A CNN fine-tuned end to end (best on a GPU)", "predictor.finetuning.learner"),
+}
+_SCORERS = {
+    "one-pass": ("predictor.one_pass.scorer", "OnePassScorer"),
+    "crops": ("predictor.paper_recipe.learner", "CropScorer"),
+    "finetuned": ("predictor.finetuning.learner", "NetworkScorer"),
+}
+
+
+def learner(name: str) -> Learner:
+    if name not in PRESETS:
+        raise HowhardError(f"there is no recipe {name!r}; choose from {', '.join(PRESETS)}")
+    return import_module(PRESETS[name].module).learn
+
+
+def scorer_class(kind: str) -> type[Scorer]:
+    """From a fixed list, so that a model file cannot name code to run."""
+    module, name = _SCORERS[kind]
+    return getattr(import_module(module), name)
