@@ -47,14 +47,19 @@ def test_a_study_ends_with_exact_quotas_overlapping_people_and_says_so(client):
     study = make_study(images=50, questions_per_person=30)
     fill(study)
     audit(study, full=True)
-    # Each of the first ten gets 20 of the 80 questions; the last few get only what is left.
-    answers = [person.responses.filter(kind="main") for person in study.enrolments.order_by("pk")[:10]]
-    images, questions = ([set(each.values_list(name)) for each in answers] for name in ("image", "question"))
-    assert all(first & second for first, second in combinations(images, 2))
-    # Two random hands share 15 questions once in 40 million. With one order for all rounds, hands would repeat.
-    assert max(len(first & second) for first, second in combinations(questions, 2)) < 15
+    # Each of the first ten gets 20 of the 40 images; the last few get only what is left.
+    people = study.enrolments.order_by("pk")[:10]
+    seen = [set(person.responses.filter(kind="main").values_list("image")) for person in people]
+    assert all(first & second for first, second in combinations(seen, 2))
     refused = client.post("/api/v1/studies/study/enrol", {"consent": True, "key": "a" * 32}, "application/json")
     assert "has all the answers that it needs" in refused.json()["detail"]
+
+
+def test_a_leased_question_takes_a_new_place_in_the_next_round(tiny):
+    before = set(tiny.questions.values_list("pk", "shuffle_key"))
+    asked = ApiAnnotator(tiny).finish().enrolment.trials.filter(kind="main")
+    moved = set(tiny.questions.values_list("pk", "shuffle_key")) - before
+    assert {pk for pk, _ in moved} == set(asked.values_list("question", flat=True)) != set()
 
 
 def test_the_database_forbids_a_second_sighting(study):
