@@ -151,6 +151,7 @@ def test_a_study_that_fills_up_is_scored_unasked(new_study, server):
     assert final.counts["responses"] == study.enrolments.aggregate(all=Sum("answers"))["all"]
 
 
+@pytest.mark.database_free
 def test_every_page_draws_without_errors_and_fits_a_phone(new_study, sign_in):
     study = new_study(images=40, questions_per_person=30, classes=("<img src=x onerror=alert(1)>", "<b>dog</b>", "cat"))
     command("simulate", study.slug)
@@ -179,6 +180,7 @@ def test_every_page_draws_without_errors_and_fits_a_phone(new_study, sign_in):
     expect(page.get_by_text("/api/v1/predict")).to_be_visible()
 
 
+@pytest.mark.database_free
 def test_the_html_report_draws_from_a_file_with_no_network(new_study, new_page, tmp_path):
     study = new_study(images=40, questions_per_person=30, classes=("</script><b>dog", "cat", "cow"))
     command("simulate", study.slug)
