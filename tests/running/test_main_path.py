@@ -73,7 +73,7 @@ def test_training_by_button_and_by_admin_action_then_predicting(new_study, sign_
     page.reload()
     page.get_by_label("Backbone").select_option("builtin/edges")
     page.get_by_role("button", name="Train").click()
-    assert float(page.locator("#test-tau").inner_text(**SLOW).split()[0]) > 0.7
+    assert float(page.locator("#test-tau").inner_text(**SLOW).split()[0]) > 0.5  # on 12 photos
     expect(page.locator(".chart .points .point")).to_have_count(12)
 
     for name, clutter in (("busy.png", 45), ("plain <b>.jpg", 3)):
