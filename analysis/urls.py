@@ -1,9 +1,9 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from analysis.api import jobs, predictions, results
 from analysis.views import downloads, findings, gallery, overview, predicting, scores
 
-of_a_study = [
+of_a_study: list[URLPattern | URLResolver] = [
     path("", overview.overview, name="study"),
     path("scores/", scores.scores, name="scores"),
     path("scores/<int:pk>/choose/", scores.choose, name="choose-scores"),

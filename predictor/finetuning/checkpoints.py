@@ -41,7 +41,7 @@ class Checkpoint:
     @classmethod
     def load(cls, path: Path) -> "Checkpoint | None":
         """None where there is none, or it is damaged: the run then starts again."""
-        groups: dict[str, dict[str, torch.Tensor]] = {group: {} for group in _GROUPS}
+        groups: dict[str, Any] = {group: {} for group in _GROUPS}
         try:
             with safetensors.safe_open(path, "pt") as file:
                 for key in file.keys():  # noqa: SIM118 (it is no dict)

@@ -30,7 +30,7 @@ class Settings:
 
 
 def _checked(setting: Field, value: Any) -> Any:
-    name, kind, (low, high) = setting.name, type(setting.default), setting.metadata["range"]
+    name, kind, (low, high) = setting.name, int if setting.type is int else float, setting.metadata["range"]
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
     if not (is_number and low <= value <= high and kind(value) == value):
         wanted = "a whole number" if kind is int else "a number"
