@@ -7,8 +7,6 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import average_precision_score
 from sklearn.model_selection import GroupKFold
 
-from predictor.svr import standardise
-
 FOLDS = 4
 RIDGE = 0.3
 MIN_POSITIVES = 4
@@ -20,7 +18,9 @@ def cross_validated_ap(features: np.ndarray, labels: np.ndarray, keys: Sequence[
     `labels` has a column a class: 1 present, 0 absent, and NaN for a photo that counts as neither, as PASCAL VOC
     treats one whose only such object is marked difficult. A class with too few examples gets None.
     """
-    scaled = standardise(features)[0]
+    scaled = features.astype(np.float32)
+    spread = scaled.std(axis=0)
+    scaled = (scaled - scaled.mean(axis=0)) / (spread.clip(max(0.05 * spread.mean(), 1e-9)) * scaled.shape[1] ** 0.5)
     gram, targets = scaled @ scaled.T, np.nan_to_num(labels)
     decisions = np.empty_like(targets)
     for train, test in GroupKFold(FOLDS).split(gram, groups=keys):

@@ -1,5 +1,6 @@
 """A cached array for each scored photo, stacked. One damaged photo stops the work, and is named."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
@@ -21,11 +22,14 @@ def cached_rows(
     step: str,
     progress: Progress,
 ) -> np.ndarray:
-    by_hash = {photo.content_hash: photo for photo in photos}
-    sources = {key: photo.source for key, photo in by_hash.items()}
-    rows = {}
-    for key, row in cached_arrays(name, sources, compute, folder, step, progress):
-        if isinstance(row, DamagedPhoto):
-            raise HowhardError(f"image {by_hash[key].name}: {row}")
-        rows[key] = row
-    return np.stack([rows[photo.content_hash] for photo in photos])
+    rows = defaultdict(list)
+    for row, photo in enumerate(photos):
+        rows[photo.content_hash].append(row)
+    sources, stacked = {photo.content_hash: photo.source for photo in photos}, np.empty(0)
+    for key, array in cached_arrays(name, sources, compute, folder, step, progress):
+        if isinstance(array, DamagedPhoto):
+            raise HowhardError(f"image {photos[rows[key][0]].name}: {array}")
+        if not stacked.size:  # filled in place, because stacking at the end would hold it all twice
+            stacked = np.empty((len(photos), *array.shape), array.dtype)
+        stacked[rows[key]] = array
+    return stacked

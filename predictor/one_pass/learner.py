@@ -55,11 +55,8 @@ def learn(lesson: Lesson) -> Fit:
 def describer_and_start(recipe: Recipe) -> tuple[Describer, Model | None]:
     """Where a bundled model has this recipe, its vectors serve, so that one cache does with it and without it."""
     if path := bundled_file(recipe.backbone):
-        start = Model.load(path)
-        if (
-            isinstance(scorer := start.scorer, OnePassScorer)
-            and replace(scorer.describer.recipe, revision="") == recipe
-        ):
+        scorer = (start := Model.load(path)).scorer
+        if isinstance(scorer, OnePassScorer) and replace(scorer.describer.recipe, revision="") == recipe:
             return scorer.describer, start
     return Describer(pin(recipe)), None
 

@@ -21,7 +21,7 @@ def joined_tokens(layers: Sequence[Layer]) -> Any:
 
 
 def pool_objects(hidden: Any, logits: Any) -> Any:
-    """From arrays by place and channel: how much of each thing there is, whether there is any, and whether it is small."""
+    """From arrays by place and channel: how much there is of each thing, whether any, and whether it is small."""
     xp = library_of(hidden)
     share = _sigmoid(logits).mean(axis=-2)
     present = _sigmoid(xp.amax(logits, axis=-2))

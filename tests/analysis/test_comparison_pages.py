@@ -19,7 +19,7 @@ from howhard.jobs.models import Job
 from predictor import presets
 from predictor.learning import Fit
 from tests.support.studies import command
-from tests.support.tiny_timm import write_backbone
+from tests.support.tiny_network import write_backbone
 
 pytestmark = pytest.mark.django_db
 PAGE = "/studies/study/comparison/"

@@ -11,7 +11,7 @@ from predictor.model import Model
 from tests.support.datasets import picture
 from tests.support.needs import ROOT
 from tests.support.studies import command
-from tests.support.tiny_network import write_tiny_backbone
+from tests.support.tiny_network import write_backbone
 
 pytestmark = pytest.mark.database_free
 TRAIN = ["train", "photos", "scores.csv", "--out", "model", "--cache", "cache"]
@@ -46,7 +46,7 @@ def test_it_trains_and_predicts_with_neither_django_nor_torch():
 
 
 def test_a_fine_tuned_model_goes_through_its_file(folder, capsys):
-    backbone = write_tiny_backbone(folder / "backbone")
+    backbone = write_backbone(folder / "backbone")
     settings = ["--set", "epochs=1", "--set", "size=32", "--set", "learning-rate=1e-3"]
     main([*TRAIN, "--recipe", "finetuned", "--backbone", str(backbone), "--from-scratch", *settings])
     card = Model.load(folder / "model").card

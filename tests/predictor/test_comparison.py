@@ -20,7 +20,7 @@ from predictor.paper_recipe.crops import Crops
 from predictor.paper_recipe.learner import learn
 from tests.support.cluttered import cluttered_photos
 from tests.support.needs import shared
-from tests.support.tiny_timm import write_backbone
+from tests.support.tiny_network import write_backbone
 
 pytestmark = pytest.mark.database_free
 PHOTOS = cluttered_photos(80)

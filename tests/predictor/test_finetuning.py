@@ -18,7 +18,7 @@ from predictor.finetuning.optimiser import half_precision
 from predictor.learning import Lesson, ScoredPhoto
 from predictor.metrics import kendall_tau
 from tests.support.datasets import encoded, picture
-from tests.support.tiny_network import QUICK, write_tiny_backbone
+from tests.support.tiny_network import QUICK, write_backbone
 
 pytestmark = pytest.mark.database_free
 
@@ -37,7 +37,7 @@ def lesson(tmp_path_factory):
     folder, photos = tmp_path_factory.mktemp("finetuning"), [scored(number) for number in range(48)]
     threads = torch.get_num_threads()
     torch.set_num_threads(1)  # on a network this small, more only spin
-    train, backbone = [photo for at, photo in enumerate(photos) if at % 3], write_tiny_backbone(folder / "backbone")
+    train, backbone = [photo for at, photo in enumerate(photos) if at % 3], write_backbone(folder / "backbone")
     yield Lesson(train, photos[::3], folder / "cache", (str(backbone),), QUICK, "cpu")
     torch.set_num_threads(threads)
 
@@ -122,7 +122,7 @@ def test_a_checkpoint_serves_only_its_own_data_and_settings(lesson, fit, tmp_pat
     assert same_weights(fit, again)
     assert not steps
     rescored = [replace(lesson.train[0], score=9.0), *lesson.train[1:]]
-    other_weights = (str(write_tiny_backbone(tmp_path, seed=1)),)
+    other_weights = (str(write_backbone(tmp_path, seed=1)),)
     changes = {"train": rescored, "seed": 1, "options": QUICK | {"learning_rate": 0.001}, "backbones": other_weights}
     for name, value in changes.items():
         with pytest.raises(Killed):
@@ -164,7 +164,8 @@ def test_mistakes_are_named(lesson, tmp_path, change, cause):
     ],
 )
 def test_a_wrong_backbone_folder_is_named(lesson, tmp_path, config, cause):
-    (write_tiny_backbone(tmp_path) / "config.json").write_text(config)
+    write_backbone(tmp_path)
+    (tmp_path / "config.json").write_text(config)
     with pytest.raises(HowhardError, match=cause):
         learn(replace(lesson, backbones=(str(tmp_path),)))
 

@@ -1,20 +1,16 @@
-import json
-
 import numpy as np
-import pandas as pd
 import pytest
+from PIL import Image
 
 import howhard
 from howhard.errors import HowhardError
-from howhard.files.photos import content_hash
-from predictor.features import extract
+from predictor.inference import name_photos, predict_each
 from predictor.model import Model
-from predictor.recipe import DEFAULT_BACKBONE, Recipe
+from predictor.recipe import EDGE_BACKBONE
 from predictor.training import train
-from predictor.weights import pin
-from tests.predictor.test_training import EDGES, cluttered_photos
+from tests.support.cluttered import cluttered_photos
 from tests.support.datasets import picture
-from tests.support.needs import backbone, shared
+from tests.support.needs import backbone
 from tests.support.studies import command
 
 pytestmark = pytest.mark.database_free
@@ -23,7 +19,7 @@ pytestmark = pytest.mark.database_free
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("model")
-    train(cluttered_photos(24), EDGES, folder).model.save(folder / "model")
+    train(cluttered_photos(40), folder, backbones=[EDGE_BACKBONE]).model.save(folder / "model")
     return folder / "model"
 
 
@@ -53,44 +49,29 @@ def test_a_damaged_file_is_named_while_the_rest_go_on_and_clashing_ids_become_pa
         command("predict", tmp_path / "cut.jpg", "--model", model)
 
 
-def test_a_backbone_in_a_folder_is_pinned_to_its_weights(tmp_path):
-    import timm
-    from safetensors.torch import save_file
-
-    (tmp_path / "config.json").write_text(json.dumps({"architecture": "resnet10t"}))
-    save_file(timm.create_model("resnet10t").state_dict(), tmp_path / "model.safetensors")
-    recipe = pin(Recipe(str(tmp_path)))
-    (vector,) = extract([picture(0)], recipe)
-    assert vector.shape == ((256 + 512) * (1 + 4 + 9 + 2),)
-    save_file(timm.create_model("resnet10t").state_dict(), tmp_path / "model.safetensors")
-    with pytest.raises(HowhardError, match="not the weights"):
-        pin(recipe)
+def test_details_place_a_photo_among_the_models_own(model):
+    easy, hard = howhard.predict([picture("a", 3), picture("b", 55)], model=model, details=True).itertuples()
+    assert easy.percentile < 25 < 75 < hard.percentile
+    assert easy.low < easy.score < easy.high < hard.low < hard.score < hard.high
+    assert [easy.score, hard.score] == pytest.approx([2.1, 3.83], abs=0.3)  # as planted
 
 
-def test_cuda_is_chosen_where_there_is_one(monkeypatch):
-    import torch
+def test_the_map_points_at_the_clutter(model):
+    photo = Image.new("RGB", (96, 72), (220, 220, 220))
+    photo.paste(picture(0, 12, (48, 36)), (48, 0))
+    (prediction,) = predict_each(name_photos([photo]), Model.load(model), maps=True)
+    regions = np.array(prediction.regions)
+    assert regions[:3, 4:].mean() > max(regions[4:].mean(), regions[:, :3].mean(), 0)
 
-    from predictor.networks import choose_device
 
-    for available, device in ((True, "cuda"), (False, "cpu")):
-        monkeypatch.setattr(torch.cuda, "is_available", lambda available=available: available)
-        assert choose_device("auto").type == device
-    with pytest.raises(HowhardError, match="no GPU"):
-        choose_device("cuda")
+def test_files_are_read_only_a_little_ahead_of_the_results(model):
+    read = []
+    photo = cluttered_photos(1)[0].source()
+    scores = Model.load(model).scorer.raw_scores((read.append(n) or (lambda: photo) for n in range(100_000)), "cpu")
+    next(scores)
+    assert len(read) < 1000
 
 
 def test_a_pretrained_network_learns_clutter(tmp_path):
-    card = train(cluttered_photos(32), Recipe(backbone("timm/resnet18.a1_in1k")), tmp_path).model.card
+    card = train(cluttered_photos(32), tmp_path, backbones=[backbone("timm/resnet18.a1_in1k")]).model.card
     assert card["test_tau"] > 0.6
-
-
-def test_the_bundled_model_orders_real_photos_that_it_never_saw():
-    backbone(DEFAULT_BACKBONE)
-    human = pd.read_csv(shared("data/VSD_dataset.csv"), header=None, index_col=0, dtype={0: str})[1]
-    learned_from = Model.load().learned_from
-    unseen = [
-        p for p in shared("data/VOC2012/JPEGImages").iterdir() if content_hash(p.read_bytes()) not in learned_from
-    ]
-    unseen.sort(key=lambda path: (human[path.stem], path))
-    scores = howhard.predict(unseen[:20] + unseen[-20:])["score"].to_numpy()
-    assert (scores[:20, None] < scores[20:]).mean() > 0.85  # of the pairs of an easiest and a hardest photo

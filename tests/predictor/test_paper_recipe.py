@@ -20,7 +20,7 @@ from predictor.paper_recipe.learner import CropScorer, learn
 from predictor.recipe import Recipe
 from tests.support.cluttered import cluttered_photos
 from tests.support.datasets import picture
-from tests.support.tiny_timm import write_backbone
+from tests.support.tiny_network import write_backbone
 
 pytestmark = pytest.mark.database_free
 PHOTOS = cluttered_photos(60)

@@ -5,45 +5,35 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from sklearn.svm import NuSVR
 
 from howhard.errors import HowhardError
-from howhard.files.photos import content_hash
 from predictor import model as model_file
 from predictor.model import Model
-from predictor.recipe import EDGE_BACKBONE, Recipe
-from predictor.splits import split_by_key
-from predictor.svr import LinearNuSVR
-from predictor.training import ScoredPhoto, check_unseen, train
-from tests.support.datasets import encoded, picture
+from predictor.one_pass import learner
+from predictor.recipe import EDGE_BACKBONE
+from predictor.splits import folds_by_key, split_by_key
+from predictor.training import check_unseen, train
+from tests.support.cluttered import cluttered_photos
 
 pytestmark = pytest.mark.database_free
-EDGES = Recipe(EDGE_BACKBONE)
-
-
-def cluttered_photos(count=48):
-    files = [encoded(picture(number, clutter=1 + number)) for number in range(count)]
-    return [ScoredPhoto(str(n), content_hash(data), lambda data=data: data, 2 + n / 20) for n, data in enumerate(files)]
+PHOTOS = cluttered_photos(64)
 
 
 @pytest.fixture(scope="module")
-def cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("features")
+def on_edges(tmp_path_factory):
+    cache = tmp_path_factory.mktemp("features")
+    return lambda photos, **more: train(photos, cache, **{"backbones": [EDGE_BACKBONE], **more})
 
 
 @pytest.fixture(scope="module")
-def trained(cache):
-    return train(cluttered_photos(), EDGES, cache)
+def trained(on_edges):
+    return on_edges(PHOTOS[:48])
 
 
-def test_the_folded_weights_predict_as_libsvm_does():
-    rng = np.random.default_rng(0)
-    features, new = rng.normal(5, 3, (60, 9)), rng.normal(5, 3, (10, 9))
-    scores = 100 + 7 * features[:, 0] + rng.normal(size=60)
-    scale = features.std(axis=0) * 3
-    svr = NuSVR(kernel="linear", C=1, tol=1e-6).fit((features - features.mean(axis=0)) / scale, stats.zscore(scores))
-    expected = svr.predict((new - features.mean(axis=0)) / scale) * scores.std() + scores.mean()
-    np.testing.assert_allclose(LinearNuSVR(features, scores).fit(1)(new), expected, atol=0.1)
+@pytest.fixture
+def as_bundled(trained, tmp_path, monkeypatch):
+    trained.model.save(tmp_path / "bundled")
+    monkeypatch.setattr(learner, "bundled_file", lambda backbone: tmp_path / "bundled")
 
 
 def test_it_learns_clutter_and_reports_the_figures_of_its_test_photos(trained):
@@ -53,17 +43,55 @@ def test_it_learns_clutter_and_reports_the_figures_of_its_test_photos(trained):
     assert card["test_tau"] == pytest.approx(stats.kendalltau(true, predicted).statistic)
     assert card["test_mse"] == pytest.approx(np.mean(np.subtract(true, predicted) ** 2))
     assert card["test_tau"] > 0.7
-    assert trained.model.learned_from == {p.content_hash for p in cluttered_photos() if p.name not in names}
+    assert card["test_mse"] < card["test_mse_of_the_mean"] / 4
+    assert trained.model.learned_from == {p.content_hash for p in PHOTOS[:48] if p.name not in names}
 
 
-def test_test_scores_have_no_say_in_the_model_and_features_come_from_the_cache(trained, cache):
+def test_test_scores_have_no_say_in_the_model_and_features_come_from_the_cache(trained, on_edges):
     tested = {row[0] for row in trained.predictions if row[3] == "test"}
-    photos = [
-        replace(p, source=pytest.fail, score=-p.score if p.name in tested else p.score) for p in cluttered_photos()
-    ]
-    again = train(photos, EDGES, cache).model
-    np.testing.assert_array_equal(again.head.weights, trained.model.head.weights)
+    photos = [replace(p, source=pytest.fail, score=-p.score if p.name in tested else p.score) for p in PHOTOS[:48]]
+    again = on_edges(photos).model
+    np.testing.assert_array_equal(again.scorer.weights, trained.model.scorer.weights)
+    np.testing.assert_array_equal(again.scale.table, trained.model.scale.table)
     assert again.card["test_tau"] == pytest.approx(-trained.model.card["test_tau"])
+
+
+def test_a_killed_extraction_goes_on_where_it_stopped(tmp_path):
+    def kill(step, done, total):
+        if step == "Extracting features" and done == 5:
+            raise KeyboardInterrupt
+
+    read = set()
+    photos = [replace(p, source=lambda p=p: read.add(p.name) or p.source()) for p in PHOTOS[:12]]
+    with pytest.raises(KeyboardInterrupt):
+        train(photos, tmp_path, backbones=[EDGE_BACKBONE], progress=kill)
+    read.clear()
+    train(photos, tmp_path, backbones=[EDGE_BACKBONE])
+    assert len(read) == 7
+
+
+def test_copies_of_a_photo_do_not_vouch_for_each_other(on_edges):
+    rng = np.random.default_rng(0)
+    noise = [replace(photo, score=rng.normal()) for photo in PHOTOS]
+    once, thrice = on_edges(noise).model, on_edges(noise * 3).model
+    np.testing.assert_allclose(thrice.scorer.weights, once.scorer.weights, atol=1e-6)
+
+
+def test_a_small_study_starts_from_the_bundled_model_on_its_own_scale(trained, on_edges, as_bundled):
+    photos = [replace(photo, score=1000 * photo.score) for photo in PHOTOS[48:]]
+    started = on_edges(photos)
+    assert started.model.card["started_from_bundled"]
+    assert started.model.learned_from > trained.model.learned_from
+    true, predicted = np.array([row[1:3] for row in started.predictions]).T
+    assert np.abs(true - predicted).mean() < true.std() / 3
+    assert not on_edges(photos, options={"from_scratch": True}).model.card["started_from_bundled"]
+
+
+@pytest.mark.parametrize("for_testing", [True, False])
+def test_it_does_not_start_from_a_model_that_knows_one_of_its_photos(trained, on_edges, as_bundled, for_testing):
+    known = next(photo for photo in PHOTOS if photo.content_hash in trained.model.learned_from)
+    tested = [known.content_hash] if for_testing else [photo.content_hash for photo in PHOTOS[48:52]]
+    assert not on_edges([known, *PHOTOS[48:]], for_testing=tested).model.card["started_from_bundled"]
 
 
 def test_an_evaluation_refuses_photos_that_the_model_learned_from(trained):
@@ -71,27 +99,40 @@ def test_an_evaluation_refuses_photos_that_the_model_learned_from(trained):
         check_unseen(trained.model.learned_from, [min(trained.model.learned_from)])
 
 
-def test_too_few_photos_or_equal_scores_are_refused(cache):
-    with pytest.raises(HowhardError, match="at least 12"):
-        train(cluttered_photos(11), EDGES, cache)
-    with pytest.raises(HowhardError, match="nothing to learn"):
-        train([replace(photo, score=3) for photo in cluttered_photos()], EDGES, cache)
+@pytest.mark.parametrize(
+    ("photos", "more", "cause"),
+    [
+        (PHOTOS[:11], {}, "at least 12"),
+        ([replace(photo, score=3) for photo in PHOTOS], {}, "nothing to learn"),
+        (PHOTOS, {"options": {"epochs": 3}}, "no option 'epochs'"),
+        (PHOTOS, {"options": {"size": 3}}, "size must be"),
+        (PHOTOS, {"backbones": ["a", "b"]}, "one backbone"),
+        (PHOTOS, {"preset": "other"}, "no recipe 'other'"),
+        ([*PHOTOS[:12], replace(PHOTOS[12], content_hash="0" * 64, source=bytes)], {}, "image p012: the file is not"),
+    ],
+)
+def test_what_cannot_be_learned_from_is_refused(on_edges, photos, more, cause):
+    with pytest.raises(HowhardError, match=cause):
+        on_edges(photos, **more)
 
 
 @given(st.lists(st.text("abc", max_size=3), max_size=40))
-def test_a_split_covers_everything_and_never_parts_twins(keys):
+def test_splits_and_folds_cover_everything_and_never_part_twins(keys):
     split = split_by_key(keys)
     parts = [{keys[at] for at in part} for part in split]
     assert sorted(np.concatenate(split)) == list(range(len(keys)))
     assert sum(map(len, parts)) == len(set(keys))
     assert parts == [{keys[::-1][at] for at in part} for part in split_by_key(keys[::-1])]
+    assert len(set(zip(keys, folds_by_key(keys, 3), strict=True))) == len(set(keys))
 
 
 def test_a_model_file_comes_back_whole_and_bad_ones_are_named(trained, tmp_path, monkeypatch):
     trained.model.save(path := tmp_path / "model")
     loaded = Model.load(path)
-    assert (loaded.recipe, loaded.card, loaded.learned_from) == (EDGES, trained.model.card, trained.model.learned_from)
-    np.testing.assert_array_equal(loaded.head.weights, trained.model.head.weights)
+    assert (loaded.card, loaded.learned_from) == (trained.model.card, trained.model.learned_from)
+    assert loaded.scorer.describer == trained.model.scorer.describer
+    np.testing.assert_array_equal(loaded.scorer.weights, trained.model.scorer.weights)
+    np.testing.assert_array_equal(loaded.scale.table, trained.model.scale.table)
     with pytest.raises(HowhardError, match="cut: this is not a howhard model file"):
         Model.from_bytes(path.read_bytes()[:-9], "cut")
     monkeypatch.setattr(model_file, "FORMAT_VERSION", 0)

@@ -1,0 +1,35 @@
+"""A study's photos, scores and boxes, as the builder of bundled models takes them."""
+
+from functools import partial
+
+import numpy as np
+
+from analysis.frames import objects_frame
+from analysis.score_sets import active_score_set
+from annotation.models import Study
+from annotation.photos import read_original
+from howhard.errors import HowhardError
+from predictor.bundling.boxes import Boxes
+from predictor.bundling.building import Material
+from predictor.learning import ScoredPhoto
+
+MIN_OF_EACH = 40
+
+
+def material_of(study: Study) -> Material:
+    objects = objects_frame(study).dropna(subset=["xmin", "width"])
+    names, classes = np.unique(objects["category"].to_numpy(str), return_inverse=True)
+    corners = objects[["xmin", "ymin", "xmax", "ymax"]].to_numpy() / objects[["width", "height"] * 2].to_numpy()
+    flags = objects[["truncated", "occluded", "difficult"]].fillna(0).to_numpy()
+    boxes = {name: Boxes(classes[at], corners[at], flags[at]) for name, at in objects.groupby("image").indices.items()}
+    scores = active_score_set(study).scores.order_by("image__name")
+    scored = [row for row in scores.values_list("image__name", "image__content_hash", "score") if row[0] in boxes]
+    photos = [ScoredPhoto(name, key, partial(read_original, key), score) for name, key, score in scored if key]
+    others = {name: score for name, key, score in scored if not key}
+    if min(len(photos), len(others)) < MIN_OF_EACH:
+        raise HowhardError(
+            f"a bundled model needs {MIN_OF_EACH} scored images with boxes and a file, and as many with boxes and no "
+            f"file, for its teacher; {study.slug} has {len(photos)} and {len(others)}"
+        )
+    teaching = [boxes[name] for name in others]
+    return Material(photos, [boxes[photo.name] for photo in photos], len(names), teaching, np.array([*others.values()]))

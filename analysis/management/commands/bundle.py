@@ -1,0 +1,44 @@
+import json
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandParser
+
+from analysis.management.scores_command import ScoresCommand
+from analysis.score_sets import active_score_set
+from annotation.studies import find_study
+from howhard.errors import HowhardError
+from howhard.files.atomic import check_writable
+from howhard.progress import terminal_progress
+from predictor.commands.predicting import add_device
+from predictor.recipe import DEFAULT_BACKBONE, Recipe
+from predictor.weights import pin
+
+
+class Command(ScoresCommand):
+    help = "Build a model as the bundled ones are built, from a study's scores and boxes, and print its card."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--out", type=Path, metavar="FILE", required=True, help="where to write the model")
+        parser.add_argument("--backbone", default=DEFAULT_BACKBONE, help="a DINOv2 model (default: %(default)s)")
+        parser.add_argument("--folds", type=int, default=10, help="of the cross-validation (default: %(default)s)")
+        parser.add_argument("--networks", type=int, default=2, help="in the object head (default: %(default)s)")
+        parser.add_argument("--credit", default="", help="who took, labelled and scored the photos, for the card")
+        add_device(parser)
+
+    def handle(self, *args: Any, study: str, out: Path, folds: int, networks: int, **options: Any) -> None:
+        from analysis.bundling import material_of
+        from predictor.bundling.building import build
+
+        if not 2 <= folds <= 20 or networks < 1:
+            raise HowhardError("--folds must be from 2 to 20, and --networks at least 1")
+        check_writable(out)
+        material, score_set = material_of(found := find_study(study)), active_score_set(found)
+        origin = {"scores": options["credit"] or str(score_set), "simulated": score_set.simulated}
+        recipe, cache = pin(Recipe(options["backbone"])), settings.FEATURE_CACHE_DIR
+        with terminal_progress() as progress:
+            model = build(material, recipe, cache, origin, folds, networks, options["device"], progress)
+        model.save(out)
+        self.stdout.write(json.dumps(model.card, indent=2))

@@ -1,0 +1,112 @@
+"""A bundled model: half ridge regression and half object head, measured by cross-validation and then fitted to all."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from howhard.progress import Progress, silent
+from predictor.backbones import Layer
+from predictor.bundling.boxes import Boxes, teacher_scores
+from predictor.bundling.object_training import Examples, train_head
+from predictor.bundling.tokens import photo_layers
+from predictor.learning import ScoredPhoto
+from predictor.metrics import kendall_tau, mean_squared_error, rank_agreement
+from predictor.model import Model
+from predictor.one_pass.learner import rank_targets
+from predictor.one_pass.pooling import pool
+from predictor.one_pass.ridge import Ridge
+from predictor.one_pass.scorer import OnePassScorer
+from predictor.one_pass.vectors import Describer
+from predictor.recipe import Recipe
+from predictor.scale import Scale
+from predictor.splits import folds_by_key, split_by_key
+
+_TEACHERS_SHARE = 0.2
+_OBJECT_HEADS_SHARE = 0.5
+_PENALTY = 2.0
+
+
+@dataclass(frozen=True)
+class Material:
+    photos: Sequence[ScoredPhoto]
+    boxes: Sequence[Boxes]
+    classes: int
+    teaching_boxes: Sequence[Boxes]
+    """Of other scored images. The teacher learns from them alone, so it is outside every fold."""
+    teaching_scores: np.ndarray
+
+
+class Builder:
+    def __init__(self, material: Material, recipe: Recipe, cache_dir: Path, device: str, progress: Progress) -> None:
+        self.recipe, self.scores = recipe, np.array([photo.score for photo in material.photos])
+        self.layers = photo_layers(material.photos, recipe, cache_dir, device, progress)
+        progress("Learning from boxes", 0, 1)
+        self.pooled = np.concatenate([pool(_widened(each)) for each in self.layers]).astype(np.float16)
+        self.examples = Examples.of(self.layers, material.boxes, material.classes)
+        self.teacher = teacher_scores(
+            material.teaching_boxes, material.teaching_scores, material.boxes, material.classes
+        )
+
+    def fit(self, rows: np.ndarray, networks: int) -> OnePassScorer:
+        """Neither the scores nor the boxes of other photos have a say."""
+        targets, teacher = rank_targets(self.scores[rows]), self.teacher[rows]
+        head = train_head(self.examples, rows, targets, teacher, range(networks))
+        ridge = Ridge(self.pooled[rows]).fit(targets + _TEACHERS_SHARE * (teacher - targets), [_PENALTY])
+        weights = np.append((1 - _OBJECT_HEADS_SHARE) * ridge.weights, _OBJECT_HEADS_SHARE)
+        return OnePassScorer(Describer(self.recipe, head), weights, (1 - _OBJECT_HEADS_SHARE) * ridge.intercept)
+
+    def vectors(self, scorer: OnePassScorer, rows: np.ndarray) -> np.ndarray:
+        return np.concatenate([scorer.describer(_widened(self.layers[row])) for row in rows]).astype(np.float16)
+
+
+def build(
+    material: Material,
+    recipe: Recipe,
+    cache_dir: Path,
+    origin: Mapping[str, Any],
+    folds: int = 10,
+    networks: int = 2,
+    device: str = "auto",
+    progress: Progress = silent,
+) -> Model:
+    builder = Builder(material, recipe, cache_dir, device, progress)
+    hashes, scores = [photo.content_hash for photo in material.photos], builder.scores
+    fold_of = folds_by_key(hashes, folds)
+    raw, heads = np.empty((2, len(scores)))
+    for fold in range(folds):
+        progress("Cross-validating", fold, folds)
+        scorer = builder.fit(np.flatnonzero(fold_of != fold), networks)
+        vectors = builder.vectors(scorer, np.flatnonzero(held := fold_of == fold))
+        raw[held], heads[held] = scorer(vectors), vectors[:, -1]
+    predicted, low, high = np.empty((3, len(scores)))
+    for held in (fold_of == fold for fold in range(folds)):
+        predicted[held], _, low[held], high[held] = Scale.fit(raw[~held], scores[~held], scores[~held])(raw[held])
+
+    untouched = split_by_key(hashes).test
+    card = {
+        "simulated": False,
+        **origin,
+        "recipe": "bundled",
+        "backbone": recipe.backbone,
+        "regressor": "ridge regression and an object head",
+        "photos": len(scores),
+        "cross_validation": {
+            "folds": folds,
+            **rank_agreement(raw, scores),
+            "tau_of_the_ridge": kendall_tau(raw - _OBJECT_HEADS_SHARE * heads, scores),
+            "tau_of_the_object_head": kendall_tau(heads, scores),
+            "test_quarter": rank_agreement(raw[untouched], scores[untouched]),
+            "mse": mean_squared_error(scores, predicted),
+            "mse_of_the_mean": float(scores.var()),
+            "coverage": float(np.mean((low <= scores) & (scores <= high))),
+        },
+    }
+    progress("Fitting to all photos", 0, 1)
+    return Model(builder.fit(np.arange(len(scores)), networks), Scale.fit(raw, scores, scores), frozenset(hashes), card)
+
+
+def _widened(layers: Sequence[Layer]) -> list[Layer]:
+    return [Layer(layer.summary.astype(np.float32), layer.grid.astype(np.float32)) for layer in layers]

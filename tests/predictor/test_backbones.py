@@ -1,0 +1,83 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from howhard.errors import HowhardError
+from howhard.files.photos import DamagedPhoto
+from predictor import features
+from predictor.backbones.dinov2 import OnnxDinov2, at_own_shape
+from predictor.one_pass.pooling import pool
+from predictor.recipe import Recipe
+from predictor.weights import pin
+from tests.support.datasets import picture
+from tests.support.tiny_network import write_backbone, write_dinov2
+
+pytestmark = pytest.mark.database_free
+PHOTOS = [picture(number, 30, size) for number, size in enumerate([(96, 72), (60, 90), (96, 72), (900, 20)])]
+
+
+@pytest.fixture(scope="module")
+def dinov2(tmp_path_factory):
+    folder = Path(write_dinov2(tmp_path_factory.mktemp("dinov2")))
+    return folder, json.loads((folder / "config.json").read_text()), 112
+
+
+@pytest.mark.parametrize(("int8", "tolerance"), [(False, 1e-4), (True, 0.05)])
+def test_the_onnx_graph_gives_the_tokens_of_transformers(dinov2, int8, tolerance):
+    from predictor.networks import TorchDinov2
+
+    ours, peer = OnnxDinov2(*dinov2, int8=int8), TorchDinov2(*dinov2, "cpu")
+    for photo in PHOTOS:
+        pixels = ours.pixels(photo)[None]
+        for layer, expected in zip(ours.layers(pixels), peer.layers(pixels), strict=True):
+            for found, wanted in zip(layer, expected, strict=True):
+                assert np.abs(found - wanted.numpy()).mean() < tolerance
+
+
+def test_batches_in_torch_keep_the_order_and_pool_as_numpy_does(dinov2, monkeypatch):
+    from predictor.networks import TorchDinov2
+
+    found = []
+    for backbone in ((OnnxDinov2(*dinov2, int8=False), False), (TorchDinov2(*dinov2, "cpu"), True)):
+        monkeypatch.setattr(features, "load_backbone", lambda *_, backbone=backbone: backbone)
+        damaged, *vectors = features.extract([bytes, *PHOTOS * 5], Recipe("any", size=112), pool)
+        assert isinstance(damaged, DamagedPhoto)
+        found.append(vectors)
+    np.testing.assert_allclose(*found, atol=0.01)
+
+
+@pytest.mark.parametrize(("size", "patches"), [((500, 375), (14, 18)), ((333, 500), (20, 13)), ((9000, 1), (4, 64))])
+def test_a_photo_keeps_its_shape_at_a_steady_cost(size, patches):
+    assert at_own_shape(Image.new("RGB", size), 224, 14).shape[:2] == tuple(14 * side for side in patches)
+
+
+def test_a_backbone_in_a_folder_is_pinned_to_its_weights(tmp_path):
+    recipe = pin(Recipe(write_backbone(tmp_path)))
+    (vector,) = features.extract([picture(0)], recipe, pool)
+    assert vector.std() > 0
+    write_backbone(tmp_path, seed=1)
+    with pytest.raises(HowhardError, match="not the weights"):
+        pin(recipe)
+
+
+def test_offline_the_message_says_what_could_not_be_downloaded(monkeypatch):
+    from huggingface_hub import constants
+
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(HowhardError, match=r"howhard-tests/absent could not be downloaded.*on first use"):
+        pin(Recipe("howhard-tests/absent"))
+
+
+def test_cuda_is_chosen_where_there_is_one(monkeypatch):
+    import torch
+
+    from predictor.networks import choose_device
+
+    for available, device in ((True, "cuda"), (False, "cpu")):
+        monkeypatch.setattr(torch.cuda, "is_available", lambda available=available: available)
+        assert choose_device("auto").type == device
+    with pytest.raises(HowhardError, match="no GPU"):
+        choose_device("cuda")

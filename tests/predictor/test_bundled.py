@@ -1,0 +1,59 @@
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import howhard
+from howhard.files.photos import content_hash
+from predictor.model import QUALITIES, Model, bundled_file
+from predictor.recipe import DEFAULT_BACKBONE
+from tests.support.datasets import picture
+from tests.support.needs import backbone, shared
+
+pytestmark = pytest.mark.database_free
+
+
+@pytest.mark.parametrize("quality", QUALITIES)
+def test_a_bundled_model_names_its_backbone_and_its_data(quality):
+    model = Model.load(quality=quality)
+    recipe = model.scorer.describer.recipe
+    assert (recipe.backbone, len(recipe.revision)) == (QUALITIES[quality], 40)
+    assert "Ionescu" in model.card["scores"]
+    assert len(model.learned_from) == model.card["photos"]
+    assert sum(bundled_file(name).stat().st_size for name in QUALITIES.values()) < 5e6
+
+
+def test_voc_2007_is_unseen_and_its_crowded_photos_score_above_those_of_one_large_object():
+    backbone(DEFAULT_BACKBONE)
+    photos = sorted(shared("data/VOC2007/JPEGImages").iterdir())
+    hashes = {content_hash(path.read_bytes()) for path in photos}
+    assert not any(hashes & Model.load(quality=quality).learned_from for quality in QUALITIES)
+
+    def mean_area(path):
+        boxes = ElementTree.parse(path.parents[1] / "Annotations" / f"{path.stem}.xml").findall("object/bndbox")
+        corners = np.array([[float(box.findtext(tag)) for tag in ("xmin", "ymin", "xmax", "ymax")] for box in boxes])
+        return np.prod(corners[:, 2:] - corners[:, :2], axis=1).mean() / len(boxes)
+
+    photos.sort(key=mean_area)
+    scores = howhard.predict(photos[:10] + photos[-10:])["score"].to_numpy()
+    assert (scores[:10, None] > scores[10:]).mean() > 0.9
+
+
+def test_the_bundled_model_still_orders_its_own_photos_as_people_did():
+    """A change to decoding, the graph or pooling that does not suit the stored weights shows here."""
+    backbone(DEFAULT_BACKBONE)
+    human = pd.read_csv(shared("data/VSD_dataset.csv"), header=None, index_col=0, dtype={0: str})[1]
+    found = howhard.predict(sorted(shared("data/VOC2012/JPEGImages").iterdir())[::80], details=True)
+    true = human[found["image"]].to_numpy()
+    assert found["score"].corr(pd.Series(true), "kendall") > 0.4
+    assert ((found["low"] <= true) & (true <= found["high"])).mean() > 0.8
+
+
+def test_predicting_on_a_cpu_never_loads_torch(tmp_path):
+    backbone(DEFAULT_BACKBONE)
+    picture(0).save(tmp_path / "a.jpg")
+    program = f"import howhard, sys; howhard.predict({str(tmp_path)!r}, device='cpu'); sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
