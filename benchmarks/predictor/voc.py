@@ -1,0 +1,21 @@
+"""The public photos and scores that the predictor's benchmarks use."""
+
+import csv
+from pathlib import Path
+
+from howhard.files.photos import content_hash
+from predictor.learning import ScoredPhoto
+
+DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
+
+
+def photo_files() -> list[Path]:
+    return sorted((DATA / "VOC2012" / "JPEGImages").iterdir())
+
+
+def scored_photos() -> list[ScoredPhoto]:
+    scores = dict(csv.reader((DATA / "VSD_dataset.csv").read_text().splitlines()))
+    return [
+        ScoredPhoto(file.stem, content_hash(file.read_bytes()), file.read_bytes, float(scores[file.stem]))
+        for file in photo_files()
+    ]
