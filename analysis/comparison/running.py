@@ -36,7 +36,8 @@ def compare_predictors(
     ]
     contenders = []
     if default:
-        contenders.append(Contender("default", "The default model", presets.learner("default")))
+        # It tunes by leave-one-out, so it has half as many photos again to learn from as the other rows.
+        contenders.append(Contender("default", "The default model (fits validation too)", presets.learner("default")))
     if finetune:
         contenders.append(Contender("fine-tuned", "Fine-tuned CNN", presets.learner("finetuned"), across_classes=False))
     result = compare(
