@@ -21,6 +21,7 @@ of_a_study: list[URLPattern | URLResolver] = [
     path("predictor/bundled/activate/", predicting.activate_model, name="activate-model"),
     path("predictor/<int:pk>/file/", predicting.model_file, name="model-file"),
     path("", include("analysis.comparison.urls")),
+    path("", include("analysis.experiments.urls")),
     path("export/<slug:kind>.csv", downloads.export, name="export"),
     path("report.html", downloads.report, name="report"),
 ]

@@ -1,7 +1,7 @@
 """Measure and predict how hard an image is for people to search.
 
-`howhard.predict` and `howhard.score` need no database or settings. They load on first use, so that importing the
-package pulls in neither Django nor torch.
+`howhard.predict`, `howhard.score` and `howhard.CurriculumSampler` need no database or settings. They load on first use,
+so that importing the package pulls in neither Django nor torch.
 """
 
 from importlib import import_module
@@ -11,12 +11,17 @@ from howhard.errors import HowhardError
 
 if TYPE_CHECKING:
     from analysis.stats.scoring import score
+    from predictor.experiments.curriculum.sampler import CurriculumSampler
     from predictor.inference import predict
 
 __version__ = "0.1.0"
-__all__ = ["HowhardError", "predict", "score"]
+__all__ = ["CurriculumSampler", "HowhardError", "predict", "score"]
 
-_HOME_OF = {"predict": "predictor.inference", "score": "analysis.stats.scoring"}
+_HOME_OF = {
+    "CurriculumSampler": "predictor.experiments.curriculum.sampler",
+    "predict": "predictor.inference",
+    "score": "analysis.stats.scoring",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -22,6 +22,7 @@ usage: howhard COMMAND ...        (howhard COMMAND --help says more)
   train STUDY [--out FILE]       fit, test and store a predictor
   compare STUDY [--json]         test the baselines and the predictors on one split
   predict PATH...                score any photos
+  experiment KIND STUDY          localization, self-training or curriculum
 
 `howhard help` also lists Django's commands, such as changepassword.
 """

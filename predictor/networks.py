@@ -22,6 +22,13 @@ def choose_device(name: str) -> torch.device:
     return torch.device(name)
 
 
+def load_timm(folder: Path, config: Mapping[str, Any]) -> torch.nn.Module:
+    import timm
+
+    weights = folder / "model.safetensors"
+    return timm.create_model(config["architecture"], num_classes=config.get("num_classes"), checkpoint_path=weights)
+
+
 class _TorchBackbone:
     def __init__(self, module: torch.nn.Module, config: Mapping[str, Any], size: int, device: str) -> None:
         self.device, self.config, self.size = choose_device(device), config, size
@@ -62,13 +69,7 @@ class Timm(_TorchBackbone):
     """Its last two stages. Photos are squeezed to a square, which every timm model takes."""
 
     def __init__(self, folder: Path, config: Mapping[str, Any], size: int, device: str) -> None:
-        import timm
-
-        weights = folder / "model.safetensors"
-        module = timm.create_model(
-            config["architecture"], num_classes=config.get("num_classes"), checkpoint_path=weights
-        )
-        super().__init__(module, config, size, device)
+        super().__init__(load_timm(folder, config), config, size, device)
 
     def pixels(self, photo: Image.Image) -> np.ndarray:
         return np.asarray(photo.resize((self.size, self.size), Image.Resampling.BICUBIC))

@@ -37,7 +37,7 @@ def main() -> None:
     for repeat in range(given.repeats):
         order = np.random.default_rng(repeat).permutation(len(scores))
         known, study, test = np.split(order, [FOR_THE_STAND_IN, FOR_THE_STAND_IN + max(SIZES)])
-        start = builder.fit(known, networks=1)
+        start = builder.fit(known)
         vectors, tested = builder.vectors(start, study), builder.vectors(start, test)
         for size in SIZES:
             lesson = vectors[:size], rank_targets(scores[study[:size]])

@@ -50,10 +50,10 @@ class Builder:
             material.teaching_boxes, material.teaching_scores, material.boxes, material.classes
         )
 
-    def fit(self, rows: np.ndarray, networks: int) -> OnePassScorer:
+    def fit(self, rows: np.ndarray) -> OnePassScorer:
         """Neither the scores nor the boxes of other photos have a say."""
         targets, teacher = rank_targets(self.scores[rows]), self.teacher[rows]
-        head = train_head(self.examples, rows, targets, teacher, range(networks))
+        head = train_head(self.examples, rows, targets, teacher)
         ridge = Ridge(self.pooled[rows]).fit(targets + _TEACHERS_SHARE * (teacher - targets), [_PENALTY])
         weights = np.append((1 - _OBJECT_HEADS_SHARE) * ridge.weights, _OBJECT_HEADS_SHARE)
         return OnePassScorer(Describer(self.recipe, head), weights, (1 - _OBJECT_HEADS_SHARE) * ridge.intercept)
@@ -68,7 +68,6 @@ def build(
     cache_dir: Path,
     origin: Mapping[str, Any],
     folds: int = 10,
-    networks: int = 2,
     device: str = "auto",
     progress: Progress = silent,
 ) -> Model:
@@ -78,7 +77,7 @@ def build(
     raw, heads = np.empty((2, len(scores)))
     for fold in range(folds):
         progress("Cross-validating", fold, folds)
-        scorer = builder.fit(np.flatnonzero(fold_of != fold), networks)
+        scorer = builder.fit(np.flatnonzero(fold_of != fold))
         vectors = builder.vectors(scorer, np.flatnonzero(held := fold_of == fold))
         raw[held], heads[held] = scorer(vectors), vectors[:, -1]
     predicted, low, high = np.empty((3, len(scores)))
@@ -105,7 +104,7 @@ def build(
         },
     }
     progress("Fitting to all photos", 0, 1)
-    return Model(builder.fit(np.arange(len(scores)), networks), Scale.fit(raw, scores, scores), frozenset(hashes), card)
+    return Model(builder.fit(np.arange(len(scores))), Scale.fit(raw, scores, scores), frozenset(hashes), card)
 
 
 def _widened(layers: Sequence[Layer]) -> list[Layer]:

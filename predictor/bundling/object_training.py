@@ -54,12 +54,9 @@ class Examples:
         return cls(*(torch.from_numpy(np.array(part)) for part in (tokens, maps, known)), centre, basis, classes)
 
 
-def train_head(
-    examples: Examples, rows: np.ndarray, targets: np.ndarray, teacher: np.ndarray, seeds: range
-) -> ObjectHead:
-    """A network for each seed, on the photos at `rows`, which `targets` and `teacher` belong to."""
-    networks = [_train(examples, rows, np.column_stack([targets, teacher]), seed).folded(examples) for seed in seeds]
-    return ObjectHead({name: np.stack([each[name] for each in networks]) for name in networks[0]})
+def train_head(examples: Examples, rows: np.ndarray, targets: np.ndarray, teacher: np.ndarray) -> ObjectHead:
+    """On the photos at `rows`, which `targets` and `teacher` belong to."""
+    return ObjectHead(_train(examples, rows, np.column_stack([targets, teacher])).folded(examples))
 
 
 class _Network(nn.Module):
@@ -94,12 +91,12 @@ class _Network(nn.Module):
             "kinds": own["kinds.weight"].T,
             "kinds_bias": own["kinds.bias"],
             "readout": readout,
-            "readout_bias": own["readout.bias"][0] + reading @ own["norm.bias"] - readout @ own["norm.running_mean"],
+            "readout_bias": own["readout.bias"][:1] + reading @ own["norm.bias"] - readout @ own["norm.running_mean"],
         }
 
 
-def _train(examples: Examples, rows: np.ndarray, targets: np.ndarray, seed: int) -> _Network:
-    torch.manual_seed(seed)
+def _train(examples: Examples, rows: np.ndarray, targets: np.ndarray) -> _Network:
+    torch.manual_seed(0)
     network, size = _Network(examples), min(_BATCH, len(rows))
     batches = len(rows) // size
     optimiser = torch.optim.AdamW(network.parameters(), _LEARNING_RATE, weight_decay=0.05)

@@ -30,8 +30,6 @@ def pool_objects(hidden: Any, logits: Any) -> Any:
 
 
 class ObjectHead:
-    """The mean of several such networks. Each tensor's first axis is the network."""
-
     def __init__(self, tensors: Mapping[str, np.ndarray]) -> None:
         self.tensors = {name: tensors[name] for name in TENSORS}
         self.key = hashlib.sha256(b"".join(tensor.tobytes() for tensor in self.tensors.values())).hexdigest()[:12]
@@ -39,12 +37,12 @@ class ObjectHead:
 
     def __call__(self, layers: Sequence[Layer]) -> Any:
         """A column, with a row a photo."""
-        tokens = joined_tokens(layers)[:, None]
+        tokens = joined_tokens(layers)
         own = self._beside(tokens)
-        context = tokens.mean(axis=2)[:, :, None] @ own["context"] + own["hidden_bias"][:, None]
+        context = tokens.mean(axis=1)[:, None] @ own["context"] + own["hidden_bias"]
         hidden = (tokens @ own["patch"] + context).clip(min=0)
-        pooled = pool_objects(hidden, hidden @ own["kinds"] + own["kinds_bias"][:, None])
-        return ((pooled * own["readout"]).sum(axis=2) + own["readout_bias"]).mean(axis=1)[:, None]
+        pooled = pool_objects(hidden, hidden @ own["kinds"] + own["kinds_bias"])
+        return pooled @ own["readout"][:, None] + own["readout_bias"]
 
     def _beside(self, tokens: Any) -> dict[str, Any]:
         xp = library_of(tokens)

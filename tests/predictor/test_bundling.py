@@ -34,9 +34,8 @@ def test_the_folded_head_gives_the_networks_own_score_on_arrays_and_tensors():
     grids = rng.normal(2, 3, (12, 2, 1, 16, 16, 8)).astype(np.float32)
     layers = [[Layer(None, grid) for grid in photo] for photo in grids]
     examples, rows, targets = Examples.of(layers, [TWO] * 12, classes=2), np.arange(12), rng.normal(size=(12, 2))
-    networks = [_train(examples, rows, targets, seed) for seed in (0, 1)]
-    expected = np.mean([network(examples.tokens.float())[1][:, 0].detach().numpy() for network in networks], axis=0)
-    head = train_head(examples, rows, *targets.T, seeds=range(2))
+    expected = _train(examples, rows, targets)(examples.tokens.float())[1][:, 0].detach().numpy()
+    head = train_head(examples, rows, *targets.T)
     for convert in (np.asarray, torch.tensor):
         found = head([Layer(None, convert(grids[:, layer, 0])) for layer in (0, 1)])
         np.testing.assert_allclose(found[:, 0], expected, atol=expected.std() / 20)
@@ -65,7 +64,7 @@ def test_the_command_builds_a_model_that_finds_the_planted_order(tmp_path):
     write_planted(tmp_path, files=48, others=60)
     command("import_images", "planted", tmp_path)
     command("import_scores", "planted", tmp_path / "scores.csv")
-    arguments = ["--backbone", write_dinov2(tmp_path / "dinov2"), "--folds", "2", "--networks", "1", "--credit", "Us"]
+    arguments = ["--backbone", write_dinov2(tmp_path / "dinov2"), "--folds", "2", "--credit", "Us"]
     card = json.loads(command("bundle", "planted", "--out", tmp_path / "model", *arguments)[0])
     assert card["cross_validation"]["tau"] > 0.7
     assert (card["photos"], card["scores"]) == (48, "Us")

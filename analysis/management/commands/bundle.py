@@ -24,21 +24,20 @@ class Command(ScoresCommand):
         parser.add_argument("--out", type=Path, metavar="FILE", required=True, help="where to write the model")
         parser.add_argument("--backbone", default=DEFAULT_BACKBONE, help="a DINOv2 model (default: %(default)s)")
         parser.add_argument("--folds", type=int, default=10, help="of the cross-validation (default: %(default)s)")
-        parser.add_argument("--networks", type=int, default=2, help="in the object head (default: %(default)s)")
         parser.add_argument("--credit", default="", help="who took, labelled and scored the photos, for the card")
         add_device(parser)
 
-    def handle(self, *args: Any, study: str, out: Path, folds: int, networks: int, **options: Any) -> None:
+    def handle(self, *args: Any, study: str, out: Path, folds: int, **options: Any) -> None:
         from analysis.bundling import material_of
         from predictor.bundling.building import build
 
-        if not 2 <= folds <= 20 or networks < 1:
-            raise HowhardError("--folds must be from 2 to 20, and --networks at least 1")
+        if not 2 <= folds <= 20:
+            raise HowhardError("--folds must be from 2 to 20")
         check_writable(out)
         material, score_set = material_of(found := find_study(study)), active_score_set(found)
         origin = {"scores": options["credit"] or str(score_set), "simulated": score_set.simulated}
         recipe, cache = pin(Recipe(options["backbone"])), settings.FEATURE_CACHE_DIR
         with terminal_progress() as progress:
-            model = build(material, recipe, cache, origin, folds, networks, options["device"], progress)
+            model = build(material, recipe, cache, origin, folds, options["device"], progress)
         model.save(out)
         self.stdout.write(json.dumps(model.card, indent=2))

@@ -1,0 +1,1 @@
+"""Running the experiments of `predictor.experiments` on a study, and showing their results."""

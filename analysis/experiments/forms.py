@@ -1,0 +1,30 @@
+from dataclasses import fields
+from typing import Any
+
+from django import forms
+
+from predictor.experiments.settings import EXPERIMENTS
+from predictor.recipe import SUGGESTED_BACKBONES
+
+
+class ExperimentForm(forms.Form):
+    """A field for each setting. One left empty keeps its default. A page must not point a worker at a folder."""
+
+    def __init__(self, kind: str, data: Any = None) -> None:
+        super().__init__(data, auto_id=f"{kind}-%s")
+        self.kind = kind
+        for each in fields(EXPERIMENTS[kind]):
+            rules, name = each.metadata, each.name
+            shared = {"required": False, "help_text": f"{rules['help'][0].upper()}{rules['help'][1:]}."}
+            if name == "backbone":
+                self.fields[name] = forms.ChoiceField(choices=list(SUGGESTED_BACKBONES.items()), **shared)
+            elif "choices" in rules:
+                self.fields[name] = forms.ChoiceField(choices=[(one, one) for one in rules["choices"]], **shared)
+            else:
+                number = forms.IntegerField if isinstance(each.default, int) else forms.FloatField
+                self.fields[name] = number(min_value=rules["least"], max_value=rules["most"], **shared)
+                self.fields[name].widget.attrs["placeholder"] = each.default
+
+    def job_arguments(self) -> dict[str, Any]:
+        chosen = {name: value for name, value in self.cleaned_data.items() if value not in (None, "")}
+        return {"kind": self.kind, "chosen": chosen, "quick": "quick" in self.data}

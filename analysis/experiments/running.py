@@ -1,0 +1,78 @@
+"""From a study to a stored experiment."""
+
+import json
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import numpy as np
+from django.conf import settings
+
+from analysis.experiments.models import Experiment
+from analysis.frames import objects_frame, scores_series
+from analysis.models import ScoreSet
+from annotation.models import Study
+from annotation.photos import read_original
+from howhard.errors import HowhardError
+from howhard.progress import Progress, silent
+from predictor.experiments.material import LabelledPhotos, TrueBox, Workplace
+from predictor.experiments.settings import EXPERIMENTS
+from predictor.learning import ScoredPhoto
+
+MIN_PHOTOS = 20
+
+
+def run_experiment(
+    study: Study,
+    kind: str,
+    chosen: dict[str, Any],
+    quick: bool = False,
+    device: str = "auto",
+    progress: Progress = silent,
+) -> Experiment:
+    """`chosen` overrules the experiment's defaults, and its quick settings."""
+    options = EXPERIMENTS[kind](**(EXPERIMENTS[kind].quick if quick else {}) | chosen)
+    score_set = study.score_sets.active()
+    data = labelled_photos(study, score_set)
+    if (count := min(len(data.photos), options.photos or MIN_PHOTOS)) < MIN_PHOTOS:
+        raise HowhardError(f"an experiment needs at least {MIN_PHOTOS} different labelled photos; found {count}")
+    simulated = bool(score_set and score_set.simulated)
+    result = {
+        "experiment": kind,
+        "study": study.slug,
+        "scores": str(score_set) if score_set else None,
+        "simulated": simulated,
+        "settings": asdict(options),
+        **options.run(data, Workplace(settings.FEATURE_CACHE_DIR, device, progress)),
+    }
+    stored = json.dumps(result, allow_nan=False)
+    return study.experiments.create(kind=kind, settings=asdict(options), result=stored, simulated=simulated)
+
+
+def labelled_photos(study: Study, score_set: ScoreSet | None) -> LabelledPhotos:
+    """Of copies of one photo only the first counts, so that none is both trained on and tested."""
+    by_content: dict[str, tuple[str, str]] = {}
+    labelled = study.images.with_file().exclude(labels_hash="")
+    for name, key, image_set in sorted(labelled.values_list("name", "content_hash", "image_set")):
+        by_content.setdefault(key, (name, image_set))
+    scores = scores_series(score_set).to_dict() if score_set else {}
+    photos = [
+        ScoredPhoto(name, key, partial(read_original, key), scores.get(name, np.nan))
+        for key, (name, _) in by_content.items()
+    ]
+    classes = sorted(study.categories.values_list("name", flat=True))
+    row_of, column_of = ({name: at for at, name in enumerate(names)} for names in ([p.name for p in photos], classes))
+    labels = np.zeros((len(photos), len(classes)))
+    boxes: list[list[TrueBox]] = [[] for _ in photos]
+    for item in objects_frame(study).itertuples():
+        if (row := row_of.get(item.image)) is None:
+            continue
+        column = column_of[item.category]
+        if item.difficult != 1:
+            labels[row, column] = 1
+            corners = (item.xmin / item.width, item.ymin / item.height, item.xmax / item.width, item.ymax / item.height)
+            if np.isfinite(corners).all():
+                boxes[row].append(TrueBox(column, corners))
+        elif labels[row, column] == 0:
+            labels[row, column] = np.nan
+    return LabelledPhotos(photos, classes, labels, boxes, [image_set for _, image_set in by_content.values()])

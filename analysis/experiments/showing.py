@@ -1,0 +1,72 @@
+"""An experiment's result as plots, and as lines of text."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from analysis.dashboards.figures import BLUE, GREY, INK, ORANGE, Figure, figure
+from howhard.filters import percent
+
+AXES = {
+    "localization": ("Iteration", "CorLoc"),
+    "self-training": ("Training photos", "mAP"),
+    "curriculum": ("Epoch", "mAP"),
+}
+_COLOURS = {
+    "Easy-to-Hard": BLUE,
+    "Standard MIL": ORANGE,
+    "Easy first": BLUE,
+    "Hard first": ORANGE,
+    "PRdifficulty": BLUE,
+    "GTdifficulty": "#2a9d8f",
+    "LOconfidence+PRdifficulty": "#9b5de5",
+    "HIconfidence": "#d4a017",
+    "LOconfidence": ORANGE,
+    "BASIC": INK,
+}
+_REFERENCES = ("BASIC", "RAND with true labels")
+
+
+def panels(result: dict[str, Any]) -> list[dict[str, Any]]:
+    """Each plot, with the last point of each of its lines."""
+    return [
+        {
+            "title": title,
+            "chart": _chart(result, lines),
+            "ends": [{"name": name, **{part: line[part][-1] for part in line}} for name, line in lines.items()],
+        }
+        for title, lines in result["curves"].items()
+    ]
+
+
+def in_points(difference: dict[str, Any]) -> str:
+    return "{:+.2f} points ({:+.2f} to {:+.2f})".format(*(100 * difference[part] for part in ("mean", "low", "high")))
+
+
+def as_lines(result: dict[str, Any]) -> Iterator[str]:
+    yield f"{result['photos']:,} photos, with difficulty from {result['difficulty']}."
+    if result["simulated"]:
+        yield "The study's scores are from simulated annotators, not from people."
+    if "recall" in result:
+        yield f"{result['windows']:.0f} windows an image, with a recall of {percent(result['recall'], 1)}."
+    if not result["curves"]:
+        yield "The labels have no boxes, so CorLoc cannot be measured."
+    for panel in panels(result):
+        yield f"\n{panel['title']}, at the end (95% interval)"
+        for end in panel["ends"]:
+            yield f"  {end['name']:<28}{end['mean']:6.1%}  ({end['low']:.1%} to {end['high']:.1%})"
+    yield ""
+    for claim in result["findings"]:
+        yield f"{claim['claim']}: {claim['verdict']}, {in_points(claim)}"
+
+
+def _chart(result: dict[str, Any], lines: dict[str, dict[str, list[float]]]) -> Figure:
+    x, bands, means = result["x"], [], []
+    for name, line in lines.items():
+        colour = _COLOURS.get(name, GREY)
+        shared = {"mode": "lines", "legendgroup": name}
+        style = {"color": colour, "dash": "dot" if name in _REFERENCES else "solid"}
+        means.append(shared | {"x": x, "y": line["mean"], "name": name, "line": style})
+        band = {"x": x + x[::-1], "y": line["high"] + line["low"][::-1], "fill": "toself", "fillcolor": colour}
+        bands.append(shared | band | {"opacity": 0.1, "line": {"width": 0}, "hoverinfo": "skip", "showlegend": False})
+    axes = {"xaxis": {"tickvals": x[:: len(x) // 13 + 1]}, "yaxis": {"tickformat": ".1~%"}}
+    return figure(bands + means, *AXES[result["experiment"]], showlegend=True, height=340 + 10 * len(lines), **axes)

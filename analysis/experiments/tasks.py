@@ -1,0 +1,13 @@
+from typing import Any
+
+from annotation.models import Study
+from howhard.jobs.models import Queue
+from howhard.jobs.running import job_task
+from howhard.progress import Progress
+
+
+@job_task(Queue.LONG)
+def experiment(progress: Progress, study_id: int, **options: Any) -> dict[str, Any]:
+    from analysis.experiments.running import run_experiment
+
+    return {"experiment": run_experiment(Study.objects.get(pk=study_id), progress=progress, **options).pk}

@@ -1,0 +1,53 @@
+"""Each photo's features and predicted difficulty, by way of the predictor's cache."""
+
+from typing import cast
+
+import numpy as np
+
+from howhard.errors import HowhardError
+from predictor.experiments.material import LabelledPhotos, Workplace
+from predictor.model import Model
+from predictor.one_pass.learner import describer_and_start, fit_afresh, rank_targets
+from predictor.one_pass.scorer import OnePassScorer
+from predictor.recipe import Recipe
+from predictor.splits import folds_by_key
+from predictor.training import MIN_PHOTOS
+
+FOLDS = 5
+
+
+def unit_features(data: LabelledPhotos, backbone: str, train: np.ndarray, place: Workplace) -> np.ndarray:
+    """The pooled layers, standardised by the training photos, at unit length."""
+    describer, _ = describer_and_start(Recipe(backbone))
+    vectors = describer.matrix(data.photos, place.cache_dir, place.device, place.progress)
+    features = describer.pooled_part(vectors).astype(np.float32)
+    spread = features[train].std(axis=0)
+    features = (features - features[train].mean(axis=0)) / spread.clip(max(0.05 * spread.mean(), 1e-9))
+    return features / np.linalg.norm(features, axis=1, keepdims=True).clip(1e-9)
+
+
+def predicted_difficulty(data: LabelledPhotos, backbone: str, place: Workplace) -> tuple[np.ndarray, str]:
+    """From pixels, never by a model that learned from the photo. Also says which model that was."""
+    scores, hashes = data.scores, [photo.content_hash for photo in data.photos]
+    if (scored := np.isfinite(scores)).sum() < max(MIN_PHOTOS, len(scores) / 2):
+        return _by_the_bundled_model(data, place), "the bundled model"
+    describer, _ = describer_and_start(Recipe(backbone))
+    vectors = describer.matrix(data.photos, place.cache_dir, place.device, place.progress)
+    fold_of, predicted = folds_by_key(hashes, FOLDS), np.empty(len(scores))
+    for fold in range(FOLDS):
+        place.progress("Predicting difficulty out of fold", fold, FOLDS)
+        learning = scored & (fold_of != fold)
+        scorer, _ = fit_afresh(describer, vectors[learning], rank_targets(scores[learning]))
+        predicted[fold_of == fold] = scorer(vectors[fold_of == fold])
+    return predicted, f"ridge regression on the study's own scores, out of {FOLDS} folds"
+
+
+def _by_the_bundled_model(data: LabelledPhotos, place: Workplace) -> np.ndarray:
+    model = Model.load()
+    if seen := model.learned_from.intersection(photo.content_hash for photo in data.photos):
+        raise HowhardError(
+            f"the bundled model learned from {len(seen):,} of these photos; import the study's scores, so that "
+            "difficulty can be predicted out of fold"
+        )
+    scorer = cast(OnePassScorer, model.scorer)
+    return scorer(scorer.describer.matrix(data.photos, place.cache_dir, place.device, place.progress))

@@ -1,0 +1,1 @@
+"""Finding objects from image labels alone, with the easy images first."""

@@ -1,0 +1,123 @@
+"""Standard MIL against Easy-to-Hard, with a control that takes its batches in random order: the paper's Table 5."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from howhard.errors import HowhardError
+from predictor.experiments.descriptions import predicted_difficulty
+from predictor.experiments.localization.corloc import THRESHOLD, best_overlaps, corloc, true_corners
+from predictor.experiments.localization.mil import Bag, Learner
+from predictor.experiments.localization.windows import SEARCH_SIDE, propose
+from predictor.experiments.material import LabelledPhotos, Workplace
+from predictor.experiments.results import finding, over_resamples
+from predictor.experiments.settings import Localization
+from predictor.feature_cache import cached_arrays
+from predictor.features import extract, prepared
+from predictor.recipe import Recipe
+from predictor.weights import pin
+
+STANDARD, EASY, RANDOM = "Standard MIL", "Easy-to-Hard", "Random batches"
+_RESAMPLES = 1000
+
+
+def run(data: LabelledPhotos, settings: Localization, place: Workplace) -> dict[str, Any]:
+    learnable = np.flatnonzero((data.labels == 1).any(axis=0) & (data.labels == 0).any(axis=0))
+    if not learnable.size:
+        raise HowhardError("localization needs a class that some photos show and others do not")
+    difficulty, source = predicted_difficulty(data, settings.backbone, place)
+    bags = make_bags(data, settings, place)
+    learner = Learner(bags, data.labels[:, learnable], settings)
+    rows, columns = np.nonzero(data.labels[:, learnable] == 1)
+    categories, iterations = learnable[columns], settings.batches * settings.iterations
+    rng = np.random.default_rng(settings.seed)
+    orders = [None, difficulty, *(rng.random(len(bags)) for _ in range(settings.random_orders))]
+    chosen = np.empty((len(orders), iterations, len(rows)), int)
+    for number, order in enumerate(orders):
+        for iteration, windows in enumerate(learner.run(order)):
+            chosen[number, iteration] = windows[rows, columns]
+            place.progress("Learning to localize", number * iterations + iteration + 1, len(orders) * iterations)
+
+    overlaps = [best_overlaps(bags[row].windows, data.boxes[row], at) for row, at in zip(rows, categories, strict=True)]
+    found = [
+        {
+            "image": data.photos[row].name,
+            "class": data.classes[at],
+            "box": bags[row].windows[window].astype(float).round(4).tolist(),
+            "true": true_corners(data.boxes[row], at).round(4).tolist(),
+            "iou": None if np.isnan(overlap[window]) else float(overlap[window]),
+        }
+        for row, at, window, overlap in zip(rows, categories, chosen[1, -1], overlaps, strict=True)
+    ]
+    result = {
+        "difficulty": source,
+        "windows": float(np.mean([len(bag.windows) for bag in bags])),
+        "x": list(range(1, iterations + 1)),
+        "curves": {},
+        "findings": [],
+        "found": found,
+    }
+    if (boxed := np.flatnonzero([not np.isnan(overlap[0]) for overlap in overlaps])).size:
+        hits = np.stack([overlaps[pair][chosen[:, :, pair]] > THRESHOLD for pair in boxed], axis=2)
+        result |= _evaluate(hits, rows[boxed], categories[boxed], data, rng)
+        result |= _proposals_worth([overlaps[pair] for pair in boxed], categories[boxed])
+    return result
+
+
+def make_bags(data: LabelledPhotos, settings: Localization, place: Workplace) -> list[Bag]:
+    """The last layer's features, centred over the study and at unit length, with each photo's windows."""
+    recipe = pin(Recipe(settings.backbone, size=settings.size))
+    last_grid = partial(extract, recipe=recipe, describe=lambda layers: layers[-1].grid, device=place.device)
+    search = partial(prepared, prepare=partial(propose, most=settings.windows), at_least=SEARCH_SIDE)
+    grids = [grid.astype(np.float32) for grid in _cached(f"grid-{recipe.key}", data, last_grid, "Feature maps", place)]
+    windows = _cached(f"windows-1-{settings.windows}", data, search, "Proposing windows", place)
+    centre = np.mean([grid.mean(axis=(0, 1)) for grid in grids], axis=0)
+    for grid in grids:
+        grid -= centre
+        grid /= np.linalg.norm(grid, axis=2, keepdims=True).clip(1e-9)
+    return [Bag(*pair) for pair in zip(grids, windows, strict=True)]
+
+
+def _cached(name: str, data: LabelledPhotos, compute: Any, step: str, place: Workplace) -> Iterator[np.ndarray]:
+    sources = {photo.content_hash: photo.source for photo in data.photos}
+    arrays = cached_arrays(name, sources, compute, place.cache_dir, step, place.progress)
+    for photo, (_, array) in zip(data.photos, arrays, strict=True):
+        if not isinstance(array, np.ndarray):
+            raise HowhardError(f"image {photo.name}: {array}")
+        yield array
+
+
+def _evaluate(
+    hits: np.ndarray, rows: np.ndarray, categories: np.ndarray, data: LabelledPhotos, rng: np.random.Generator
+) -> dict[str, Any]:
+    """Intervals are from the Bayesian bootstrap over images, which never empties a small class."""
+    names, hits = (STANDARD, EASY, RANDOM), np.stack([hits[0], hits[1], hits[2:].mean(axis=0)])
+    by_class = corloc(hits, categories, np.ones(len(rows)))
+    draws = (rng.exponential(size=len(data.photos))[rows] for _ in range(_RESAMPLES))
+    mean, resampled = by_class.mean(axis=2), np.array([corloc(hits, categories, draw).mean(axis=2) for draw in draws])
+
+    def easy_beats(other: int, iteration: int, claim: str) -> dict[str, Any]:
+        gains = (values[..., 1, iteration] - values[..., other, iteration] for values in (mean, resampled))
+        return finding(claim, over_resamples(*gains))
+
+    return {
+        "curves": {"CorLoc": {name: over_resamples(mean[at], resampled[:, at]) for at, name in enumerate(names)}},
+        "by_class": {
+            data.classes[category]: dict(zip(names, by_class[:, :, at].tolist(), strict=True))
+            for at, category in enumerate(np.unique(categories))
+        },
+        "findings": [
+            easy_beats(0, -1, "Easy-to-Hard ends ahead of standard MIL"),
+            easy_beats(2, -1, "Easy-to-Hard ends ahead of random batches"),
+            easy_beats(0, 0, "Easy-to-Hard is ahead of standard MIL after one iteration"),
+        ],
+    }
+
+
+def _proposals_worth(overlaps: list[np.ndarray], categories: np.ndarray) -> dict[str, float]:
+    """`recall` is the CorLoc of always picking the best window, and `whole_photo` that of picking none."""
+    hits = np.array([[overlap.max() > THRESHOLD, overlap[0] > THRESHOLD] for overlap in overlaps]).T
+    recall, whole_photo = corloc(hits, categories, np.ones(len(overlaps))).mean(axis=1).tolist()
+    return {"recall": recall, "whole_photo": whole_photo}

@@ -1,0 +1,68 @@
+"""What every experiment is given, and what several of them derive from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from howhard.errors import HowhardError
+from howhard.progress import Progress, silent
+from predictor.learning import ScoredPhoto
+
+
+class TrueBox(NamedTuple):
+    category: int
+    corners: tuple[float, float, float, float]
+    """xmin, ymin, xmax and ymax, as shares of the width and height."""
+
+
+@dataclass(frozen=True)
+class LabelledPhotos:
+    photos: Sequence[ScoredPhoto]
+    """All different. A photo that people have not scored has NaN."""
+    classes: Sequence[str]
+    labels: np.ndarray
+    """A column a class: 1 present, 0 absent, and NaN where its only objects are marked difficult."""
+    boxes: Sequence[Sequence[TrueBox]]
+    """For evaluation only."""
+    image_sets: Sequence[str]
+
+    @property
+    def scores(self) -> np.ndarray:
+        return np.array([photo.score for photo in self.photos])
+
+    def sample(self, most: int, seed: int) -> Self:
+        """0 means all."""
+        rows = np.sort(np.random.default_rng(seed).permutation(len(self.photos))[: most or None])
+        photos, boxes, sets = self.photos, self.boxes, self.image_sets
+        return type(self)(
+            [photos[at] for at in rows],
+            self.classes,
+            self.labels[rows],
+            [boxes[at] for at in rows],
+            [sets[at] for at in rows],
+        )
+
+    def halves(self, seed: int) -> tuple[np.ndarray, np.ndarray, str]:
+        """The rows to train on and to test on, and how they were chosen."""
+        train, test = (np.flatnonzero(np.equal(self.image_sets, name)) for name in ("train", "val"))
+        if min(len(train), len(test)) >= len(self.photos) / 10:
+            return train, test, "the data set's train and val sets"
+        train, test = np.array_split(np.random.default_rng(seed).permutation(len(self.photos)), 2)
+        return train, test, "random halves"
+
+    def in_both(self, train: np.ndarray, test: np.ndarray) -> np.ndarray:
+        """The classes that are both present and absent on each side."""
+        kinds = [(self.labels[rows] == label).any(axis=0) for rows in (train, test) for label in (0, 1)]
+        if not (usable := np.flatnonzero(np.all(kinds, axis=0))).size:
+            raise HowhardError("no class is both present and absent among the training photos and the test photos")
+        return usable
+
+
+@dataclass(frozen=True)
+class Workplace:
+    cache_dir: Path
+    device: str = "auto"
+    progress: Progress = silent

@@ -1,0 +1,34 @@
+"""The parts that experiments' results share: curves with intervals, and claims with verdicts."""
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+
+def average_precision(labels: np.ndarray, decisions: np.ndarray) -> float:
+    """The area under the precision-recall steps, with ties as one step. A NaN label is left out."""
+    known = ~np.isnan(labels)
+    order = np.argsort(-decisions[known])
+    hits, ordered = labels[known][order].cumsum(), decisions[known][order]
+    ends = np.append(np.flatnonzero(np.diff(ordered)), len(ordered) - 1)
+    return float(np.diff(hits[ends], prepend=0) @ (hits[ends] / (ends + 1)) / hits[-1])
+
+
+def over_repeats(values: np.ndarray) -> dict[str, Any]:
+    """The mean over the first axis, with Student's 95% interval."""
+    count, mean = len(values), values.mean(axis=0)
+    half = special.stdtrit(count - 1, 0.975) * values.std(axis=0, ddof=1) / np.sqrt(count)
+    return {"mean": mean.tolist(), "low": (mean - half).tolist(), "high": (mean + half).tolist()}
+
+
+def over_resamples(estimate: np.ndarray, resampled: np.ndarray) -> dict[str, Any]:
+    """With the 95% percentile interval over the first axis of `resampled`."""
+    low, high = np.percentile(resampled, [2.5, 97.5], axis=0)
+    return {"mean": estimate.tolist(), "low": low.tolist(), "high": high.tolist()}
+
+
+def finding(claim: str, difference: dict[str, Any]) -> dict[str, Any]:
+    """The claim is that the difference is above zero."""
+    verdict = "holds" if difference["low"] > 0 else "reversed" if difference["high"] < 0 else "not shown"
+    return {"claim": claim, **difference, "verdict": verdict}

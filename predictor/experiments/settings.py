@@ -1,0 +1,98 @@
+"""The experiments and their settings. The command's flags and the page's forms are made from these."""
+
+from dataclasses import dataclass, field, fields
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from howhard.errors import HowhardError
+from predictor.recipe import DEFAULT_BACKBONE
+
+if TYPE_CHECKING:
+    from predictor.experiments.material import LabelledPhotos, Workplace
+
+PACINGS = ("linear", "root", "exponential", "steps")
+
+
+def setting(default: Any, about: str, least: float | None = None, most: float = 1e6, **more: Any) -> Any:
+    return field(default=default, metadata={"help": about, "least": least, "most": most, **more})
+
+
+@dataclass(frozen=True)
+class Settings:
+    title: ClassVar[str]
+    about: ClassVar[str]
+    module: ClassVar[str]
+    """Has `run(data, settings, place)`."""
+    quick: ClassVar[dict[str, Any]]
+    """For a first try, and for tests."""
+
+    backbone: str = setting(DEFAULT_BACKBONE, "what describes the photos")
+    photos: int = setting(0, "use a random sample of this many; 0 means all", 0)
+    seed: int = setting(0, "of every random choice", 0, 2**31 - 1)
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            value, rules = getattr(self, each.name), each.metadata
+            if rules["least"] is not None and not rules["least"] <= value <= rules["most"]:
+                raise HowhardError(f"{each.name} must be from {rules['least']:g} to {rules['most']:,}, not {value}")
+            if value not in rules.get("choices", [value]):
+                raise HowhardError(f"{each.name} must be one of {', '.join(rules['choices'])}, not {value!r}")
+
+    def run(self, data: "LabelledPhotos", place: "Workplace") -> dict[str, Any]:
+        data = data.sample(self.photos, self.seed)
+        return {"photos": len(data.photos), **import_module(self.module).run(data, self, place)}
+
+
+@dataclass(frozen=True)
+class Localization(Settings):
+    title = "Localization"
+    about = "Find the objects from image labels alone, and see whether starting on the easy images helps."
+    module = "predictor.experiments.localization.run"
+    quick = {"photos": 80, "iterations": 1, "random_orders": 1, "windows": 200}
+
+    size: int = setting(224, "the side of a square with as many pixels as the backbone is given", 64, 1036)
+    windows: int = setting(2000, "the most proposals an image", 1, 10_000)
+    batches: int = setting(3, "of positive images, from easy to hard", 2, 20)
+    iterations: int = setting(3, "on each batch", 1, 50)
+    random_orders: int = setting(3, "runs of the control, which takes the batches in random order", 1, 50)
+    c: float = setting(1.0, "the SVM's C", 1e-6)
+    contrast: float = setting(1.0, "how much of a window's surroundings is taken off its features", 0, 10)
+    size_preference: float = setting(0.25, "features are multiplied by the window's area to this power", 0, 1)
+
+
+@dataclass(frozen=True)
+class SelfTraining(Settings):
+    title = "Self-training"
+    about = "Let a classifier label more photos for itself, and see whether picking the easy ones helps."
+    module = "predictor.experiments.self_training"
+    quick = {"photos": 300, "repeats": 2, "start": 30, "step": 30}
+
+    repeats: int = setting(20, "each with another labelled set", 2, 1000)
+    start: int = setting(0, "labelled photos to start with; 0 means the paper's 500, or its share of fewer photos", 0)
+    step: int = setting(50, "photos added at a time", 1)
+    shortlist: int = setting(0, "the least confident that the easiest are taken from; 0 scales the paper's 2,000", 0)
+    c: float = setting(10.0, "the SVM's C", 1e-6)
+
+
+@dataclass(frozen=True)
+class Curriculum(Settings):
+    title = "Curriculum"
+    about = "Train a network on easy photos first, in random order and on hard photos first, on one budget."
+    module = "predictor.experiments.curriculum.run"
+    quick = {"photos": 300, "repeats": 2, "epochs": 4}
+
+    network: str = setting(
+        "head", "head: two layers on frozen features; whole: a timm backbone too, for a GPU", choices=("head", "whole")
+    )
+    repeats: int = setting(10, "each with other starting weights and other wrong labels", 2, 1000)
+    epochs: int = setting(12, "each of as many photos as the training set has", 2, 1000)
+    noise: float = setting(0.4, "the share of photos that get another photo's labels, in the noisy runs", 0.01, 1)
+    pacing: str = setting("linear", "how the share of photos in use grows", choices=PACINGS)
+    size: int = setting(160, "the photos' side in pixels, for the whole network", 32, 1024)
+
+
+EXPERIMENTS: dict[str, type[Settings]] = {
+    "localization": Localization,
+    "self-training": SelfTraining,
+    "curriculum": Curriculum,
+}
