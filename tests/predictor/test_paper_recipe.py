@@ -52,9 +52,7 @@ def test_the_features_are_those_of_plain_timm(lesson):
     import torch
     from torchvision.transforms import functional
 
-    network = timm.create_model(
-        "test_resnet", num_classes=3, checkpoint_path=f"{lesson.backbones[0]}/model.safetensors"
-    )
+    network = timm.create_model("test_resnet", checkpoint_path=f"{lesson.backbones[0]}/model.safetensors")
     photo, colours = picture(0, 30, (64, 64)), network.pretrained_cfg
     crops = [ImageOps.mirror(photo).crop((x, y, x + 32, y + 32)) for y in (0, 32) for x in (0, 32)]
     batch = functional.normalize(torch.stack([*map(functional.to_tensor, crops)]), colours["mean"], colours["std"])
