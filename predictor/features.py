@@ -91,7 +91,7 @@ def _in_batches(
     """The next window of photos is decoded while this one runs, in batches of one shape."""
     on_gpu = backbone.device.type == "cuda"
     window, batch = (_GPU_WINDOW, _GPU_BATCH) if on_gpu else (_AHEAD, _CPU_BATCH)
-    decoded = prepared(sources, backbone.pixels, 2 * size, ahead_by=window)
+    decoded: Iterator[Any] = prepared(sources, backbone.pixels, 2 * size, ahead_by=window)
     while results := list(islice(decoded, window)):
         by_shape = defaultdict(list)
         for place, pixels in enumerate(results):

@@ -31,7 +31,7 @@ class Scale:
 
     def __call__(self, raw: ArrayLike) -> np.ndarray:
         """The rows score, percentile, low and high."""
-        return np.array([np.interp(raw, self.table[0], row) for row in self.table[1:]])
+        return np.array([np.interp(np.asarray(raw), self.table[0], row) for row in self.table[1:]])
 
     @classmethod
     def fit(cls, raw: np.ndarray, scores: np.ndarray, all_scores: np.ndarray) -> "Scale":

@@ -15,7 +15,7 @@ class ExperimentForm(forms.Form):
         self.kind = kind
         for each in fields(EXPERIMENTS[kind]):
             rules, name = each.metadata, each.name
-            shared = {"required": False, "help_text": f"{rules['help'][0].upper()}{rules['help'][1:]}."}
+            shared: dict[str, Any] = {"required": False, "help_text": f"{rules['help'][0].upper()}{rules['help'][1:]}."}
             if name == "backbone":
                 self.fields[name] = forms.ChoiceField(choices=list(SUGGESTED_BACKBONES.items()), **shared)
             elif "choices" in rules:

@@ -68,5 +68,5 @@ def _chart(result: dict[str, Any], lines: dict[str, dict[str, list[float]]]) -> 
         means.append(shared | {"x": x, "y": line["mean"], "name": name, "line": style})
         band = {"x": x + x[::-1], "y": line["high"] + line["low"][::-1], "fill": "toself", "fillcolor": colour}
         bands.append(shared | band | {"opacity": 0.1, "line": {"width": 0}, "hoverinfo": "skip", "showlegend": False})
-    axes = {"xaxis": {"tickvals": x[:: len(x) // 13 + 1]}, "yaxis": {"tickformat": ".1~%"}}
+    axes: dict[str, Any] = {"xaxis": {"tickvals": x[:: len(x) // 13 + 1]}, "yaxis": {"tickformat": ".1~%"}}
     return figure(bands + means, *AXES[result["experiment"]], showlegend=True, height=340 + 10 * len(lines), **axes)

@@ -42,8 +42,8 @@ class _Graph:
 
     def embed(self) -> str:
         kernel, bias = self.pair("embeddings.patch_embeddings.projection")
-        kernel = kernel.transpose(0, 2, 3, 1) / np.float32(IMAGENET_SD)
-        bias = bias - (kernel * np.float32(IMAGENET_MEAN)).sum(axis=(1, 2, 3))
+        kernel = kernel.transpose(0, 2, 3, 1) / np.array(IMAGENET_SD, np.float32)
+        bias = bias - (kernel * np.array(IMAGENET_MEAN, np.float32)).sum(axis=(1, 2, 3))
         pixels = self.apply("Cast", "patches", to=TensorProto.FLOAT)
         patches = self.exact_linear(pixels, kernel.reshape(len(kernel), -1) / 255, bias)
         tokens = self.apply("Concat", self.weights["embeddings.cls_token"], patches, axis=1)

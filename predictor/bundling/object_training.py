@@ -51,7 +51,9 @@ class Examples:
             maps.append(object_map(its_boxes, rows, columns, classes)[chosen].astype(np.float16))
         known = np.array([facts(each) for each in boxes], np.float32)
         known = (known - known.mean(axis=0)) / known.std(axis=0).clip(1e-6)
-        return cls(*(torch.from_numpy(np.array(part)) for part in (tokens, maps, known)), centre, basis, classes)
+        by_photo = {"tokens": tokens, "maps": maps, "facts": known}
+        tensors = {name: torch.from_numpy(np.array(part)) for name, part in by_photo.items()}
+        return cls(**tensors, centre=centre, basis=basis, classes=classes)
 
 
 def train_head(examples: Examples, rows: np.ndarray, targets: np.ndarray, teacher: np.ndarray) -> ObjectHead:

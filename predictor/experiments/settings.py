@@ -56,8 +56,13 @@ class Localization(Settings):
     iterations: int = setting(3, "on each batch", 1, 50)
     random_orders: int = setting(3, "runs of the control, which takes the batches in random order", 1, 50)
     c: float = setting(1.0, "the SVM's C", 1e-6)
-    contrast: float = setting(1.0, "how much of a window's surroundings is taken off its features", 0, 10)
-    size_preference: float = setting(0.25, "features are multiplied by the window's area to this power", 0, 1)
+    selection: str = setting(
+        "overlap",
+        "overlap: the window that best fits where the SVM scores high; score: the one that it scores highest",
+        choices=("overlap", "score"),
+    )
+    threshold: float = setting(0.72, "for overlap, the share of an image's top score that counts as high", 0, 1)
+    size_preference: float = setting(0.28, "features are multiplied by the window's area to this power", 0, 1)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 
-from predictor.experiments.localization.windows import pooled
+from predictor.experiments.localization.windows import pooled, tightest
 from predictor.experiments.settings import Localization
 
 _MINED_FROM = 400  # images an iteration
@@ -57,7 +57,8 @@ class Learner:
         rows = np.flatnonzero(chosen >= 0)
         if order is not None:
             rows = rows[np.argsort(order[rows], kind="stable")][: int(np.ceil(share * len(rows) - 1e-9))]
-        return np.concatenate([self._pool(self.bags[row].grid, self.bags[row].windows[[chosen[row]]]) for row in rows])
+        bags = {row: self.bags[row] for row in rows.tolist()}
+        return np.concatenate([self._pool(bag.grid, bag.windows[[chosen[row]]]) for row, bag in bags.items()])
 
     def _train(self, positives: np.ndarray, negatives: np.ndarray) -> tuple[np.ndarray, float]:
         svm = LinearSVC(C=self.settings.c, class_weight="balanced", dual=True, tol=0.03, random_state=0)
@@ -69,7 +70,11 @@ class Learner:
         chosen = np.full(self.labels.shape, -1)
         for row, bag in enumerate(self.bags):
             if (present := self.labels[row] == 1).any():
-                chosen[row, present] = self._pool(bag.grid @ weights[present].T, bag.windows).argmax(axis=0)
+                maps = bag.grid @ weights[present].T
+                if self.settings.selection == "overlap":
+                    chosen[row, present] = tightest(maps, bag.windows, self.settings.threshold)
+                else:
+                    chosen[row, present] = self._pool(maps, bag.windows).argmax(axis=0)
         return chosen
 
     def _hard_negatives(self, weights: np.ndarray, biases: np.ndarray, rng: np.random.Generator) -> list[list]:
@@ -84,4 +89,4 @@ class Learner:
         return mined
 
     def _pool(self, grid: np.ndarray, windows: np.ndarray) -> np.ndarray:
-        return pooled(grid, windows, self.settings.contrast, self.settings.size_preference)
+        return pooled(grid, windows, self.settings.size_preference)

@@ -10,7 +10,7 @@ from howhard.errors import HowhardError
 from predictor.experiments.descriptions import predicted_difficulty
 from predictor.experiments.localization.corloc import THRESHOLD, best_overlaps, corloc, true_corners
 from predictor.experiments.localization.mil import Bag, Learner
-from predictor.experiments.localization.windows import SEARCH_SIDE, propose
+from predictor.experiments.localization.windows import SEARCH_SIDE, propose, smoothed
 from predictor.experiments.material import LabelledPhotos, Workplace
 from predictor.experiments.results import finding, over_resamples
 from predictor.experiments.settings import Localization
@@ -40,7 +40,8 @@ def run(data: LabelledPhotos, settings: Localization, place: Workplace) -> dict[
             chosen[number, iteration] = windows[rows, columns]
             place.progress("Learning to localize", number * iterations + iteration + 1, len(orders) * iterations)
 
-    overlaps = [best_overlaps(bags[row].windows, data.boxes[row], at) for row, at in zip(rows, categories, strict=True)]
+    pairs: list[list[int]] = np.column_stack([rows, categories]).tolist()
+    overlaps = [best_overlaps(bags[row].windows, data.boxes[row], at) for row, at in pairs]
     found = [
         {
             "image": data.photos[row].name,
@@ -49,7 +50,7 @@ def run(data: LabelledPhotos, settings: Localization, place: Workplace) -> dict[
             "true": true_corners(data.boxes[row], at).round(4).tolist(),
             "iou": None if np.isnan(overlap[window]) else float(overlap[window]),
         }
-        for row, at, window, overlap in zip(rows, categories, chosen[1, -1], overlaps, strict=True)
+        for (row, at), window, overlap in zip(pairs, chosen[1, -1], overlaps, strict=True)
     ]
     result = {
         "difficulty": source,
@@ -67,17 +68,14 @@ def run(data: LabelledPhotos, settings: Localization, place: Workplace) -> dict[
 
 
 def make_bags(data: LabelledPhotos, settings: Localization, place: Workplace) -> list[Bag]:
-    """The last layer's features, centred over the study and at unit length, with each photo's windows."""
+    """The last layer's features, centred over the study and smoothed, with each photo's windows."""
     recipe = pin(Recipe(settings.backbone, size=settings.size))
     last_grid = partial(extract, recipe=recipe, describe=lambda layers: layers[-1].grid, device=place.device)
     search = partial(prepared, prepare=partial(propose, most=settings.windows), at_least=SEARCH_SIDE)
-    grids = [grid.astype(np.float32) for grid in _cached(f"grid-{recipe.key}", data, last_grid, "Feature maps", place)]
+    grids = list(_cached(f"grid-{recipe.key}", data, last_grid, "Extracting feature maps", place))
     windows = _cached(f"windows-1-{settings.windows}", data, search, "Proposing windows", place)
-    centre = np.mean([grid.mean(axis=(0, 1)) for grid in grids], axis=0)
-    for grid in grids:
-        grid -= centre
-        grid /= np.linalg.norm(grid, axis=2, keepdims=True).clip(1e-9)
-    return [Bag(*pair) for pair in zip(grids, windows, strict=True)]
+    centre = np.mean([grid.mean(axis=(0, 1), dtype=np.float32) for grid in grids], axis=0)
+    return [Bag(smoothed(grid - centre), its) for grid, its in zip(grids, windows, strict=True)]
 
 
 def _cached(name: str, data: LabelledPhotos, compute: Any, step: str, place: Workplace) -> Iterator[np.ndarray]:

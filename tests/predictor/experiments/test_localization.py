@@ -3,7 +3,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from predictor.experiments.localization.mil import Bag, Learner
-from predictor.experiments.localization.windows import WHOLE, iou, pooled, propose
+from predictor.experiments.localization.windows import WHOLE, iou, pooled, propose, tightest
 from predictor.experiments.settings import Localization
 
 pytestmark = pytest.mark.database_free
@@ -26,13 +26,18 @@ def found_share(chosen, truth):
     return np.mean([iou(WINDOWS[[row.max()]], true)[0, 0] > 0.5 for row, true in zip(chosen, truth, strict=True)])
 
 
-def test_pooling_is_the_mean_inside_less_the_mean_around():
+def test_pooling_is_the_mean_inside_scaled_by_the_area():
     grid = np.random.default_rng(0).normal(size=(8, 16, 3))
-    inside, wider = grid[2:6, 4:12], grid[1:7, 2:14]
-    around = (wider.sum(axis=(0, 1)) - inside.sum(axis=(0, 1))) / (72 - 32)
-    found = pooled(grid, np.array([[0.25, 0.25, 0.75, 0.75]]), contrast=0.7, size_preference=0.5)
-    np.testing.assert_allclose(found[0], (inside.mean(axis=(0, 1)) - 0.7 * around) * 0.5, atol=1e-6)
-    np.testing.assert_allclose(pooled(grid, np.array([[0, 0, 1 / 32, 1 / 16]]), 0, 0)[0], grid[0, 0], atol=1e-6)
+    found = pooled(grid, np.array([[0.25, 0.25, 0.75, 0.75]]), size_preference=0.5)
+    np.testing.assert_allclose(found[0], grid[2:6, 4:12].mean(axis=(0, 1)) * 0.5, atol=1e-6)
+    np.testing.assert_allclose(pooled(grid, np.array([[0, 0, 1 / 32, 1 / 16]]), 0)[0], grid[0, 0], atol=1e-6)
+
+
+def test_overlap_takes_the_whole_object_where_the_mean_takes_its_best_part():
+    scores = np.zeros((8, 8, 1), "f")
+    scores[2:6, 1:7], scores[2, 1] = 0.8, 1
+    assert (WINDOWS[pooled(scores, WINDOWS, 0).argmax()] * 8).tolist() == [1, 2, 2, 3]
+    assert (WINDOWS[tightest(scores, WINDOWS, 0.65)[0]] * 8).tolist() == [1, 2, 7, 6]
 
 
 def test_proposals_hold_a_plain_object_and_are_the_same_each_time():
@@ -43,9 +48,10 @@ def test_proposals_hold_a_plain_object_and_are_the_same_each_time():
     np.testing.assert_array_equal(propose(photo, 3), windows[:3])
 
 
-def test_planted_objects_are_found_from_image_labels_alone():
+@pytest.mark.parametrize("selection", ["overlap", "score"])
+def test_planted_objects_are_found_from_image_labels_alone(selection):
     bags, labels, truth = planted(30, np.random.default_rng(0))
-    *_, chosen = Learner(bags, labels, Localization(iterations=1)).run(None)
+    *_, chosen = Learner(bags, labels, Localization(iterations=1, selection=selection)).run(None)
     assert ((chosen >= 0) == labels).all()
     assert found_share(chosen, truth) == 1
 
