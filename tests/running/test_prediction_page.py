@@ -6,9 +6,10 @@ from PIL import ExifTags, Image
 from playwright.sync_api import expect
 
 from tests.support.datasets import encoded, picture
+from tests.support.server import PATIENCE_SECONDS
 from tests.support.studies import command
 
-SLOW = {"timeout": 90_000}
+SLOW = {"timeout": 1000 * PATIENCE_SECONDS}
 DROP = """(files) => {
     const dataTransfer = new DataTransfer();
     for (const [name, bytes] of files) dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
