@@ -13,12 +13,10 @@ from howhard.errors import HowhardError
 from howhard.files.atomic import replacing
 from predictor.learning import Scorer
 from predictor.presets import scorer_class
-from predictor.recipe import DEFAULT_BACKBONE
+from predictor.recipe import QUALITIES
 from predictor.scale import Scale
 
 FORMAT_VERSION = 1
-QUALITIES = {"fast": DEFAULT_BACKBONE, "best": "facebook/dinov2-base"}
-"""The backbone of each model that ships in the package."""
 DEFAULT_QUALITY = "fast"
 _SCORERS_OWN = "scorer."
 

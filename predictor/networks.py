@@ -22,11 +22,14 @@ def choose_device(name: str) -> torch.device:
     return torch.device(name)
 
 
-def load_timm(folder: Path, config: Mapping[str, Any]) -> torch.nn.Module:
+def load_timm(folder: Path, config: Mapping[str, Any], size: int) -> torch.nn.Module:
     import timm
 
     weights = folder / "model.safetensors"
-    return timm.create_model(config["architecture"], num_classes=config.get("num_classes"), checkpoint_path=weights)
+    module = timm.create_model(config["architecture"], num_classes=config.get("num_classes"), checkpoint_path=weights)
+    if (takes := module.pretrained_cfg).get("fixed_input_size") and size != (side := takes["input_size"][-1]):
+        raise HowhardError(f"{config['architecture']} takes photos of {side} pixels only; set size to {side}")
+    return module
 
 
 class _TorchBackbone:
@@ -69,7 +72,7 @@ class Timm(_TorchBackbone):
     """Its last two stages. Photos are squeezed to a square, which every timm model takes."""
 
     def __init__(self, folder: Path, config: Mapping[str, Any], size: int, device: str) -> None:
-        super().__init__(load_timm(folder, config), config, size, device)
+        super().__init__(load_timm(folder, config, size), config, size, device)
 
     def pixels(self, photo: Image.Image) -> np.ndarray:
         return np.asarray(photo.resize((self.size, self.size), Image.Resampling.BICUBIC))

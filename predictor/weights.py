@@ -8,6 +8,11 @@ from howhard.errors import HowhardError
 from predictor.recipe import EDGE_BACKBONE, Recipe
 
 _FILES = ["config.json", "model.safetensors"]
+_BUNDLED_REVISIONS = {
+    "facebook/dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    "facebook/dinov2-base": "f9e44c814b77203eaa57a6bdbbd535f21ede1415",
+}
+"""Also the default for these backbones, so that one download serves everything, offline too."""
 
 
 def pin(recipe: Recipe) -> Recipe:
@@ -37,10 +42,11 @@ def _download(recipe: Recipe) -> Path:
 
     disable_progress_bars()
     cause = f"it has no {' and '.join(_FILES)}"
+    revision = recipe.revision or _BUNDLED_REVISIONS.get(recipe.backbone)
     for cached_only in (True, False):
         try:
             folder = snapshot_download(
-                recipe.backbone, revision=recipe.revision or None, allow_patterns=_FILES, local_files_only=cached_only
+                recipe.backbone, revision=revision, allow_patterns=_FILES, local_files_only=cached_only
             )
         except Exception as error:  # the hub's client raises its HTTP library's errors as well as its own
             cause = type(error).__name__

@@ -3,6 +3,8 @@ from typing import Any
 
 from django import forms
 
+from howhard.errors import HowhardError
+from howhard.filters import sentence
 from predictor.experiments.settings import EXPERIMENTS
 from predictor.recipe import SUGGESTED_BACKBONES
 
@@ -25,6 +27,13 @@ class ExperimentForm(forms.Form):
                 self.fields[name] = number(min_value=rules["least"], max_value=rules["most"], **shared)
                 self.fields[name].widget.attrs["placeholder"] = each.default
 
-    def job_arguments(self) -> dict[str, Any]:
+    def clean(self) -> dict[str, Any]:
         chosen = {name: value for name, value in self.cleaned_data.items() if value not in (None, "")}
-        return {"kind": self.kind, "chosen": chosen, "quick": "quick" in self.data}
+        try:
+            EXPERIMENTS[self.kind](**chosen)
+        except HowhardError as error:
+            raise forms.ValidationError(sentence(str(error))) from error
+        return chosen
+
+    def job_arguments(self) -> dict[str, Any]:
+        return {"kind": self.kind, "chosen": self.cleaned_data, "quick": "quick" in self.data}

@@ -17,13 +17,14 @@ _COLOURS = {
     "Easy first": BLUE,
     "Hard first": ORANGE,
     "PRdifficulty": BLUE,
+    "PRdifficulty with true labels": BLUE,
     "GTdifficulty": "#2a9d8f",
     "LOconfidence+PRdifficulty": "#9b5de5",
     "HIconfidence": "#d4a017",
     "LOconfidence": ORANGE,
     "BASIC": INK,
 }
-_REFERENCES = ("BASIC", "RAND with true labels")
+_REFERENCES = ("BASIC", "RAND with true labels", "PRdifficulty with true labels")
 
 
 def panels(result: dict[str, Any]) -> list[dict[str, Any]]:
@@ -53,7 +54,7 @@ def as_lines(result: dict[str, Any]) -> Iterator[str]:
     for panel in panels(result):
         yield f"\n{panel['title']}, at the end (95% interval)"
         for end in panel["ends"]:
-            yield f"  {end['name']:<28}{end['mean']:6.1%}  ({end['low']:.1%} to {end['high']:.1%})"
+            yield f"  {end['name']:<31}{end['mean']:6.1%}  ({end['low']:.1%} to {end['high']:.1%})"
     yield ""
     for claim in result["findings"]:
         yield f"{claim['claim']}: {claim['verdict']}, {in_points(claim)}"

@@ -31,6 +31,11 @@ def load_backbone(recipe: Recipe, device: str) -> tuple[Backbone, bool]:
     return (TorchDinov2 if is_dinov2 else Timm)(folder, config, recipe.size, device), True
 
 
+def device_mark(device: str) -> str:
+    """For a cache's name. A CPU and a GPU round differently, and a result must not depend on which ran first."""
+    return "" if _is_cpu(device) else "-cuda"
+
+
 def _is_cpu(device: str) -> bool:
     """Without NVIDIA's driver there is no need to ask torch, which takes seconds to load."""
     if device == "cpu" or (device == "auto" and not _has_cuda_driver()):

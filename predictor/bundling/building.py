@@ -51,7 +51,7 @@ class Builder:
         )
 
     def fit(self, rows: np.ndarray) -> OnePassScorer:
-        """Neither the scores nor the boxes of other photos have a say."""
+        """Other photos' scores have no say. Their tokens and boxes only set the units of the inputs and facts."""
         targets, teacher = rank_targets(self.scores[rows]), self.teacher[rows]
         head = train_head(self.examples, rows, targets, teacher)
         ridge = Ridge(self.pooled[rows]).fit(targets + _TEACHERS_SHARE * (teacher - targets), [_PENALTY])

@@ -10,6 +10,7 @@ import numpy as np
 from howhard.errors import HowhardError
 from howhard.progress import Progress
 from predictor.backbones import Layer
+from predictor.backbones.loading import device_mark
 from predictor.feature_cache import cached_arrays
 from predictor.features import extract
 from predictor.learning import ScoredPhoto
@@ -23,7 +24,8 @@ def photo_layers(
     """Each photo's layers, as a batch of one, in 16 bits."""
     sources = {photo.content_hash: photo.source for photo in photos}
     compute = partial(extract, recipe=recipe, describe=_packed, device=device)
-    found = dict(cached_arrays(f"tokens-{recipe.key}", sources, compute, cache_dir, "Extracting tokens", progress))
+    name = f"tokens-{recipe.key}{device_mark(device)}"
+    found = dict(cached_arrays(name, sources, compute, cache_dir, "Extracting tokens", progress))
     unpacked = []
     for photo in photos:
         if not isinstance(packed := found[photo.content_hash], np.ndarray):

@@ -10,8 +10,8 @@ from howhard.errors import HowhardError
 from howhard.files.csv_export import csv_lines
 from howhard.progress import terminal_progress
 from predictor.inference import DETAILS, NamedPhoto, Prediction, name_photos, predict_each
-from predictor.model import DEFAULT_QUALITY, QUALITIES, Model
-from predictor.recipe import DEVICES
+from predictor.model import DEFAULT_QUALITY, Model
+from predictor.recipe import DEVICES, QUALITIES
 
 HELP = "Predict how hard photos are to search, and write CSV (image,score) to standard output. Higher is harder."
 SIMULATED = "This model learned from simulated annotators, not from people."

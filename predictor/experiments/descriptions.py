@@ -29,8 +29,17 @@ def unit_features(data: LabelledPhotos, backbone: str, train: np.ndarray, place:
 def predicted_difficulty(data: LabelledPhotos, backbone: str, place: Workplace) -> tuple[np.ndarray, str]:
     """From pixels, never by a model that learned from the photo. Also says which model that was."""
     scores, hashes = data.scores, [photo.content_hash for photo in data.photos]
-    if (scored := np.isfinite(scores)).sum() < max(MIN_PHOTOS, len(scores) / 2):
-        return _by_the_bundled_model(data, place), "the bundled model"
+    scored, bundled = np.isfinite(scores), Model.load()
+    seen = bundled.learned_from.intersection(hashes)
+    if not seen and scored.sum() < max(MIN_PHOTOS, len(scores) / 2):
+        scorer = cast(OnePassScorer, bundled.scorer)
+        vectors = scorer.describer.matrix(data.photos, place.cache_dir, place.device, place.progress)
+        return scorer(vectors), "the bundled model"
+    if scored.sum() < MIN_PHOTOS:
+        raise HowhardError(
+            f"the bundled model learned from {len(seen):,} of these photos; import the study's scores, so that "
+            "difficulty can be predicted out of fold"
+        )
     describer, _ = describer_and_start(Recipe(backbone))
     vectors = describer.matrix(data.photos, place.cache_dir, place.device, place.progress)
     fold_of, predicted = folds_by_key(hashes, FOLDS), np.empty(len(scores))
@@ -40,14 +49,3 @@ def predicted_difficulty(data: LabelledPhotos, backbone: str, place: Workplace) 
         scorer, _ = fit_afresh(describer, vectors[learning], rank_targets(scores[learning]))
         predicted[fold_of == fold] = scorer(vectors[fold_of == fold])
     return predicted, f"ridge regression on the study's own scores, out of {FOLDS} folds"
-
-
-def _by_the_bundled_model(data: LabelledPhotos, place: Workplace) -> np.ndarray:
-    model = Model.load()
-    if seen := model.learned_from.intersection(photo.content_hash for photo in data.photos):
-        raise HowhardError(
-            f"the bundled model learned from {len(seen):,} of these photos; import the study's scores, so that "
-            "difficulty can be predicted out of fold"
-        )
-    scorer = cast(OnePassScorer, model.scorer)
-    return scorer(scorer.describer.matrix(data.photos, place.cache_dir, place.device, place.progress))

@@ -20,7 +20,8 @@ from predictor.experiments.settings import SelfTraining
 PAPERS_CLASSES = ("aeroplane", "bird", "car", "cat", "chair", "dog", "person")
 PAPERS_TRAINING_PHOTOS, PAPERS_START, PAPERS_SHORTLIST = 5717, 500, 2000
 AS_PAPER, BALANCED = "The paper's protocol", "Class-balanced selection"
-BASIC, TRUE_LABELS = "BASIC", "RAND with true labels"
+BASIC, TRUE_LABELS = "BASIC", " with true labels"
+MAX_PHOTOS = 30_000  # the products of their pairs take about 2 GB
 _GROWTH = 3
 _COMMON = 0.05
 
@@ -80,13 +81,13 @@ class Problem:
             count, decisions = sizes[len(precisions)] - size, decisions[free]
             if balanced:  # move the boundary to where the pool has as many positives as the labelled set foretells
                 decisions -= np.quantile(decisions, np.clip(1 - (foretold - given.sum()) / len(free), 0, 1))
-            ranked = HEURISTICS.get(heuristic, HEURISTICS["RAND"])(self.pool.narrowed(free, decisions))
+            ranked = HEURISTICS[heuristic.removesuffix(TRUE_LABELS)](self.pool.narrowed(free, decisions))
             if balanced:
                 wanted = np.clip(round(prior * (len(used) + count) - given.sum()), 0, count)
                 positives = ranked[decisions[ranked] > 0][:wanted]
                 ranked = np.concatenate([positives, ranked[decisions[ranked] <= 0]])
             picked = ranked[:count]
-            guesses = self.labels[free[picked]] if heuristic == TRUE_LABELS else decisions[picked] > 0
+            guesses = self.labels[free[picked]] if heuristic.endswith(TRUE_LABELS) else decisions[picked] > 0
             used, given, free = np.append(used, free[picked]), np.append(given, guesses), np.delete(free, picked)
         added = slice(len(self.labelled), None)
         return precisions, np.bincount((2 * self.labels[used[added]] + given[added]).astype(int), minlength=4)
@@ -99,6 +100,8 @@ class Problem:
 
 
 def run(data: LabelledPhotos, settings: SelfTraining, place: Workplace) -> dict[str, Any]:
+    if len(data.photos) > MAX_PHOTOS:
+        raise HowhardError(f"self-training takes at most {MAX_PHOTOS:,} photos; set `photos` to use a sample")
     train, test, split = data.halves(settings.seed)
     classes = _classes(data, train, test)
     share = min(1, len(train) / PAPERS_TRAINING_PHOTOS)
@@ -113,7 +116,8 @@ def run(data: LabelledPhotos, settings: SelfTraining, place: Workplace) -> dict[
     features = unit_features(data, settings.backbone, train, place)
     gram, to_test, human = features[train] @ features[train].T, features[train] @ features[test].T, data.scores[train]
     names = [name for name in HEURISTICS if name != "GTdifficulty" or np.isfinite(human).mean() >= 0.5]
-    runs = [*((AS_PAPER, name) for name in [*names, TRUE_LABELS]), *((BALANCED, name) for name in names)]
+    controls = [name + TRUE_LABELS for name in ("RAND", "PRdifficulty")]
+    runs = [*((AS_PAPER, name) for name in names + controls), *((BALANCED, name) for name in names)]
 
     precisions = np.empty((settings.repeats, len(runs), len(classes), len(sizes)))
     counts, rng = np.zeros((len(runs), 4), int), np.random.default_rng(settings.seed)
@@ -166,6 +170,7 @@ def _summary(by_run: dict[tuple[str, str], np.ndarray]) -> dict[str, Any]:
         (AS_PAPER, "PRdifficulty", "RAND"),
         (AS_PAPER, BASIC, "RAND"),
         (AS_PAPER, BASIC, "LOconfidence"),
+        (AS_PAPER, "PRdifficulty" + TRUE_LABELS, BASIC),
         (BALANCED, "PRdifficulty", BASIC),
         (BALANCED, "PRdifficulty", "RAND"),
     ]

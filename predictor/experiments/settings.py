@@ -5,11 +5,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from howhard.errors import HowhardError
-from predictor.recipe import DEFAULT_BACKBONE
+from predictor.recipe import DEFAULT_BACKBONE, EDGE_BACKBONE, QUALITIES
 
 if TYPE_CHECKING:
     from predictor.experiments.material import LabelledPhotos, Workplace
 
+NEEDS_TIMM = "the whole network needs a timm backbone, such as timm/resnet18.a1_in1k"
 PACINGS = ("linear", "root", "exponential", "steps")
 
 
@@ -70,7 +71,7 @@ class SelfTraining(Settings):
     title = "Self-training"
     about = "Let a classifier label more photos for itself, and see whether picking the easy ones helps."
     module = "predictor.experiments.self_training"
-    quick = {"photos": 300, "repeats": 2, "start": 30, "step": 30}
+    quick = {"photos": 300, "repeats": 2, "step": 10}
 
     repeats: int = setting(20, "each with another labelled set", 2, 1000)
     start: int = setting(0, "labelled photos to start with; 0 means the paper's 500, or its share of fewer photos", 0)
@@ -94,6 +95,11 @@ class Curriculum(Settings):
     noise: float = setting(0.4, "the share of photos that get another photo's labels, in the noisy runs", 0.01, 1)
     pacing: str = setting("linear", "how the share of photos in use grows", choices=PACINGS)
     size: int = setting(160, "the photos' side in pixels, for the whole network", 32, 1024)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.network == "whole" and self.backbone in (EDGE_BACKBONE, *QUALITIES.values()):
+            raise HowhardError(NEEDS_TIMM)
 
 
 EXPERIMENTS: dict[str, type[Settings]] = {

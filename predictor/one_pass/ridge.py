@@ -22,7 +22,7 @@ class RidgeFit:
     intercept: float
     penalty: float
     left_out: np.ndarray
-    """Each photo's prediction from all the others."""
+    """Each photo's prediction from all the others, around the mean of all."""
 
 
 class Ridge:
@@ -55,7 +55,9 @@ class Ridge:
         errors = residuals / np.maximum(freedom - 1 / len(targets), 1e-9)  # the intercept's leverage is 1/n
         best = int(np.argmin(np.square(errors).mean(axis=0)))
         weights = directions[:, best] * self.gain
-        return RidgeFit(weights, mean - float(self.centre @ weights), penalties[best], targets - errors[:, best])
+        # The others' mean is the lower the higher a photo's own target is, which would order a weak fit backwards.
+        left_out = targets - errors[:, best] + (targets - mean) / (len(targets) - 1)
+        return RidgeFit(weights, mean - float(self.centre @ weights), penalties[best], left_out)
 
     def _solve_dual(self, targets: np.ndarray, shrunk: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For each penalty: the weights, the residuals, and one less each photo's leverage."""

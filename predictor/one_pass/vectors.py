@@ -11,6 +11,7 @@ import numpy as np
 from howhard.files.photos import DamagedPhoto
 from howhard.progress import Progress, silent
 from predictor.backbones import Layer
+from predictor.backbones.loading import device_mark
 from predictor.features import Source, extract
 from predictor.learning import ScoredPhoto
 from predictor.one_pass.objects import ObjectHead
@@ -43,4 +44,5 @@ class Describer:
     ) -> np.ndarray:
         """A 16-bit row a photo, by way of the cache."""
         compute = partial(self.each, device=device)
-        return cached_rows(self.cache_name, photos, compute, cache_dir, "Extracting features", progress)
+        name = self.cache_name + device_mark(device)
+        return cached_rows(name, photos, compute, cache_dir, "Extracting features", progress)

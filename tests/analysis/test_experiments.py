@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,8 +15,12 @@ from howhard.errors import HowhardError
 from howhard.jobs import running
 from howhard.jobs.models import Job
 from predictor.experiments.descriptions import predicted_difficulty
+from predictor.experiments.localization.mil import Learner
 from predictor.experiments.material import Workplace
+from predictor.model import Model
 from predictor.recipe import EDGE_BACKBONE
+from predictor.training import train
+from tests.support.cluttered import cluttered_photos
 from tests.support.datasets import encoded
 from tests.support.studies import command
 from tests.support.tiny_network import write_backbone
@@ -95,7 +100,7 @@ def test_self_training_starts_from_its_page(planted, admin_client, monkeypatch):
     result = admin_client.get(f"{address}result.json").json()
     assert (result["x"], result["settings"]["repeats"]) == ([6, 12, 18], 2)
     curves = result["curves"]["The paper's protocol"]
-    assert len(curves) == 8
+    assert len(curves) == 9
     assert {line["mean"][0] for line in curves.values()} == set(curves["BASIC"]["mean"])
     assert curves["RAND with true labels"]["mean"][-1] > curves["BASIC"]["mean"][-1]
     assert admin_client.get(f"{address}coco.json").status_code == 404
@@ -119,10 +124,27 @@ def test_a_photos_own_score_has_no_say_in_its_predicted_difficulty(planted, tmp_
         return predicted_difficulty(data, EDGE_BACKBONE, Workplace(tmp_path))[0]
 
     before = predicted()
+    assert np.corrcoef(before, labelled_photos(planted, planted.score_sets.active()).scores)[0, 1] > 0.5
     planted.score_sets.get().scores.filter(image__name="i00").update(score=99)
     after = predicted()
     assert after[0] == before[0]
     assert (after != before).any()
+
+
+@pytest.mark.database_free
+def test_with_no_scores_the_bundled_model_orders_the_batches_unless_it_knows_the_photos(planted, tmp_path, monkeypatch):
+    model = train(cluttered_photos(24), tmp_path, backbones=[EDGE_BACKBONE]).model
+    monkeypatch.setattr(Model, "load", lambda: model)
+    orders, learn = [], Learner.run
+    monkeypatch.setattr(Learner, "run", lambda self, order: orders.append(order) or learn(self, order))
+    data = labelled_photos(planted, None)
+    planted.score_sets.all().delete()
+    assert run("localization")["difficulty"] == "the bundled model"
+    assert orders[0] is None
+    assert orders[1] == pytest.approx(list(model.scorer.raw_scores([photo.source for photo in data.photos], "cpu")))
+    model = replace(model, learned_from=frozenset([data.photos[0].content_hash]))
+    with pytest.raises(HowhardError, match="learned from 1 of these photos"):
+        run("localization")
 
 
 @pytest.mark.database_free

@@ -40,7 +40,7 @@ def children_of(pid):
 def test_from_a_wheel_the_demo_serves_and_a_users_folders_shadow_nothing(tmp_path):
     subprocess.run([sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "-w", tmp_path, ROOT], check=True)
     program = install(tmp_path / "env", next(tmp_path.glob("*.whl")))
-    assert next((tmp_path / "env").rglob("predictor/bundled.safetensors"), None)
+    assert next((tmp_path / "env").rglob("predictor/bundled/fast.safetensors"), None)
     for name in ("analysis", "annotation", "predictor"):
         (tmp_path / name).mkdir()
         (tmp_path / name / "__init__.py").write_text("raise SystemExit('the folder of the user was imported')")
@@ -103,7 +103,7 @@ def test_the_first_command_migrates_and_mistakes_are_one_line(tmp_path):
     [
         ("import howhard; howhard.score, howhard.predict", {"django", "celery", "torch"}),
         ("from howhard.cli import main; sys.argv[1:] = ['--help']; main()", {"django", "torch"}),
-        ("import howhard.wsgi, howhard.urls", {"torch", "timm", "transformers"}),
+        ("import howhard.wsgi, howhard.urls", {"torch", "timm", "transformers", "onnxruntime", "cv2"}),
     ],
 )
 def test_heavy_libraries_load_only_where_they_are_used(tmp_path, code, absent):

@@ -63,6 +63,11 @@ def test_a_backbone_in_a_folder_is_pinned_to_its_weights(tmp_path):
         pin(recipe)
 
 
+def test_a_network_of_one_size_says_which(tmp_path):
+    with pytest.raises(HowhardError, match="set size to 160"):
+        list(features.extract([picture(0)], Recipe(write_backbone(tmp_path, "test_vit")), pool))
+
+
 def test_offline_the_message_says_what_could_not_be_downloaded(monkeypatch):
     from huggingface_hub import constants
 

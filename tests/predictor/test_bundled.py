@@ -8,8 +8,9 @@ import pytest
 
 import howhard
 from howhard.files.photos import content_hash
-from predictor.model import QUALITIES, Model, bundled_file
-from predictor.recipe import DEFAULT_BACKBONE
+from predictor.model import Model, bundled_file
+from predictor.recipe import DEFAULT_BACKBONE, QUALITIES, Recipe
+from predictor.weights import pin
 from tests.support.datasets import picture
 from tests.support.needs import backbone, shared
 
@@ -50,6 +51,10 @@ def test_the_bundled_model_still_orders_its_own_photos_as_people_did():
     true = human[found["image"]].to_numpy()
     assert found["score"].corr(pd.Series(true), "kendall") > 0.4
     assert ((found["low"] <= true) & (true <= found["high"])).mean() > 0.8
+
+
+def test_the_bundled_models_download_serves_every_other_use():
+    assert pin(Recipe(backbone(DEFAULT_BACKBONE))) == Model.load().scorer.describer.recipe
 
 
 def test_predicting_on_a_cpu_never_loads_torch(tmp_path):

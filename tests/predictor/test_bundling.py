@@ -76,6 +76,20 @@ def test_the_command_builds_a_model_that_finds_the_planted_order(tmp_path):
 
 
 @pytest.mark.django_db
+def test_cross_validation_is_not_fooled_by_scores_that_cannot_be_learned(tmp_path, monkeypatch):
+    from predictor.bundling import building
+
+    monkeypatch.setattr(building, "_PENALTY", 1e-4)  # so that it can learn its own photos by heart
+    write_planted(tmp_path, files=48, others=40)
+    (tmp_path / "scores.csv").write_text("".join(f"i{number},{random.random()}\n" for number in range(88)))
+    command("import_images", "planted", tmp_path)
+    command("import_scores", "planted", tmp_path / "scores.csv")
+    arguments = ["--backbone", write_dinov2(tmp_path / "dinov2"), "--folds", "2"]
+    card = json.loads(command("bundle", "planted", "--out", tmp_path / "model", *arguments)[0])
+    assert card["cross_validation"]["tau"] < 0.35
+
+
+@pytest.mark.django_db
 def test_a_study_with_nothing_for_the_teacher_is_refused(tmp_path):
     write_planted(tmp_path, files=41, others=3)
     command("import_images", "planted", tmp_path)

@@ -22,7 +22,16 @@ def test_weights_penalty_and_left_out_predictions_are_scikit_learns(count, width
     fit = Ridge(features).fit(targets)
     assert fit.penalty == peer.alpha_
     np.testing.assert_allclose(wide @ fit.weights + fit.intercept, peer.predict(scaled), atol=2e-3)
-    np.testing.assert_allclose(fit.left_out, peer.cv_results_[:, PENALTIES.index(fit.penalty)], atol=2e-3)
+    others_mean = (targets.sum() - targets) / (count - 1)
+    left_out = peer.cv_results_[:, PENALTIES.index(fit.penalty)]
+    np.testing.assert_allclose(fit.left_out - targets.mean(), left_out - others_mean, atol=2e-3)
+
+
+def test_on_pure_noise_left_out_predictions_are_not_ordered_backwards():
+    rng = np.random.default_rng(0)
+    targets = rng.normal(size=(100, 12))
+    agreements = [np.corrcoef(Ridge(rng.normal(size=(12, 8))).fit(its).left_out, its)[0, 1] for its in targets]
+    assert abs(np.mean(agreements)) < 0.2
 
 
 def test_100_000_photos_need_no_matrix_of_pairs():

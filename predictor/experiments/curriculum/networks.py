@@ -12,10 +12,10 @@ from howhard.errors import HowhardError
 from predictor.backbones import IMAGENET_MEAN, IMAGENET_SD
 from predictor.experiments.descriptions import unit_features
 from predictor.experiments.material import LabelledPhotos, Workplace
-from predictor.experiments.settings import Curriculum
+from predictor.experiments.settings import NEEDS_TIMM, Curriculum
 from predictor.finetuning.pixels import cached_squares
 from predictor.networks import choose_device, load_timm
-from predictor.recipe import EDGE_BACKBONE, Recipe
+from predictor.recipe import Recipe
 from predictor.weights import weights_folder
 
 _HIDDEN = 128
@@ -45,14 +45,14 @@ def student(data: LabelledPhotos, settings: Curriculum, train: np.ndarray, place
 
 
 def _whole_network(data: LabelledPhotos, settings: Curriculum, place: Workplace, device: torch.device) -> Student:
-    folder = None if settings.backbone == EDGE_BACKBONE else weights_folder(Recipe(settings.backbone))
-    if not folder or "architecture" not in (config := json.loads((folder / "config.json").read_text())):
-        raise HowhardError("the whole network needs a timm backbone, such as timm/resnet18.a1_in1k")
+    folder = weights_folder(Recipe(settings.backbone))
+    if "architecture" not in (config := json.loads((folder / "config.json").read_text())):
+        raise HowhardError(NEEDS_TIMM)
     squares = cached_squares(data.photos, settings.size, place.cache_dir, place.progress)
     mean, sd = (torch.tensor(values, device=device).view(3, 1, 1) for values in (IMAGENET_MEAN, IMAGENET_SD))
 
     def whole(outputs: int) -> nn.Module:
-        (network := load_timm(folder, config)).reset_classifier(outputs)
+        (network := load_timm(folder, config, settings.size)).reset_classifier(outputs)
         return network
 
     def inputs(rows: np.ndarray) -> torch.Tensor:

@@ -25,7 +25,7 @@ def run(data: LabelledPhotos, settings: Curriculum, place: Workplace) -> dict[st
     train, test, split = data.halves(settings.seed)
     labels = data.labels[:, data.in_both(train, test)]
     pupil = student(data, settings, train, place)
-    difficulty, source = data.scores[train], "people's scores"
+    difficulty, source = data.scores[train], "the study's scores"
     if np.isnan(difficulty).any():
         predicted, source = predicted_difficulty(data, settings.backbone, place)
         difficulty = predicted[train]

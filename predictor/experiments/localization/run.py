@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from howhard.errors import HowhardError
+from predictor.backbones.loading import device_mark
 from predictor.experiments.descriptions import predicted_difficulty
 from predictor.experiments.localization.corloc import THRESHOLD, best_overlaps, corloc, true_corners
 from predictor.experiments.localization.mil import Bag, Learner
 from predictor.experiments.localization.windows import SEARCH_SIDE, propose, smoothed
 from predictor.experiments.material import LabelledPhotos, Workplace
-from predictor.experiments.results import finding, over_resamples
+from predictor.experiments.results import finding, over_repeats, over_resamples
 from predictor.experiments.settings import Localization
 from predictor.feature_cache import cached_arrays
 from predictor.features import extract, prepared
@@ -72,7 +73,8 @@ def make_bags(data: LabelledPhotos, settings: Localization, place: Workplace) ->
     recipe = pin(Recipe(settings.backbone, size=settings.size))
     last_grid = partial(extract, recipe=recipe, describe=lambda layers: layers[-1].grid, device=place.device)
     search = partial(prepared, prepare=partial(propose, most=settings.windows), at_least=SEARCH_SIDE)
-    grids = list(_cached(f"grid-{recipe.key}", data, last_grid, "Extracting feature maps", place))
+    name = f"grid-{recipe.key}{device_mark(place.device)}"
+    grids = list(_cached(name, data, last_grid, "Extracting feature maps", place))
     windows = _cached(f"windows-1-{settings.windows}", data, search, "Proposing windows", place)
     centre = np.mean([grid.mean(axis=(0, 1), dtype=np.float32) for grid in grids], axis=0)
     return [Bag(smoothed(grid - centre), its) for grid, its in zip(grids, windows, strict=True)]
@@ -100,17 +102,22 @@ def _evaluate(
         gains = (values[..., 1, iteration] - values[..., other, iteration] for values in (mean, resampled))
         return finding(claim, over_resamples(*gains))
 
+    findings = [
+        easy_beats(0, -1, "Easy-to-Hard ends ahead of standard MIL"),
+        easy_beats(2, -1, "Easy-to-Hard ends ahead of random batches"),
+        easy_beats(0, 0, "Easy-to-Hard is ahead of standard MIL after one iteration"),
+    ]
+    # Resampling images keeps the classifiers fixed. A class's whole run can go well or badly, which shows only here.
+    if by_class.shape[2] > 1:
+        gains = over_repeats(by_class[1, -1] - by_class[0, -1])
+        findings.append(finding("Easy-to-Hard ends ahead of standard MIL, with the interval over classes", gains))
     return {
         "curves": {"CorLoc": {name: over_resamples(mean[at], resampled[:, at]) for at, name in enumerate(names)}},
         "by_class": {
             data.classes[category]: dict(zip(names, by_class[:, :, at].tolist(), strict=True))
             for at, category in enumerate(np.unique(categories))
         },
-        "findings": [
-            easy_beats(0, -1, "Easy-to-Hard ends ahead of standard MIL"),
-            easy_beats(2, -1, "Easy-to-Hard ends ahead of random batches"),
-            easy_beats(0, 0, "Easy-to-Hard is ahead of standard MIL after one iteration"),
-        ],
+        "findings": findings,
     }
 
 

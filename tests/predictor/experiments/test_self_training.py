@@ -36,7 +36,7 @@ def test_each_heuristic_takes_what_the_paper_says():
 
 def test_the_start_and_the_true_label_control_are_plain_linear_svms(planted):
     problem, train, test = planted
-    precisions, counts = problem.grow(TRUE_LABELS, [40, 80, 120], balanced=False)
+    precisions, counts = problem.grow("RAND" + TRUE_LABELS, [40, 80, 120], balanced=False)
     added = 40 + np.argsort(problem.pool.luck[40:])[:80]
     for rows, found in ((np.arange(40), precisions[0]), (np.r_[:40, added], precisions[2])):
         decisions = SVC(kernel="linear").fit(train[rows], problem.labels[rows]).decision_function(test)
