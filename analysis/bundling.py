@@ -1,4 +1,4 @@
-"""A study's photos, scores and boxes, as the builder of bundled models takes them."""
+"""A study's photos, scores and boxes, as the builder of the bundled model takes them."""
 
 from functools import partial
 

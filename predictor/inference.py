@@ -13,7 +13,7 @@ from PIL import Image
 from howhard.errors import HowhardError
 from howhard.files import photos
 from predictor.features import Source
-from predictor.model import DEFAULT_QUALITY, Model
+from predictor.model import Model
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,15 +57,13 @@ def predict(
     model: str | os.PathLike[str] | None = None,
     device: str = "auto",
     details: bool = False,
-    quality: str = DEFAULT_QUALITY,
 ) -> "pd.DataFrame":
     """Predict how hard each photo is to search; higher is harder.
 
     Takes files, folders, PIL images or arrays of bytes, alone or in a list, and returns the columns `image` and
     `score` in the order given. An image in memory is named by its position. A damaged file gets a warning and NaN.
-    `model` is a file made by `howhard train`; without it, the bundled model of that `quality` is used, `fast` or
-    `best`. `details` adds the columns `percentile`, `low` and `high`: the photo's place among the model's own
-    photos, and a 90% interval.
+    `model` is a file made by `howhard train`; without it, the bundled model is used. `details` adds the columns
+    `percentile`, `low` and `high`: the photo's place among the model's own photos, and a 90% interval.
     """
     import pandas as pd
 
@@ -75,7 +73,7 @@ def predict(
     )
     named = name_photos([paths_or_images] if single else paths_or_images)  # type: ignore[list-item,arg-type]
     rows = []
-    for prediction in predict_each(named, Model.load(Path(model) if model else None, quality), device):
+    for prediction in predict_each(named, Model.load(Path(model) if model else None), device):
         if prediction.problem:
             warnings.warn(prediction.problem, stacklevel=2)
         rows.append(prediction[: len(columns)])

@@ -13,18 +13,11 @@ from howhard.errors import HowhardError
 from howhard.files.atomic import replacing
 from predictor.learning import Scorer
 from predictor.presets import scorer_class
-from predictor.recipe import QUALITIES
 from predictor.scale import Scale
 
 FORMAT_VERSION = 1
-DEFAULT_QUALITY = "fast"
+BUNDLED = Path(__file__).with_name("bundled.safetensors")
 _SCORERS_OWN = "scorer."
-
-
-def bundled_file(backbone: str) -> Path | None:
-    quality = next((name for name, its_own in QUALITIES.items() if its_own == backbone), None)
-    path = Path(__file__).with_name("bundled") / f"{quality}.safetensors"
-    return path if quality and path.is_file() else None
 
 
 @dataclass(frozen=True)
@@ -77,10 +70,9 @@ class Model:
         raise HowhardError(f"{name}: model format {version} is newer than this howhard reads; upgrade howhard")
 
     @classmethod
-    def load(cls, path: Path | None = None, quality: str = DEFAULT_QUALITY) -> "Model":
-        """With no path, the bundled model of that quality."""
-        if not (path := path or bundled_file(QUALITIES.get(quality, ""))):
-            raise HowhardError(f"there is no bundled model of quality {quality!r}; choose from {', '.join(QUALITIES)}")
+    def load(cls, path: Path | None = None) -> "Model":
+        """With no path, the model that ships in the package."""
+        path = path or BUNDLED
         try:
             return cls.from_bytes(path.read_bytes(), str(path))
         except OSError as error:

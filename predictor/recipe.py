@@ -4,13 +4,10 @@ import hashlib
 from dataclasses import astuple, dataclass
 
 DEFAULT_BACKBONE = "facebook/dinov2-small"
-QUALITIES = {"fast": DEFAULT_BACKBONE, "best": "facebook/dinov2-base"}
-"""The backbone of each model that ships in the package."""
 EDGE_BACKBONE = "builtin/edges"
 DEVICES = ("auto", "cpu", "cuda")
 SUGGESTED_BACKBONES = {
     DEFAULT_BACKBONE: "DINOv2-small (recommended)",
-    QUALITIES["best"]: "DINOv2-base (better, and a third of the speed)",
     "timm/resnet50.a1_in1k": "ResNet-50",
     "timm/resnet18.a1_in1k": "ResNet-18 (quicker)",
     EDGE_BACKBONE: "Edge and colour statistics (no download, weakest)",

@@ -5,14 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from howhard.errors import HowhardError
-from predictor.recipe import EDGE_BACKBONE, Recipe
+from predictor.recipe import DEFAULT_BACKBONE, EDGE_BACKBONE, Recipe
 
 _FILES = ["config.json", "model.safetensors"]
-_BUNDLED_REVISIONS = {
-    "facebook/dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056",
-    "facebook/dinov2-base": "f9e44c814b77203eaa57a6bdbbd535f21ede1415",
-}
-"""Also the default for these backbones, so that one download serves everything, offline too."""
+_BUNDLED_REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
+"""Also the default for its backbone, so that one download serves everything, offline too."""
 
 
 def pin(recipe: Recipe) -> Recipe:
@@ -42,7 +39,7 @@ def _download(recipe: Recipe) -> Path:
 
     disable_progress_bars()
     cause = f"it has no {' and '.join(_FILES)}"
-    revision = recipe.revision or _BUNDLED_REVISIONS.get(recipe.backbone)
+    revision = recipe.revision or (_BUNDLED_REVISION if recipe.backbone == DEFAULT_BACKBONE else None)
     for cached_only in (True, False):
         try:
             folder = snapshot_download(

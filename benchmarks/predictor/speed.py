@@ -93,7 +93,6 @@ def main() -> None:
     )
     contenders = {
         "howhard": (lambda files: howhard.predict(files, device=device), 1),
-        "howhard --quality best": (lambda files: howhard.predict(files, device=device, quality="best"), 5),
         "eager loop, a photo at a time": (eager_loop(device, 1), 5),
         "eager loop, batches of 16": (eager_loop(device, 16), 5),
         "the paper's recipe, VGG-16 alone": (papers_recipe(device), 160),

@@ -32,7 +32,7 @@ def at_own_shape(photo: Image.Image, size: int, patch: int) -> np.ndarray:
 class OnnxDinov2:
     """Each run takes one photo and one thread. That fills the cores best, and no photo's score depends on another."""
 
-    def __init__(self, folder: Path, config: Mapping[str, Any], size: int, int8: bool = True) -> None:
+    def __init__(self, folder: Path, config: Mapping[str, Any], size: int, int8: bool) -> None:
         import onnxruntime
 
         from predictor.backbones.dinov2_graph import build

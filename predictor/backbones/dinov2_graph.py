@@ -1,7 +1,7 @@
 """DINOv2 as an ONNX graph, built straight from its weights, so that a prediction on a CPU never loads torch.
 
-The large matrix products take 8-bit inputs, scaled afresh for each photo, and 7-bit weights: with 8, the sums of AVX2's
-instruction overflow. Colour normalisation, each norm's gain and each layer's scale are folded into the weights.
+With `int8` the large matrix products take 8-bit inputs, scaled afresh for each photo, and 7-bit weights: with 8, the
+sums of AVX2's instruction overflow. Colour normalisation, norms' gains and layers' scales are folded into the weights.
 """
 
 from collections.abc import Mapping, Sequence

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from howhard.errors import HowhardError
 from predictor.backbones import Backbone
-from predictor.recipe import EDGE_BACKBONE, Recipe
+from predictor.recipe import DEFAULT_BACKBONE, EDGE_BACKBONE, Recipe
 from predictor.weights import weights_folder
 
 
@@ -23,7 +23,8 @@ def load_backbone(recipe: Recipe, device: str) -> tuple[Backbone, bool]:
     if is_dinov2 and not config.get("use_swiglu_ffn") and _is_cpu(device):
         from predictor.backbones.dinov2 import OnnxDinov2
 
-        return OnnxDinov2(folder, config, recipe.size), False
+        # Only where its cost is measured. Eight bits wreck DINOv2-base: its last layer keeps a cosine of about 0.3.
+        return OnnxDinov2(folder, config, recipe.size, int8=recipe.backbone == DEFAULT_BACKBONE), False
     if not is_dinov2 and "architecture" not in config:
         raise HowhardError(f"{recipe.backbone}: a backbone must be a DINOv2 model or a timm model")
     from predictor.networks import Timm, TorchDinov2

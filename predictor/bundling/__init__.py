@@ -1,1 +1,1 @@
-"""Making the models that ship in the package, from photos with scores and boxes."""
+"""Making the model that ships in the package, from photos with scores and boxes."""

@@ -10,8 +10,8 @@ from howhard.errors import HowhardError
 from howhard.files.csv_export import csv_lines
 from howhard.progress import terminal_progress
 from predictor.inference import DETAILS, NamedPhoto, Prediction, name_photos, predict_each
-from predictor.model import DEFAULT_QUALITY, Model
-from predictor.recipe import DEVICES, QUALITIES
+from predictor.model import Model
+from predictor.recipe import DEVICES
 
 HELP = "Predict how hard photos are to search, and write CSV (image,score) to standard output. Higher is harder."
 SIMULATED = "This model learned from simulated annotators, not from people."
@@ -23,17 +23,14 @@ def add_device(parser: ArgumentParser) -> None:
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", type=Path, help="photos, or folders of them")
-    which = parser.add_mutually_exclusive_group()
-    which.add_argument("--model", type=Path, metavar="FILE", help="from `train --out` (default: the bundled one)")
-    qualities = "of the bundled model; best has a larger backbone and a third of the speed (default: %(default)s)"
-    which.add_argument("--quality", choices=list(QUALITIES), default=DEFAULT_QUALITY, help=qualities)
+    parser.add_argument("--model", type=Path, metavar="FILE", help="from `train --out` (default: the bundled one)")
     parser.add_argument("--details", action="store_true", help="add the percentile, and a 90%% interval as low,high")
     add_device(parser)
 
 
 def lines(arguments: Mapping[str, Any], warn: Callable[[str], None]) -> Iterator[str]:
     """The CSV, a line at a time."""
-    model = Model.load(arguments["model"], arguments["quality"])
+    model = Model.load(arguments["model"])
     if model.card["simulated"]:
         warn(SIMULATED)
     columns = ["score", *(DETAILS if arguments["details"] else ())]

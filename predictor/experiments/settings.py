@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from howhard.errors import HowhardError
-from predictor.recipe import DEFAULT_BACKBONE, EDGE_BACKBONE, QUALITIES
+from predictor.recipe import DEFAULT_BACKBONE, EDGE_BACKBONE
 
 if TYPE_CHECKING:
     from predictor.experiments.material import LabelledPhotos, Workplace
@@ -98,7 +98,7 @@ class Curriculum(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.network == "whole" and self.backbone in (EDGE_BACKBONE, *QUALITIES.values()):
+        if self.network == "whole" and self.backbone in (EDGE_BACKBONE, DEFAULT_BACKBONE):
             raise HowhardError(NEEDS_TIMM)
 
 

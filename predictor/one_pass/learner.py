@@ -1,4 +1,4 @@
-"""Ridge regression on the ranks of the scores, alone or as a correction to a bundled model."""
+"""Ridge regression on the ranks of the scores, alone or as a correction to the bundled model."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +8,7 @@ from scipy import stats
 
 from howhard.errors import HowhardError
 from predictor.learning import Fit, Lesson
-from predictor.model import Model, bundled_file
+from predictor.model import Model
 from predictor.one_pass.ridge import PENALTIES, Ridge, RidgeFit
 from predictor.one_pass.scorer import OnePassScorer
 from predictor.one_pass.vectors import Describer
@@ -53,11 +53,10 @@ def learn(lesson: Lesson) -> Fit:
 
 
 def describer_and_start(recipe: Recipe) -> tuple[Describer, Model | None]:
-    """Where a bundled model has this recipe, its vectors serve, so that one cache does with it and without it."""
-    if path := bundled_file(recipe.backbone):
-        scorer = (start := Model.load(path)).scorer
-        if isinstance(scorer, OnePassScorer) and replace(scorer.describer.recipe, revision="") == recipe:
-            return scorer.describer, start
+    """Where the bundled model has this recipe, its vectors serve, so that one cache does with it and without it."""
+    scorer = (start := Model.load()).scorer
+    if isinstance(scorer, OnePassScorer) and replace(scorer.describer.recipe, revision="") == recipe:
+        return scorer.describer, start
     return Describer(pin(recipe)), None
 
 

@@ -40,7 +40,7 @@ def children_of(pid):
 def test_from_a_wheel_the_demo_serves_and_a_users_folders_shadow_nothing(tmp_path):
     subprocess.run([sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "-w", tmp_path, ROOT], check=True)
     program = install(tmp_path / "env", next(tmp_path.glob("*.whl")))
-    assert next((tmp_path / "env").rglob("predictor/bundled/fast.safetensors"), None)
+    assert next((tmp_path / "env").rglob("predictor/bundled.safetensors"), None)
     for name in ("analysis", "annotation", "predictor"):
         (tmp_path / name).mkdir()
         (tmp_path / name / "__init__.py").write_text("raise SystemExit('the folder of the user was imported')")

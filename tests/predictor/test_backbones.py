@@ -37,6 +37,12 @@ def test_the_onnx_graph_gives_the_tokens_of_transformers(dinov2, int8, tolerance
                 assert np.abs(found - wanted.numpy()).mean() < tolerance
 
 
+def test_a_backbone_whose_rounding_is_not_measured_runs_in_32_bits(dinov2):
+    exact = OnnxDinov2(*dinov2, int8=False)
+    (found,) = features.extract(PHOTOS[:1], Recipe(str(dinov2[0]), size=112), pool, "cpu")
+    np.testing.assert_array_equal(found, pool(exact.layers(exact.pixels(PHOTOS[0])[None]))[0].astype("f2"))
+
+
 def test_batches_in_torch_keep_the_order_and_pool_as_numpy_does(dinov2, monkeypatch):
     from predictor.networks import TorchDinov2
 

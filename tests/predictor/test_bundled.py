@@ -8,8 +8,8 @@ import pytest
 
 import howhard
 from howhard.files.photos import content_hash
-from predictor.model import Model, bundled_file
-from predictor.recipe import DEFAULT_BACKBONE, QUALITIES, Recipe
+from predictor.model import BUNDLED, Model
+from predictor.recipe import DEFAULT_BACKBONE, Recipe
 from predictor.weights import pin
 from tests.support.datasets import picture
 from tests.support.needs import backbone, shared
@@ -17,21 +17,20 @@ from tests.support.needs import backbone, shared
 pytestmark = pytest.mark.database_free
 
 
-@pytest.mark.parametrize("quality", QUALITIES)
-def test_a_bundled_model_names_its_backbone_and_its_data(quality):
-    model = Model.load(quality=quality)
+def test_the_bundled_model_names_its_backbone_and_its_data():
+    model = Model.load()
     recipe = model.scorer.describer.recipe
-    assert (recipe.backbone, len(recipe.revision)) == (QUALITIES[quality], 40)
+    assert (recipe.backbone, len(recipe.revision)) == (DEFAULT_BACKBONE, 40)
     assert "Ionescu" in model.card["scores"]
     assert len(model.learned_from) == model.card["photos"]
-    assert sum(bundled_file(name).stat().st_size for name in QUALITIES.values()) < 5e6
+    assert BUNDLED.stat().st_size < 5e6
 
 
 def test_voc_2007_is_unseen_and_its_crowded_photos_score_above_those_of_one_large_object():
     backbone(DEFAULT_BACKBONE)
     photos = sorted(shared("data/VOC2007/JPEGImages").iterdir())
     hashes = {content_hash(path.read_bytes()) for path in photos}
-    assert not any(hashes & Model.load(quality=quality).learned_from for quality in QUALITIES)
+    assert not hashes & Model.load().learned_from
 
     def mean_area(path):
         boxes = ElementTree.parse(path.parents[1] / "Annotations" / f"{path.stem}.xml").findall("object/bndbox")

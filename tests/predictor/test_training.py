@@ -9,7 +9,6 @@ from scipy import stats
 from howhard.errors import HowhardError
 from predictor import model as model_file
 from predictor.model import Model
-from predictor.one_pass import learner
 from predictor.recipe import EDGE_BACKBONE
 from predictor.splits import folds_by_key, split_by_key
 from predictor.training import check_unseen, train
@@ -33,7 +32,7 @@ def trained(on_edges):
 @pytest.fixture
 def as_bundled(trained, tmp_path, monkeypatch):
     trained.model.save(tmp_path / "bundled")
-    monkeypatch.setattr(learner, "bundled_file", lambda backbone: tmp_path / "bundled")
+    monkeypatch.setattr(model_file, "BUNDLED", tmp_path / "bundled")
 
 
 def test_it_learns_clutter_and_reports_the_figures_of_its_test_photos(trained):

@@ -17,7 +17,7 @@ from predictor.weights import pin
 
 
 class Command(ScoresCommand):
-    help = "Build a model as the bundled ones are built, from a study's scores and boxes, and print its card."
+    help = "Build a model as the bundled one is built, from a study's scores and boxes, and print its card."
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
