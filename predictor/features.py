@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from PIL import Image
+from threadpoolctl import threadpool_limits
 
 from howhard.files import photos
 from predictor.backbones import Layer
@@ -82,7 +83,8 @@ def extract(
     def one(photo: Image.Image) -> np.ndarray:
         return describe(backbone.layers(backbone.pixels(photo)[None]))[0].astype(np.float16)
 
-    yield from prepared(sources, one, 2 * recipe.size)
+    with threadpool_limits(1, "blas"):  # idle BLAS threads spin, and would take a third of the cores' time
+        yield from prepared(sources, one, 2 * recipe.size)
 
 
 def _in_batches(
