@@ -6,7 +6,7 @@ from typing import Any
 from django.conf import settings
 
 from analysis.findings.people import predictor_beside_people, shared_image_names
-from analysis.models import StoredModel
+from analysis.models import ScoreSet, StoredModel
 from analysis.score_sets import active_score_set
 from annotation.models import Study
 from annotation.photos import read_original
@@ -17,14 +17,19 @@ from predictor.learning import ScoredPhoto
 from predictor.training import train
 
 
-def train_predictor(study: Study, progress: Progress = silent, **choices: Any) -> StoredModel:
-    """`choices` are the `preset`, `backbones`, `options`, `device` and `seed` of `predictor.training.train`."""
-    score_set = active_score_set(study)
+def scored_photos(score_set: ScoreSet) -> list[ScoredPhoto]:
+    """Those that have a file."""
     scores = score_set.scores.exclude(image__content_hash="").order_by("image__name")
-    photos = [
+    return [
         ScoredPhoto(name, photo_hash, partial(read_original, photo_hash), score)
         for name, photo_hash, score in scores.values_list("image__name", "image__content_hash", "score")
     ]
+
+
+def train_predictor(study: Study, progress: Progress = silent, **choices: Any) -> StoredModel:
+    """`choices` are the `preset`, `backbones`, `options`, `device` and `seed` of `predictor.training.train`."""
+    score_set = active_score_set(study)
+    photos = scored_photos(score_set)
     origin = {"study": study.slug, "scores": str(score_set), "simulated": score_set.simulated}
     # Held out, so that the model can be set beside the people on the images that they share.
     shared = set(shared_image_names(study))

@@ -62,7 +62,7 @@ def train(
     scale = fit_scale(fit, scores[split.train], scores[split.validation])
 
     progress("Testing", 0, 1)
-    predicted, _, low, high = scale(raw_scores(fit, photos, device))
+    predicted, _, low, high = scale(raw_scores(fit, photos, device, progress))
     true = scores[split.test]
     on_test = rank_agreement(predicted[split.test], true)
     card = {
@@ -97,13 +97,15 @@ def fit_scale(fit: Fit, train_scores: np.ndarray, validation_scores: np.ndarray)
     return Scale.fit(np.concatenate([fit.train_raw, fit.validation_raw]), scores, scores)
 
 
-def raw_scores(fit: Fit, photos: Sequence[ScoredPhoto], device: str) -> np.ndarray:
+def raw_scores(fit: Fit, photos: Sequence[ScoredPhoto], device: str, progress: Progress) -> np.ndarray:
     if fit.score_photos:
         return fit.score_photos(photos)
-    found = list(fit.scorer.raw_scores((photo.source for photo in photos), device))
-    for photo, raw in zip(photos, found, strict=True):
+    found: list[float] = []
+    for photo, raw in zip(photos, fit.scorer.raw_scores((photo.source for photo in photos), device), strict=True):
         if isinstance(raw, HowhardError):
             raise HowhardError(f"image {photo.name}: {raw}")
+        found.append(raw)
+        progress("Scoring the photos", len(found), len(photos))
     return np.array(found)
 
 

@@ -2,19 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
 
 from django.conf import settings
 
 from analysis.comparison.models import Comparison
 from analysis.score_sets import active_score_set
+from analysis.training import scored_photos
 from annotation.models import LabelledObject, Study
-from annotation.photos import read_original
 from howhard.progress import Progress, silent
 from predictor import presets
 from predictor.comparison.contenders import Contender
 from predictor.comparison.table import compare
-from predictor.learning import ScoredPhoto
 from predictor.paper_recipe.crops import Crops
 
 
@@ -29,11 +27,7 @@ def compare_predictors(
     progress: Progress = silent,
 ) -> Comparison:
     score_set = active_score_set(study)
-    scores = score_set.scores.exclude(image__content_hash="").order_by("image__name")
-    photos = [
-        ScoredPhoto(name, photo_hash, partial(read_original, photo_hash), score)
-        for name, photo_hash, score in scores.values_list("image__name", "image__content_hash", "score")
-    ]
+    photos = scored_photos(score_set)
     contenders = []
     if default:
         # It tunes by leave-one-out, so it has half as many photos again to learn from as the other rows.

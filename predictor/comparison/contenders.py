@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from howhard.errors import HowhardError
-from howhard.files.photos import DamagedPhoto
 from predictor.baselines.combination import combined_gram
 from predictor.comparison.rows import Row, regressed_row
-from predictor.learning import Fit, Learner, Lesson, ScoredPhoto
+from predictor.learning import Learner, Lesson, ScoredPhoto
 from predictor.paper_recipe.backbones import short_name
 from predictor.paper_recipe.crops import Crops
 from predictor.paper_recipe.extraction import level_features
@@ -18,6 +17,7 @@ from predictor.paper_recipe.products import add_products, normalised
 from predictor.recipe import Recipe
 from predictor.scale import Scale
 from predictor.splits import Split
+from predictor.training import raw_scores
 
 BASELINES, RECIPE, LEARNERS = "Baselines", "The paper's recipe", "howhard's models"
 MEASURE_LABELS = {
@@ -94,21 +94,11 @@ def learner_row(
     fit = contender.learn(replace(setting, train=train, validation=validation, held_out=held_out))
     if known_already := fit.inherited & held_out:
         raise HowhardError(f"{contender.label} started from a model that learned from {len(known_already)} test photos")
-    raw = fit.score_photos(test) if fit.score_photos else _score_from_files(fit, test, setting)
+    raw = raw_scores(fit, test, setting.device, setting.progress)
     known = scores[np.concatenate([split.train, split.validation])]
     scale = Scale.fit(np.asarray(fit.validation_raw), scores[split.validation], known)
     details = {"backbone": fit.backbone, "regressor": fit.details["regressor"]}
     return Row(contender.key, contender.label, LEARNERS, scale(fit.validation_raw)[0], scale(raw)[0], details=details)
-
-
-def _score_from_files(fit: Fit, photos: Sequence[ScoredPhoto], setting: Lesson) -> np.ndarray:
-    found: list[float] = []
-    for photo, raw in zip(photos, fit.scorer.raw_scores((each.source for each in photos), setting.device), strict=True):
-        if isinstance(raw, DamagedPhoto):
-            raise HowhardError(f"image {photo.name}: {raw}")
-        found.append(raw)
-        setting.progress("Scoring the test photos", len(found), len(photos))
-    return np.array(found)
 
 
 def _additions(crops: Crops) -> str:

@@ -8,7 +8,7 @@ from predictor.weights import pin
 
 VGG16 = "torchvision/vgg16"
 RANDOM_VGG16 = "torchvision/vgg16-random"
-"""As slow as the real one and needs no download: for timing only."""
+"""As slow as the real one and needs no download: for timing and tests."""
 DEFAULT_BACKBONES = ("timm/resnet18.a1_in1k", "timm/resnet50.a1_in1k")
 """A quick network and a deep one, as the paper has VGG-f and VGG-16."""
 

@@ -10,12 +10,9 @@ import numpy as np
 from howhard.errors import HowhardError
 from howhard.files.photos import DamagedPhoto
 from predictor.features import Source
-from predictor.paper_recipe.backbones import RANDOM_VGG16
 from predictor.paper_recipe.crops import PYRAMID, Crops
 from predictor.paper_recipe.extraction import describe_crops
 from predictor.recipe import Recipe
-
-VGG_FEATURES = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,13 +26,6 @@ class CropScorer:
     intercept: float
     usual: np.ndarray
     """What each crop adds to the score of the average training photo."""
-
-    @classmethod
-    def for_timing(cls) -> Self:
-        """The paper's 28 crops through VGG-16, all with random weights: the true cost, and scores that mean nothing."""
-        crops = Crops()
-        weights = np.random.default_rng(0).normal(size=(crops.count, VGG_FEATURES)).astype(np.float32)
-        return cls((Recipe(RANDOM_VGG16),), crops, (weights,), 0.0, np.zeros(crops.count))
 
     def raw_scores(self, sources: Iterable[Source], device: str) -> Iterator[float | DamagedPhoto]:
         for parts in self._parts(sources, device):

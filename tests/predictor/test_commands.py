@@ -48,12 +48,12 @@ def test_it_trains_and_predicts_with_neither_django_nor_torch():
 def test_a_fine_tuned_model_goes_through_its_file(folder, capsys):
     backbone = write_backbone(folder / "backbone")
     settings = ["--set", "epochs=1", "--set", "size=32", "--set", "learning-rate=1e-3"]
-    main([*TRAIN, "--recipe", "finetuned", "--backbone", str(backbone), "--from-scratch", *settings])
+    main([*TRAIN, "--recipe", "finetuned", "--backbone", backbone, "--from-scratch", *settings])
     card = Model.load(folder / "model").card
     assert (card["recipe"], card["settings"]["learning_rate"]) == ("finetuned", 0.001)
     assert f"Test tau {card['test_tau']:.3f} (95% interval" in capsys.readouterr().out
 
-    (backbone / "model.safetensors").unlink()  # the model's file holds all that it needs
+    (folder / "backbone" / "model.safetensors").unlink()  # the model's file holds all that it needs
     main(["predict", "photos", "--model", "model", "--details"])
     header, *rows = csv.reader(capsys.readouterr().out.splitlines())
     assert header == ["image", "score", "percentile", "low", "high"]

@@ -144,9 +144,7 @@ def test_vgg16_says_where_its_weights_go_when_offline(lesson, monkeypatch):
 
 
 def test_vgg16_gives_4096_features_a_crop():
-    scorer = CropScorer.for_timing()
-    assert (scorer.backbones, scorer.crops, scorer.weights[0].shape) == ((Recipe(RANDOM_VGG16),), Crops(), (28, 4096))
-    ((features,),) = describe_crops([picture(0)], scorer.backbones, [Level(1, 32, False)], 32, "cpu")
+    ((features,),) = describe_crops([picture(0)], [Recipe(RANDOM_VGG16)], [Level(1, 32, False)], 32, "cpu")
     assert features.shape == (4096,)
     assert features.min() == 0 < features.max()
 
