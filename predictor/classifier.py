@@ -7,6 +7,8 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import average_precision_score
 from sklearn.model_selection import GroupKFold
 
+from predictor.scaling import floored
+
 FOLDS = 4
 RIDGE = 0.3
 MIN_POSITIVES = 4
@@ -19,8 +21,7 @@ def cross_validated_ap(features: np.ndarray, labels: np.ndarray, keys: Sequence[
     treats one whose only such object is marked difficult. A class with too few examples gets None.
     """
     scaled = features.astype(np.float32)
-    spread = scaled.std(axis=0)
-    scaled = (scaled - scaled.mean(axis=0)) / (spread.clip(max(0.05 * spread.mean(), 1e-9)) * scaled.shape[1] ** 0.5)
+    scaled = (scaled - scaled.mean(axis=0)) / (floored(scaled.std(axis=0)) * scaled.shape[1] ** 0.5)
     gram, targets = scaled @ scaled.T, np.nan_to_num(labels)
     decisions = np.empty_like(targets)
     for train, test in GroupKFold(FOLDS).split(gram, groups=keys):

@@ -1,7 +1,7 @@
-"""A cached array for each scored photo, stacked. One damaged photo stops the work, and is named."""
+"""A cached array for each scored photo. One damaged photo stops the work, and is named."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,22 +13,29 @@ from predictor.feature_cache import cached_arrays
 from predictor.features import Source
 from predictor.learning import ScoredPhoto
 
+Compute = Callable[[Iterable[Source]], Iterable[np.ndarray | DamagedPhoto]]
+
+
+def cached_by_hash(
+    name: str, photos: Sequence[ScoredPhoto], compute: Compute, folder: Path, step: str, progress: Progress
+) -> Iterator[tuple[str, np.ndarray]]:
+    """Each distinct content hash, in order, with its array. The arrays may differ in shape."""
+    sources = {photo.content_hash: photo.source for photo in photos}
+    for key, array in cached_arrays(name, sources, compute, folder, step, progress):
+        if isinstance(array, DamagedPhoto):
+            damaged = next(photo for photo in photos if photo.content_hash == key)
+            raise HowhardError(f"image {damaged.name}: {array}")
+        yield key, array
+
 
 def cached_rows(
-    name: str,
-    photos: Sequence[ScoredPhoto],
-    compute: Callable[[Iterable[Source]], Iterable[np.ndarray | DamagedPhoto]],
-    folder: Path,
-    step: str,
-    progress: Progress,
+    name: str, photos: Sequence[ScoredPhoto], compute: Compute, folder: Path, step: str, progress: Progress
 ) -> np.ndarray:
     rows = defaultdict(list)
     for row, photo in enumerate(photos):
         rows[photo.content_hash].append(row)
-    sources, stacked = {photo.content_hash: photo.source for photo in photos}, np.empty(0)
-    for key, array in cached_arrays(name, sources, compute, folder, step, progress):
-        if isinstance(array, DamagedPhoto):
-            raise HowhardError(f"image {photos[rows[key][0]].name}: {array}")
+    stacked = np.empty(0)
+    for key, array in cached_by_hash(name, photos, compute, folder, step, progress):
         if not stacked.size:  # filled in place, because stacking at the end would hold it all twice
             stacked = np.empty((len(photos), *array.shape), array.dtype)
         stacked[rows[key]] = array

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from howhard.errors import HowhardError
-from predictor.learning import Learner, Scorer
+
+if TYPE_CHECKING:  # Django's models import this module, and need neither numpy nor the photo decoder
+    from predictor.learning import Learner, Scorer
 
 DEFAULT_PRESET = "default"
 
@@ -28,13 +31,13 @@ _SCORERS = {
 }
 
 
-def learner(name: str) -> Learner:
+def learner(name: str) -> "Learner":
     if name not in PRESETS:
         raise HowhardError(f"there is no recipe {name!r}; choose from {', '.join(PRESETS)}")
     return import_module(PRESETS[name].module).learn
 
 
-def scorer_class(kind: str) -> type[Scorer]:
+def scorer_class(kind: str) -> "type[Scorer]":
     """From a fixed list, so that a model file cannot name code to run."""
     module, name = _SCORERS[kind]
     return getattr(import_module(module), name)

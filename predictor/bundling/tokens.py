@@ -5,16 +5,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from howhard.errors import HowhardError
 from howhard.progress import Progress
 from predictor.backbones import Layer
 from predictor.backbones.loading import device_mark
-from predictor.feature_cache import cached_arrays
 from predictor.features import extract
 from predictor.learning import ScoredPhoto
 from predictor.one_pass.pooling import library_of
+from predictor.photo_rows import cached_by_hash
 from predictor.recipe import Recipe
 
 
@@ -22,16 +20,10 @@ def photo_layers(
     photos: Sequence[ScoredPhoto], recipe: Recipe, cache_dir: Path, device: str, progress: Progress
 ) -> list[list[Layer]]:
     """Each photo's layers, as a batch of one, in 16 bits."""
-    sources = {photo.content_hash: photo.source for photo in photos}
     compute = partial(extract, recipe=recipe, describe=_packed, device=device)
     name = f"tokens-{recipe.key}{device_mark(device)}"
-    found = dict(cached_arrays(name, sources, compute, cache_dir, "Extracting tokens", progress))
-    unpacked = []
-    for photo in photos:
-        if not isinstance(packed := found[photo.content_hash], np.ndarray):
-            raise HowhardError(f"image {photo.name}: {packed}")
-        unpacked.append([Layer(layer[None, 0, 0], layer[None, 1:]) for layer in packed])
-    return unpacked
+    packed = dict(cached_by_hash(name, photos, compute, cache_dir, "Extracting tokens", progress))
+    return [[Layer(layer[None, 0, 0], layer[None, 1:]) for layer in packed[photo.content_hash]] for photo in photos]
 
 
 def _packed(layers: list[Layer]) -> Any:

@@ -10,6 +10,7 @@ from predictor.model import Model
 from predictor.one_pass.learner import describer_and_start, fit_afresh, rank_targets
 from predictor.one_pass.scorer import OnePassScorer
 from predictor.recipe import Recipe
+from predictor.scaling import floored
 from predictor.splits import folds_by_key
 from predictor.training import MIN_PHOTOS
 
@@ -21,8 +22,7 @@ def unit_features(data: LabelledPhotos, backbone: str, train: np.ndarray, place:
     describer, _ = describer_and_start(Recipe(backbone))
     vectors = describer.matrix(data.photos, place.cache_dir, place.device, place.progress)
     features = describer.pooled_part(vectors).astype(np.float32)
-    spread = features[train].std(axis=0)
-    features = (features - features[train].mean(axis=0)) / spread.clip(max(0.05 * spread.mean(), 1e-9))
+    features = (features - features[train].mean(axis=0)) / floored(features[train].std(axis=0))
     return features / np.linalg.norm(features, axis=1, keepdims=True).clip(1e-9)
 
 

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
+from predictor.scaling import floored
+
 PENALTIES = (0.01, 0.03, 0.1, 0.3, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0, 10.0, 30.0, 100.0)
 """For features scaled to a mean squared norm of 1."""
 _CHUNK = 2048
@@ -34,8 +36,7 @@ class Ridge:
         self.centre = sum(features[rows].sum(axis=0, dtype=np.float64) for rows in self._rows()) / count
         spread = np.sqrt(sum(np.square(features[rows] - self.centre).sum(axis=0) for rows in self._rows()) / count)
         emphasis = np.ones(width) if emphasis is None else emphasis
-        # A feature that barely varies here would be blown up by standardising, and dominate on new photos.
-        self.gain = np.sqrt(emphasis / emphasis.sum()) / np.maximum(spread, max(0.05 * spread.mean(), 1e-9))
+        self.gain = np.sqrt(emphasis / emphasis.sum()) / floored(spread)
         self.is_dual = count <= width
         if self.is_dual:
             scaled = self._scaled(slice(None))

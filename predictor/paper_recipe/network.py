@@ -10,13 +10,14 @@ import numpy as np
 import torch
 
 from howhard.errors import HowhardError
+from predictor.backbones import IMAGENET_MEAN, IMAGENET_SD
 from predictor.features import cores
 from predictor.networks import choose_device
 from predictor.paper_recipe.backbones import RANDOM_VGG16, VGG16
 from predictor.recipe import Recipe
 from predictor.weights import weights_folder
 
-IMAGENET = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
+IMAGENET = {"mean": IMAGENET_MEAN, "std": IMAGENET_SD}
 
 
 class CropNetwork:

@@ -15,8 +15,8 @@ from predictor.experiments.localization.windows import SEARCH_SIDE, propose, smo
 from predictor.experiments.material import LabelledPhotos, Workplace
 from predictor.experiments.results import finding, over_repeats, over_resamples
 from predictor.experiments.settings import Localization
-from predictor.feature_cache import cached_arrays
 from predictor.features import extract, prepared
+from predictor.photo_rows import Compute, cached_by_hash
 from predictor.recipe import Recipe
 from predictor.weights import pin
 
@@ -80,13 +80,8 @@ def make_bags(data: LabelledPhotos, settings: Localization, place: Workplace) ->
     return [Bag(smoothed(grid - centre), its) for grid, its in zip(grids, windows, strict=True)]
 
 
-def _cached(name: str, data: LabelledPhotos, compute: Any, step: str, place: Workplace) -> Iterator[np.ndarray]:
-    sources = {photo.content_hash: photo.source for photo in data.photos}
-    arrays = cached_arrays(name, sources, compute, place.cache_dir, step, place.progress)
-    for photo, (_, array) in zip(data.photos, arrays, strict=True):
-        if not isinstance(array, np.ndarray):
-            raise HowhardError(f"image {photo.name}: {array}")
-        yield array
+def _cached(name: str, data: LabelledPhotos, compute: Compute, step: str, place: Workplace) -> Iterator[np.ndarray]:
+    return (array for _, array in cached_by_hash(name, data.photos, compute, place.cache_dir, step, place.progress))
 
 
 def _evaluate(
