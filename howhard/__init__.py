@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from predictor.experiments.curriculum.sampler import CurriculumSampler
     from predictor.inference import predict
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["CurriculumSampler", "HowhardError", "OnlineSVM", "predict", "score"]
 
 _HOME_OF = {
