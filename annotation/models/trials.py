@@ -72,6 +72,7 @@ class Response(models.Model):
     true_answer = models.BooleanField(null=True)
     correct = models.BooleanField()
     rt_ms = models.FloatField(null=True)
+    at_least_ms = models.FloatField(null=True, help_text="The deadline that a time-out reached. It has no rt_ms.")
     surplus = models.BooleanField(default=False, help_text="It came after its question was full.")
     too_quick = models.BooleanField(default=False)
     impossibly_long = models.BooleanField(default=False, help_text="Longer than the server saw pass.")
