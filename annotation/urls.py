@@ -27,6 +27,7 @@ urlpatterns = [
     path("new-study/", studies.new_study, name="new-study"),
     path("studies/<slug:slug>/", include(of_a_study)),
     path("s/<slug:slug>/", participate.participate, name="participate"),
+    path("s/<slug:slug>/<str:link_key>/", participate.participate, name="participate-by-key"),
     path("api/v1/studies/<slug:slug>/enrol", trials.enrol, name="api-enrol"),
     path("api/v1/studies/<slug:slug>/preview", preview.preview, name="api-preview"),
 ]

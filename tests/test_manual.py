@@ -69,9 +69,11 @@ def test_the_tutorial_runs(tmp_path, monkeypatch, client):
         (folder := Path("photos", ("cat", "dog")[number % 2])).mkdir(parents=True, exist_ok=True)
         picture(f"tutorial{number}", clutter=2 + number).save(folder / f"{number}.jpg")
 
+    shown = []
     for arguments, output in howhard_commands(tutorial):
         if arguments != ["serve"]:  # which never ends; the client below visits what it would serve
             printed, _ = command(*arguments)
+            shown.append(printed)
             if output:
                 Path(output).write_text(printed)
 
@@ -79,5 +81,5 @@ def test_the_tutorial_runs(tmp_path, monkeypatch, client):
     assert scores["score"].count() == predicted["score"].count() == count
     assert scores["simulated"].all() and len(pd.read_csv("times.csv")) > 6 * count
     assert "Simulated annotators" in Path("report.html").read_text()
-    assert client.get(re.search(r"127\.0\.0\.1:8000(/s/\S+/)", tutorial)[1]).status_code == 200
+    assert client.get(re.search(r"127\.0\.0\.1:8000(/s/\S+/)", "".join(shown))[1]).status_code == 200
     assert Study.objects.get(simulated=False).state == "open"

@@ -2,11 +2,10 @@ from functools import cache
 from typing import Any, cast
 from uuid import UUID
 
-from django.shortcuts import get_object_or_404
 from django.urls import reverse
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.decorators import api_view, authentication_classes, permission_classes
-from rest_framework.exceptions import APIException, AuthenticationFailed
+from rest_framework.exceptions import APIException, AuthenticationFailed, NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -15,21 +14,23 @@ from annotation.api.replies import describe_reply, describe_trial
 from annotation.api.serializers import EnrolReply, EnrolRequest, ExchangeReply, ExchangeRequest
 from annotation.collecting import recruiting
 from annotation.collecting.exchange import Message, Reply, exchange
-from annotation.models import Annotator, Enrolment, Study
+from annotation.models import Annotator, Enrolment
 from howhard.api import validated
 
 _MESSAGES = ExchangeRequest()  # one for all requests: making its fields takes longer than storing an answer
 _NO_TRIAL = str(UUID(int=0))
+_LINK_KEY = OpenApiParameter("link_key", description="The key in the study's link, unless it has none.")
 
 
-@extend_schema(request=EnrolRequest, responses=EnrolReply, tags=["annotators"])
+@extend_schema(request=EnrolRequest, responses=EnrolReply, parameters=[_LINK_KEY], tags=["annotators"])
 @api_view(["POST"])
 @authentication_classes([])
 @permission_classes([])
 def enrol(request: Request, slug: str) -> Response:
     """Join a study, or get back the token of an earlier visit."""
-    study = get_object_or_404(Study, slug=slug)
     asked = validated(EnrolRequest, request)
+    if (study := recruiting.study_of_link(slug, request.query_params.get("link_key", ""))) is None:
+        raise NotFound("There is no study at this address. Please check the link.")
     by_key = recruiting.Arrival(Annotator.Source.LINK, "", asked["key"])
     arrival = recruiting.platform_arrival(study, asked["link"]) or by_key
     enrolment = recruiting.enrol(study, arrival) if asked["consent"] else arrival.enrolment_in(study)

@@ -6,13 +6,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+from django.conf import settings
 from django.db import transaction
+from django.utils.crypto import constant_time_compare
 
 from annotation.collecting.lifecycle import refusal
 from annotation.models import Annotator, Enrolment, Study
 from annotation.studies import lock_study
 from howhard.errors import HowhardError
 
+LOCAL_ADDRESS = "http://127.0.0.1:8000"
 PROLIFIC_COMPLETE = "https://app.prolific.com/submissions/complete"
 LINK_QUERIES = {
     "link": "",
@@ -39,6 +42,16 @@ class Arrival:
 class Completion(NamedTuple):
     code: str
     url: str | None
+
+
+def participant_link(study: Study) -> str:
+    """For a command to print, with the platform's placeholders."""
+    return (settings.PUBLIC_URL or LOCAL_ADDRESS) + study.participant_path + LINK_QUERIES[study.recruiting]
+
+
+def study_of_link(slug: str, link_key: str) -> Study | None:
+    study = Study.objects.filter(slug=slug).first()
+    return study if study and constant_time_compare(study.link_key, link_key) else None
 
 
 def platform_arrival(study: Study, query: Mapping[str, str]) -> Arrival | None:

@@ -14,11 +14,16 @@ DEFAULT_CONSENT = (
     "\n\nTaking part is voluntary, and you may stop at any time."
 )
 _CODE = RegexValidator(r"\A[A-Za-z0-9]+\Z", "Use letters and digits only.")
+_KEY = RegexValidator(r"\A[A-Za-z0-9_-]+\Z", "Use letters, digits, - and _ only.")
 
 
 def new_code() -> str:
     """Without the characters that people misread when they copy a code."""
     return "".join(secrets.choice("ABCDEFGHJKMNPQRSTUVWXYZ23456789") for _ in range(8))
+
+
+def new_link_key() -> str:
+    return secrets.token_hex(12)
 
 
 def between(low: float, high: float) -> list:
@@ -114,6 +119,14 @@ class Study(models.Model):
         "extra instructions", blank=True, max_length=50_000, help_text="Shown below the standard ones."
     )
     recruiting = models.CharField(max_length=10, choices=Recruiting, default=Recruiting.LINK)
+    link_key = models.CharField(
+        max_length=64,
+        blank=True,
+        default=new_link_key,
+        validators=[_KEY],
+        help_text="The secret part of the link. If it is empty, anyone who guesses the study's short name can take "
+        "part and see its photos.",
+    )
     completion_code = models.CharField(max_length=40, default=new_code, validators=[_CODE])
     screened_out_code = models.CharField(max_length=40, default=new_code, validators=[_CODE])
     sona_credit_url = models.URLField(
@@ -141,7 +154,12 @@ class Study(models.Model):
 
     @property
     def participant_path(self) -> str:
-        return reverse("participate", args=[self.slug])
+        # Not by reverse(), which would make a command load every view: 2 seconds and 100 MB.
+        return f"/s/{self.slug}/{self.link_key}/" if self.link_key else f"/s/{self.slug}/"
+
+    @property
+    def enrol_path(self) -> str:
+        return reverse("api-enrol", args=[self.slug], query={"link_key": self.link_key} if self.link_key else None)
 
     @property
     def job_subject(self) -> str:

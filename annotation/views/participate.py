@@ -11,9 +11,10 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from annotation.api.authentication import token_of
 from annotation.collecting.leases import leased_picture
 from annotation.collecting.lifecycle import refusal
-from annotation.collecting.recruiting import platform_arrival
+from annotation.collecting.recruiting import platform_arrival, study_of_link
 from annotation.models import Study
 from annotation.photos import DISPLAY_SIDE, sized_copy
 from annotation.planning import minutes_a_person
@@ -25,13 +26,12 @@ from howhard.filters import sentence
 @login_not_required
 @require_safe
 @never_cache
-def participate(request: HttpRequest, slug: str) -> HttpResponse:
-    study = Study.objects.filter(slug=slug).first()
-    if study is None:
-        return render(request, "annotate/no_study.html", status=404)
+def participate(request: HttpRequest, slug: str, link_key: str = "") -> HttpResponse:
+    if (study := study_of_link(slug, link_key)) is None:
+        return _by_personal_link(request, slug)
     if "take_part" not in request.GET and Study.objects.visible_to(request.user).filter(pk=study.pk).exists():
         return preview(request, slug)
-    config: dict[str, Any] = {"enrolUrl": reverse("api-enrol", args=[slug]), "trialsUrl": reverse("api-trials")}
+    config: dict[str, Any] = {"enrolUrl": study.enrol_path, "trialsUrl": reverse("api-trials")}
     try:
         config |= {"byPlainLink": platform_arrival(study, request.GET.dict()) is None, "refusal": refusal(study)}
     except HowhardError as error:
@@ -56,6 +56,17 @@ def trial_image(request: HttpRequest, token: UUID) -> HttpResponse:
     if (content_hash := leased_picture(token)) is None:
         raise Http404
     return HttpResponse(sized_copy(content_hash, DISPLAY_SIDE), content_type="image/jpeg")
+
+
+def _by_personal_link(request: HttpRequest, slug: str) -> HttpResponse:
+    """A wrong key looks like no such study. That page's script comes back with the token, if the address has one.
+
+    Its holder goes on with their own trials, and does not learn the key that has replaced theirs.
+    """
+    token = token_of(request)
+    if token and (study := Study.objects.filter(slug=slug, enrolments__token=token).first()):
+        return _page(request, study, {"trialsUrl": reverse("api-trials")})
+    return render(request, "annotate/no_study.html", status=404)
 
 
 def _page(request: HttpRequest, study: Study, config: dict[str, Any], status: int = 200) -> HttpResponse:

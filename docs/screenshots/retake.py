@@ -23,9 +23,9 @@ def shot(page: Page) -> Image.Image:
     return Image.open(io.BytesIO(page.screenshot())).convert("RGB")
 
 
-def take_trial(page: Page) -> None:
+def take_trial(page: Page, link: str) -> None:
     """Its three steps, side by side."""
-    page.goto("/s/demo/")
+    page.goto(link)
     page.click("#consent [value=yes]")
     page.click("#instructions button")
     steps = []
@@ -60,7 +60,8 @@ def main() -> None:
         server.get("/login/")  # waits for the web process to start
         executable = shutil.which("chromium-headless-shell") or shutil.which("chromium")
         browser = playwright.chromium.launch(executable_path=executable, args=["--disable-background-networking"])
-        take_trial(browser.new_page(base_url=server.url, viewport={"width": 560, "height": 420}))
+        link = re.search(r"http\S+/s/demo/\S+", server.output)[0]
+        take_trial(browser.new_page(viewport={"width": 560, "height": 420}), link)
         setup_link = re.search(r"http\S+/setup/\S+", server.output)[0]
         take_dashboards(browser.new_page(base_url=server.url, viewport=WINDOW), setup_link)
 

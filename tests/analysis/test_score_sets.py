@@ -93,7 +93,7 @@ def test_simulated_and_real_people_never_mix(study, client):
     command("simulate", "twin", "--annotators", 1)
     with pytest.raises(HowhardError, match="simulated study cannot be launched"):
         change_state(twin, "open")
-    refused = client.post("/api/v1/studies/twin/enrol", {"consent": True, "key": "a" * 32}, "application/json")
+    refused = client.post(twin.enrol_path, {"consent": True, "key": "a" * 32}, "application/json")
     assert refused.status_code == 400
 
 

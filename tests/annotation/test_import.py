@@ -57,7 +57,7 @@ def test_absent_and_damaged_photos_are_kept_counted_and_never_shown(tmp_path):
     assert "3 images have no file" in out
     assert "img002.jpg: the file is" in err
     study = Study.objects.get()
-    assert f"Open to annotators at {study.participant_path} " in out
+    assert f"Open to annotators at http://127.0.0.1:8000{study.participant_path} " in out
     assert (study.state, study.images.count(), study.questions.count()) == ("open", 24, 48)
     shown = ApiAnnotator(study).finish().enrolment.trials.values_list("question__image__name", flat=True)
     assert sorted(shown) == [f"img{number:03}" for number in range(3, 24)]

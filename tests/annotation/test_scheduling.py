@@ -51,7 +51,7 @@ def test_a_study_ends_with_exact_quotas_overlapping_people_and_says_so(client):
     people = study.enrolments.order_by("pk")[:10]
     seen = [set(person.responses.filter(kind="main").values_list("image")) for person in people]
     assert all(first & second for first, second in combinations(seen, 2))
-    refused = client.post("/api/v1/studies/study/enrol", {"consent": True, "key": "a" * 32}, "application/json")
+    refused = client.post(study.enrol_path, {"consent": True, "key": "a" * 32}, "application/json")
     assert "has all the answers that it needs" in refused.json()["detail"]
 
 
@@ -79,9 +79,7 @@ def test_a_picture_under_two_names_or_in_two_studies_is_seen_once(tmp_path, clie
     person = ApiAnnotator(first).finish()
     assert len(kinds(person)) == 20
     assert len(kinds(ApiAnnotator(larger, person.key).finish())) == 25
-    refused = client.post(
-        f"/api/v1/studies/{same.slug}/enrol", {"consent": True, "key": person.key}, "application/json"
-    )
+    refused = client.post(same.enrol_path, {"consent": True, "key": person.key}, "application/json")
     assert "in an earlier study" in refused.json()["detail"]
 
 
@@ -148,7 +146,7 @@ def test_changing_the_quota_or_the_gate_applies_to_what_is_there(tiny):
 def test_a_pause_lets_people_finish_and_closing_gives_them_their_codes(study, client):
     person = ApiAnnotator(study).qualify()
     change_state(study, "paused")
-    assert "paused" in client.get("/s/study/").context["config"]["refusal"]
+    assert "paused" in client.get(study.participant_path).context["config"]["refusal"]
     assert person.answer(2).reply["stage"] == "main"
     change_state(study, "closed")
     assert person.answer().reply["completion"]["code"] == person.enrolment.code
@@ -160,7 +158,7 @@ def test_a_study_whose_last_questions_are_leased_is_only_full_for_now(tiny, clie
     working = []
     while tiny.questions.filter(open_slots__gt=0).exists():
         working.append(ApiAnnotator(tiny).qualify())
-    assert "full for now" in client.get("/s/study/").context["config"]["refusal"]
+    assert "full for now" in client.get(tiny.participant_path).context["config"]["refusal"]
 
 
 def test_answers_given_in_a_long_outage_are_paid(study):

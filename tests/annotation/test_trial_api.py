@@ -78,10 +78,10 @@ def test_one_prolific_id_is_one_annotator_for_good():
     ],
 )
 def test_a_link_without_a_usable_id_never_becomes_an_annotator(client, recruiting, link):
-    make_study(images=20, recruiting=recruiting)
-    assert "This link does not work" in client.get("/s/study/", link).text
+    study = make_study(images=20, recruiting=recruiting)
+    assert "This link does not work" in client.get(study.participant_path, link).text
     body = {"consent": True, "key": "a" * 32, "link": link}
-    assert client.post("/api/v1/studies/study/enrol", body, "application/json").status_code == 400
+    assert client.post(study.enrol_path, body, "application/json").status_code == 400
     assert not Annotator.objects.exists()
 
 

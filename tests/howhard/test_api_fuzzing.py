@@ -66,6 +66,8 @@ def test_no_generated_request_gets_a_server_error(study, person, admin_user):
         def ask(key, case, made_up):
             if not made_up:  # made-up ids would never get past a 404, or to an answer
                 case.path_parameters, case.body = (with_real(part, real) for part in (case.path_parameters, case.body))
+                if case.operation.path.endswith("/enrol"):
+                    case.query = {"link_key": study.link_key}
             response = case.call(app=application, base_url="http://localhost", headers={"Authorization": key})
             assert response.status_code < 500, case.as_curl_command()
             statuses.setdefault(case.operation.label, set()).add(response.status_code)

@@ -46,7 +46,7 @@ def test_from_a_wheel_the_demo_serves_and_a_users_folders_shadow_nothing(tmp_pat
         (tmp_path / name / "__init__.py").write_text("raise SystemExit('the folder of the user was imported')")
 
     with serving(tmp_path, own_environment(tmp_path / "data"), "--demo", program=program) as server:
-        assert b"I agree to take part" in server.get("/s/demo/")
+        assert b"I agree to take part" in server.get(re.search(r"/s/demo/\w+/", server.output)[0])
         assert b"Make the first admin" in server.get(re.search(r"/setup/\S+", server.output)[0])
         for path in ("annotate/main.js", "plotly/plotly.min.js", "admin/css/base.css"):
             assert len(server.get(f"/static/{path}")) > 1000

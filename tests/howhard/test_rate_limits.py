@@ -100,7 +100,7 @@ def test_the_papers_whole_crowd_can_enrol_from_one_address_in_one_instant(study,
 
     def enrol(**extra):
         body = {"consent": True, "key": secrets.token_hex(16)}
-        return client.post("/api/v1/studies/study/enrol", body, content_type="application/json", **extra)
+        return client.post(study.enrol_path, body, content_type="application/json", **extra)
 
     assert enrol().status_code == 200
     while not charge.spend():

@@ -80,6 +80,6 @@ def test_a_participant_who_is_told_to_wait_gets_in_and_loses_nothing(new_study, 
     page.goto(study.participant_path)
     person = Participant(page).consent()
     assert person.finish() == person.enrolment.code
-    assert sum(url.endswith("/enrol") for url in asked) == 4
+    assert sum("/enrol" in url for url in asked) == 4
     assert (study.enrolments.count(), person.enrolment.answers) == (1, 8)
     audit(study)

@@ -82,10 +82,7 @@ def test_a_rush_for_the_last_questions_never_leases_beyond_the_quota(new_study, 
 def test_the_same_request_many_times_at_once_has_one_effect(new_study, server):
     study, key = new_study(), secrets.token_hex(16)
     body = {"consent": True, "key": key}
-    assert (
-        len(set(at_once(lambda _: server.post(f"/api/v1/studies/{study.slug}/enrol", body, {})["token"], range(8))))
-        == 1
-    )
+    assert len(set(at_once(lambda _: server.post(study.enrol_path, body, {})["token"], range(8)))) == 1
     person = ApiAnnotator(study, key, post=server.post)
     report = person.report(person.trials[0])
     at_once(lambda _: person.send(report), range(8))

@@ -129,7 +129,7 @@ def test_from_nothing_to_a_launched_study_without_a_terminal(sign_in, join, tmp_
 
     page.get_by_role("link", name="Progress").click()
     page.get_by_role("button", name="Launch").click()
-    assert page.get_by_label("The link for participants").input_value().endswith("/s/pets/")
+    assert re.search(r"/s/pets/\w{24}/$", page.get_by_label("The link for participants").input_value())
     study = Study.objects.get(slug="pets")
     person = join(study)
     assert person.page.locator("#consent .prose").text_content().strip() == "We <b>measure</b> you."

@@ -25,7 +25,7 @@ class ApiAnnotator:
     def __init__(self, study, key=None, link=None, post=post_in_process):
         self.post, self.key = post, key or secrets.token_hex(16)
         body = {"consent": True, "key": self.key, "link": link or {}}
-        self.token = post(f"/api/v1/studies/{study.slug}/enrol", body, {})["token"]
+        self.token = post(study.enrol_path, body, {})["token"]
         self.open_page()
 
     def open_page(self, **fields):

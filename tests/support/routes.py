@@ -31,7 +31,8 @@ ROUTES = {
     "healthz": Route(ANYONE),
     "api": Route(ANYONE),
     "api-schema": Route(ANYONE),
-    "participate": Route(ANYONE),
+    "participate": Route(ANYONE),  # where the key was emptied
+    "participate-by-key": Route(ANYONE),
     "api-enrol": Route(ANYONE),
     "trial-image": Route(ANYONE, lambda study: ApiAnnotator(study).trials[0]),  # by a token that only its annotator has
     "api-trials": Route(ANNOTATOR),
@@ -107,11 +108,13 @@ def routes(of_admin=False, patterns=None, prefix="/"):
 
 def addresses(study, *audiences):
     """A name and a path for each route, but none for a kind of row that the study lacks."""
+    unused_link = "participate" if study.link_key else "participate-by-key"
     for name, pattern in routes():
         audience, row, kinds, _ = ROUTES[name]
-        if audiences and audience not in audiences:
+        if (audiences and audience not in audiences) or name == unused_link:
             continue
         key = row(study) if callable(row) else row and getattr(study, row).values_list("pk", flat=True).first()
         if key or not (row and re.search(":(pk|token)>", pattern)):
             template = re.sub(r"<\w+:(\w+)>", r"{\1}", pattern)
-            yield from ((name, template.format(slug=study.slug, pk=key, token=key, kind=kind)) for kind in kinds)
+            parts = {"slug": study.slug, "link_key": study.link_key, "pk": key, "token": key}
+            yield from ((name, template.format(**parts, kind=kind)) for kind in kinds)

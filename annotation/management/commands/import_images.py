@@ -4,6 +4,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annotation.collecting.lifecycle import change_state, launch_problem
+from annotation.collecting.recruiting import participant_link
 from annotation.datasets.reading import READERS, read_dataset
 from annotation.datasets.records import Dataset
 from annotation.importing.dry_run import preview_import
@@ -62,5 +63,4 @@ class Command(StudyCommand):
             else:
                 change_state(study, Study.State.OPEN)
         if study.state == Study.State.OPEN:
-            # Not participant_path, which would load every view: 2 seconds and 100 MB.
-            self.stdout.write(f"Open to annotators at /s/{slug}/ while `howhard serve` runs.")
+            self.stdout.write(f"Open to annotators at {participant_link(study)} while `howhard serve` runs.")
