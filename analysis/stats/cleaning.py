@@ -53,8 +53,8 @@ def remove(responses: pd.DataFrame, unwanted: pd.Series, rule: str, description:
     return kept, Removal(rule, description, len(responses) - len(kept), people_lost)
 
 
-def clean(responses: pd.DataFrame, settings: CleaningSettings) -> tuple[pd.DataFrame, list[Removal]]:
-    """Apply the rules in order; each sees only what the ones before it kept."""
+def clean(responses: pd.DataFrame, settings: CleaningSettings) -> tuple[pd.DataFrame, list[Removal], pd.Series]:
+    """Apply the rules in order; each sees only what the ones before it kept. The series names each row's rule."""
 
     def of_annotator(frame: pd.DataFrame, statistic: str, column: str = "rt_ms") -> pd.Series:
         return frame.groupby("annotator", observed=True)[column].transform(statistic)
@@ -87,11 +87,13 @@ def clean(responses: pd.DataFrame, settings: CleaningSettings) -> tuple[pd.DataF
             lambda f: of_annotator(f, "min") == of_annotator(f, "max"),
         ),
     }
-    removals = []
-    for rule, (description, unwanted) in rules.items():
-        responses, removal = remove(responses, unwanted(responses), rule, description)
+    removals, dropped = [], pd.Series("", index=responses.index, dtype=object)
+    for rule, (description, find) in rules.items():
+        unwanted = find(responses)
+        dropped[responses.index[unwanted]] = rule
+        responses, removal = remove(responses, unwanted, rule, description)
         removals.append(removal)
-    return responses, removals
+    return responses, removals, dropped
 
 
 def _is_left_out(responses: pd.DataFrame, reason: str) -> pd.Series:

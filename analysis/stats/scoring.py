@@ -30,6 +30,8 @@ class ScoringRun:
     settings: dict[str, Any]
     removals: list[Removal]
     counts: dict[str, float]
+    dropped: pd.Series
+    """For each input row, under its own index, the rule that dropped it, or "" where it counted."""
 
 
 def score(responses: pd.DataFrame, method: str = DEFAULT_METHOD, **settings: Any) -> pd.DataFrame:
@@ -53,7 +55,7 @@ def run_scoring(responses: pd.DataFrame, method: str = DEFAULT_METHOD, **setting
     if unknown := settings.keys() - {field.name for field in fields(SETTINGS[method])}:
         raise HowhardError(f"there is no scoring setting named {min(unknown)!r} for the method {method!r}")
     chosen = SETTINGS[method](**settings)
-    kept, removals = clean(checked(responses), chosen)
+    kept, removals, dropped = clean(checked(responses), chosen)
     scores, figures = _SCORERS[method](kept, chosen)
     counts = {"responses": len(kept), "annotators": kept["annotator"].nunique(), **figures}
-    return ScoringRun(method, kept, scores, asdict(chosen), removals, counts)
+    return ScoringRun(method, kept, scores, asdict(chosen), removals, counts, dropped.set_axis(responses.index))

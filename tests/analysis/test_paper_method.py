@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import howhard
+from analysis.stats.scoring import run_scoring
 
 pytestmark = pytest.mark.database_free
 
@@ -80,3 +81,10 @@ def test_a_freakishly_quick_answer_still_gives_a_score():
 def test_bad_input_is_named(frame, options, cause):
     with pytest.raises(howhard.HowhardError, match=cause):
         howhard.score(frame, **options)
+
+
+def test_each_row_is_told_the_rule_that_dropped_it():
+    frame = pd.concat([person("a", 1, 25, 2, np.nan, 3), person("b", 1, 2)])
+    dropped = run_scoring(frame, "paper").dropped
+    assert dropped.tolist() == ["", "too_slow", "", "no_time", "", "too_few_answers", "too_few_answers"]
+    assert dropped.index.equals(frame.index)
