@@ -1,22 +1,34 @@
 """Erasing a participant at their request."""
 
+import hmac
+import re
+import secrets
+import unicodedata
+from collections.abc import Iterable
+
 from django.db import transaction
 
 from annotation.collecting.enrolments import lock_enrolment
 from annotation.collecting.standing import reassess
-from annotation.models import Enrolment, Standing
+from annotation.models import Enrolment, Erasure, Standing, Study
+
+GLOBAL_ID = re.compile(r"(?:^|(?<=/))(p-[0-9a-f]{10}|[0-9a-f]{24})$")
+"""A pseudonym or a Prolific id, which means one person whichever lab's file holds it."""
 
 
 @transaction.atomic
 def erase(enrolment: Enrolment) -> None:
     """Remove the person from this study, and from howhard where they are in no other. Their questions reopen.
 
-    Score sets hold no one's own times, and stay as they are.
+    Score sets hold no one's own times, and stay as they are. An `Erasure` keeps imports from bringing them back.
     """
     enrolment = lock_enrolment(enrolment.pk)
     enrolment.standing_by_hand = Standing.EXCLUDED
     reassess(enrolment)
     annotator = enrolment.annotator
+    salt = secrets.token_hex(16)
+    digests = [_digest(salt, _plain(name)) for name in (annotator.pseudonym, annotator.platform_id) if name]
+    Erasure.objects.create(study_id=enrolment.study_id, salt=salt, digests=digests)
     seen_here = set(enrolment.trials.values_list("question__image__content_hash", flat=True))
     enrolment.responses.all().delete()
     enrolment.delete()
@@ -24,3 +36,23 @@ def erase(enrolment: Enrolment) -> None:
         annotator.sightings.filter(content_hash__in=seen_here).delete()
     else:
         annotator.delete()
+
+
+def erased_among(study: Study, names: Iterable[str]) -> set[str]:
+    plain = {name: _plain(name) for name in names}
+    return {
+        name
+        for salt, digests in study.erasures.values_list("salt", "digests")
+        for name in plain
+        if _digest(salt, plain[name]) in digests
+    }
+
+
+def _plain(name: str) -> str:
+    """The same however a spreadsheet or a person spells it: 007, 7 and 7.0, or Anna and anna."""
+    name = unicodedata.normalize("NFKC", name).casefold()
+    return found[1] if (found := GLOBAL_ID.search(name)) else re.sub(r"(^|/)0*(\d+)(\.0)?$", r"\1\2", name)
+
+
+def _digest(salt: str, name: str) -> str:
+    return hmac.digest(salt.encode(), name.encode(), "sha256").hex()

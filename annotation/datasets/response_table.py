@@ -1,10 +1,11 @@
 """Response times collected elsewhere: jsPsych's and PsychoPy's CSV files, or any table with a header."""
 
+import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import median
 
@@ -25,6 +26,8 @@ USUAL_HEADERS = {
         *("picture", "filename", "file", "item"),
     ),
     "rt": (*MS_HEADERS, *SECONDS_HEADERS, "rt", "response_time", "reaction_time", "latency", "time"),
+    "at_least_ms": ("at_least_ms",),
+    "impossibly_long": ("impossibly_long",),
     "correct": ("correct", "is_correct", "corr", "accuracy", "acc"),
     "true_answer": ("true_answer", "target_present", "present"),
     "position": ("position", "trial", "trial_index", "trial_number"),
@@ -33,8 +36,14 @@ USUAL_HEADERS = {
     "left_out": ("left_out",),
     "simulated": ("simulated",),
 }
+# Other tasks have these columns too, so they give the true answer only where they hold nothing but Yes and No.
+EXPECTED_HEADERS = ("correct_answer", "correct_response", "corr_ans", "target")
+ANSWER_HEADERS = ("answer", "response")
+YES_NO = {"yes": True, "y": True, "present": True, "no": False, "n": False, "absent": False}
+MAX_NAME, MAX_SITTING = 200, 64
 UNITS = {"ms": 1, "s": 1000}
 PLAUSIBLE_MEDIAN_MS = (50, 60_000)
+LATE_BY = 1.1  # a program notices its deadline a frame or two late
 
 
 @dataclass(frozen=True)
@@ -42,6 +51,8 @@ class ResponseRecord:
     row: Row
     annotator: str
     rt_ms: float | None
+    at_least_ms: float | None
+    impossibly_long: bool
     correct: bool
     true_answer: bool | None
     position: int | None
@@ -56,12 +67,23 @@ class ResponseTable:
 
 
 def read_responses(
-    path: Path, named: Mapping[str, str], unit: str | None = None, annotator: str | None = None
+    path: Path,
+    named: Mapping[str, str],
+    unit: str | None = None,
+    annotator: str | None = None,
+    deadline_ms: float | None = None,
 ) -> ResponseTable:
-    """`named` gives the headers of columns that have unusual ones. `annotator` names the person of a file of one."""
+    """`named` gives the headers of columns that have unusual ones. `annotator` names the person of a file of one.
+
+    `deadline_ms` says that an empty time is a time-out, and after how long.
+    """
+    if deadline_ms is not None and not PLAUSIBLE_MEDIAN_MS[0] <= deadline_ms < math.inf:
+        raise HowhardError(f"--deadline-ms is in milliseconds, {PLAUSIBLE_MEDIAN_MS[0]} or more; got {deadline_ms:g}")
     header = read_header(path, [named["image"]] if "image" in named else USUAL_HEADERS["image"])
     headers = _choose_headers(path, header, named, needs_annotator=annotator is None)
-    rows = read_table(path, {column: [name] for column, name in headers.items()}, numeric=["rt"])
+    clues = _clues_to_the_true_answer(header, headers)
+    columns = {column: [name] for column, name in headers.items()} | {name: [name] for name in clues}
+    rows = read_table(path, columns, numeric=["rt", "at_least_ms"])
     passed_over = Counter(filter(None, map(_reason_to_pass_over, rows)))
     rows = [row for row in rows if not _reason_to_pass_over(row)]
     in_cells = unit or _unit_named_by(headers["rt"])
@@ -70,7 +92,10 @@ def read_responses(
         raise HowhardError(f"{path}: no row has both an image and a time")
     unit, because = _find_unit(path, headers["rt"], header, unit, median(times))
 
-    table = ResponseTable([_record(row, unit, annotator) for row in rows])
+    table = ResponseTable([_record(row, unit, annotator, deadline_ms) for row in rows])
+    if clue := next((name for name in clues if _holds_yes_and_no(rows, name)), None):
+        table.records = [_with_true_answer(record, clue, is_given=clues[clue]) for record in table.records]
+        headers["true_answer"] = clue
     used = ", ".join(f"{column} from {name!r}" for column, name in headers.items())
     table.notes = [f"Columns: {used}.", f"Times are in {'milliseconds' if unit == 'ms' else 'seconds'}, {because}."]
     table.notes += [f"Passed over {count:,} rows {reason}." for reason, count in passed_over.items()]
@@ -110,6 +135,28 @@ def _choose_headers(path: Path, header: list[str], named: Mapping[str, str], nee
             also = ", or the person of the whole file with --annotator" if column == "annotator" else ""
             raise HowhardError(f"{path}: found no {column} column; name it with --{column}-column{also}")
     return {column: name for column, name in chosen.items() if name}
+
+
+def _clues_to_the_true_answer(header: list[str], headers: dict[str, str]) -> dict[str, bool]:
+    """Columns that may hold it, and those that may hold the answer given (True), which with right or wrong tells it."""
+    if "true_answer" in headers:
+        return {}
+    given = (*ANSWER_HEADERS, headers["rt"].removesuffix(".rt") + ".keys") if "correct" in headers else ()
+    plain = list(map(plain_header, header))
+    return {
+        header[plain.index(plain_header(name))]: name in given
+        for name in (*EXPECTED_HEADERS, *given)
+        if plain.count(plain_header(name)) == 1
+    }
+
+
+def _holds_yes_and_no(rows: list[Row], column: str) -> bool:
+    return {YES_NO.get(cell) for cell in {row.cells[column].lower() for row in rows} - MISSING} == {True, False}
+
+
+def _with_true_answer(record: ResponseRecord, column: str, is_given: bool) -> ResponseRecord:
+    said = YES_NO.get(record.row.cells[column].lower())
+    return record if said is None else replace(record, true_answer=said == record.correct if is_given else said)
 
 
 def _unit_named_by(rt_header: str) -> str:
@@ -157,10 +204,10 @@ def _reason_to_pass_over(row: Row) -> str | None:
     return None
 
 
-def _record(row: Row, unit: str, annotator: str | None) -> ResponseRecord:
+def _record(row: Row, unit: str, annotator: str | None, deadline_ms: float | None) -> ResponseRecord:
     person, time = annotator or row.cells["annotator"], row.number("rt", unit)
-    if person.lower() in MISSING or len(person) > 200:
-        raise row.error("the annotator is empty, or longer than 200 characters")
+    if person.lower() in MISSING or len(person) > MAX_NAME:
+        raise row.error(f"the annotator is empty, or longer than {MAX_NAME} characters")
     if time is not None and time <= 0:
         raise row.error(f"the time {row.cells['rt']} is not above 0; leave the cell empty where there was no answer")
     if unit == "ms" and re.fullmatch(r"[1-9][.,]\d{3}\s*(ms)?", row.cells["rt"]):
@@ -171,12 +218,39 @@ def _record(row: Row, unit: str, annotator: str | None) -> ResponseRecord:
     if correct is None and time is not None:
         raise row.error("there is a time, but the cell that says whether the answer was right is empty")
     position = row.cells.get("position", "").removesuffix(".0")
+    rt_ms = None if time is None else round(time * UNITS[unit], 6)
     return ResponseRecord(
         row=row,
         annotator=person,
-        rt_ms=None if time is None else round(time * UNITS[unit], 6),
+        rt_ms=rt_ms,
+        at_least_ms=_bound(row, rt_ms, deadline_ms),
+        impossibly_long="impossibly_long" in row.cells and bool(row.flag("impossibly_long")),
         correct=bool(correct),
-        true_answer=row.flag("true_answer") if "true_answer" in row.cells else None,
+        true_answer=_true_answer(row) if "true_answer" in row.cells else None,
         position=int(position) if position.isdecimal() and len(position) < 9 else None,
-        sitting=row.cells.get("sitting", "")[:64],
+        sitting=row.cells.get("sitting", "")[:MAX_SITTING],
     )
+
+
+def _true_answer(row: Row) -> bool | None:
+    word = row.cells["true_answer"].lower()
+    return YES_NO[word] if word in YES_NO else row.flag("true_answer")
+
+
+def _bound(row: Row, rt_ms: float | None, deadline_ms: float | None) -> float | None:
+    bound = row.number("at_least_ms", "ms") if "at_least_ms" in row.cells else None
+    if bound is not None:
+        if rt_ms is not None:
+            raise row.error("there is both a time and at_least_ms; a time-out has only at_least_ms")
+        if bound < PLAUSIBLE_MEDIAN_MS[0]:
+            raise row.error(
+                f"at_least_ms is {row.cells['at_least_ms']}, too short for a deadline; "
+                "write milliseconds, with no thousands separator"
+            )
+        return bound
+    if rt_ms is not None:
+        if deadline_ms and rt_ms > LATE_BY * deadline_ms:
+            raise row.error(f"the time of {rt_ms:g} ms is over --deadline-ms {deadline_ms:g}; check the deadline")
+        return None
+    # Where it was right to press nothing, the person did not run out of time.
+    return None if "correct" in row.cells and row.flag("correct") else deadline_ms

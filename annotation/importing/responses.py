@@ -1,95 +1,122 @@
 """Storing responses that were collected elsewhere. They need no image files, and fill no question's quota."""
 
+import dataclasses
 from collections import defaultdict
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Max
 
+from annotation.collecting.erasure import erased_among
+from annotation.collecting.recording import TOO_QUICK_MS
 from annotation.collecting.standing import lock_enrolment, reassess
-from annotation.datasets.response_table import ResponseRecord, ResponseTable
+from annotation.datasets.response_table import MAX_NAME, MAX_SITTING, ResponseRecord, ResponseTable
 from annotation.importing.image_ids import ImageMatcher
-from annotation.importing.repeats import ImageResponse, Stored, new_responses
+from annotation.importing.repeats import Given, Stored
+from annotation.importing.response_people import Person, recognise
+from annotation.importing.response_summary import Changes, summarise
 from annotation.importing.summary import ImportSummary
-from annotation.models import Annotator, Enrolment, Response, Standing, Study, TrialKind
+from annotation.models import Annotator, Enrolment, Response, Study, TrialKind
 from annotation.studies import find_or_create_study, lock_study
 from howhard.errors import HowhardError
 
 
 @transaction.atomic
-def import_responses(slug: str, table: ResponseTable, gate: bool = False) -> ImportSummary:
-    """All or nothing. A response that the study already has is not stored again, so a file may grow and come back."""
+def import_responses(
+    slug: str, table: ResponseTable, gate: bool | None = None, lab: str = "", sitting: str = "", replace: bool = False
+) -> ImportSummary:
+    """All or nothing. A response that the study already has is not stored again, so a file may grow and come back.
+
+    `lab` goes before each person's id, and `sitting` before each sitting. With no `gate`, earlier decisions stand.
+    """
     study = lock_study(find_or_create_study(slug))
     if study.simulated:
         raise HowhardError(f"the study {slug} is simulated, and real responses never mix with simulated ones")
+    # Locked before the erasures are read, so that none comes between.
+    imported = study.enrolments.filter(annotator__source=Annotator.Source.IMPORTED).order_by("pk")
+    enrolled = imported.select_for_update(of=["self"], no_key=True).values_list("pk", "annotator__external_id")
+    names = {name for _, name in enrolled}
+    records = [_prefixed(record, lab, sitting) for record in table.records] if lab or sitting else table.records
+    erased = erased_among(study, {record.annotator for record in records} - names)
+    changes = Changes(erased_people=len(erased), erased_rows=sum(record.annotator in erased for record in records))
+
+    by_name = _match_images(study, [record for record in records if record.annotator not in erased], changes)
+    people = recognise(study, by_name, sat_again=bool(sitting), replace=replace)
+    # Those who are new in a file that has grown meet the gate that the rest of it met.
+    known = [person.enrolment for person in people if person.enrolment and not person.took_part_here]
+    gate_the_new = any(enrolment.gated for enrolment in known) if gate is None else gate
+    for person in people:
+        if not person.took_part_here:
+            _store(person, person.enrolment or _enrol(study, person.name, gate_the_new), gate, changes)
+    return summarise(table, people, changes)
+
+
+def _prefixed(record: ResponseRecord, lab: str, sitting: str) -> ResponseRecord:
+    name, sitting = ("/".join(filter(None, parts)) for parts in ((lab, record.annotator), (sitting, record.sitting)))
+    if len(name) > MAX_NAME or len(sitting) > MAX_SITTING:
+        raise record.row.error("with --lab or --sitting before it, the person's id or the sitting is too long")
+    return dataclasses.replace(record, annotator=name, sitting=sitting)
+
+
+def _match_images(study: Study, records: list[ResponseRecord], changes: Changes) -> dict[str, list[Given]]:
     matcher = ImageMatcher(study)
-    by_person: dict[str, list[tuple[str, ResponseRecord]]] = defaultdict(list)
-    unknown = []
-    for record in table.records:
-        if name := matcher.match(record.row):
-            by_person[record.annotator].append((name, record))
-        else:
-            unknown.append(record.row)
-    if not by_person:
+    matched = [(matcher.match(record.row), record) for record in records]
+    changes.unknown = unknown = [record.row for name, record in matched if not name]
+    if unknown and len(unknown) == len(records):
         raise unknown[0].error(matcher.no_match_message(unknown[0].cells["image"]))
     matcher.create_new_images()
-
     image_id = dict(study.images.values_list("name", "pk"))
-    stored, doubtful, trusted = [], [], 0
-    for person, records in by_person.items():
-        enrolment = _enrolment(study, person)
-        earlier = map(Stored._make, enrolment.responses.values_list(*Stored._fields))
-        new, again = new_responses(earlier, [(image_id[name], record) for name, record in records])
-        stored += _store(enrolment, new)
-        doubtful += again
-        enrolment.gated = gate
-        reassess(enrolment)
-        trusted += enrolment.standing == Standing.TRUSTED
-
-    known = sum(map(len, by_person.values())) - len(stored)
-    lines = [
-        *table.notes,
-        f"Stored {len(stored):,} responses from {len(by_person):,} annotators on "
-        f"{len({response.image_id for response in stored}):,} images"
-        + (f"; {known:,} were there already." if known else "."),
-        f"The gate trusts {trusted:,} of them." if gate else "The accuracy gate is not applied; --gate applies it.",
-    ]
-    if empty := sum(response.rt_ms is None for response in stored):
-        lines.append(f"{empty:,} responses have no time: they are kept, and left out of scores.")
-    warnings = [
-        f"{row.path}: passed over {len(unknown):,} rows whose image is not in the study, "
-        f"first on line {row.line} ({row.cells['image']})"
-        for row in unknown[:1]
-    ]
-    warnings += [
-        f"{record.row.path}: {len(doubtful):,} rows are of a person and an image that the study has another response "
-        f"for, first on line {record.row.line}. They are stored as further trials, so both count; "
-        "if they are corrections, import the file into a new study"
-        for record in doubtful[:1]
-    ]
-    return ImportSummary(lines, warnings)
+    by_name = defaultdict(list)
+    for name, record in matched:
+        if name:
+            by_name[record.annotator].append(Given(image_id[name], record))
+    return by_name
 
 
-def _enrolment(study: Study, person: str) -> Enrolment:
+def _enrol(study: Study, name: str, gated: bool) -> Enrolment:
     annotator, _ = Annotator.objects.get_or_create(
-        source=Annotator.Source.IMPORTED, scope=str(study.pk), external_id=person
+        source=Annotator.Source.IMPORTED, scope=str(study.pk), external_id=name
     )
-    enrolment, _ = study.enrolments.get_or_create(annotator=annotator, defaults={"outcome": Enrolment.Outcome.FINISHED})
-    return lock_enrolment(enrolment.pk)
+    return study.enrolments.create(annotator=annotator, outcome=Enrolment.Outcome.FINISHED, gated=gated)
 
 
-def _store(enrolment: Enrolment, records: list[ImageResponse]) -> list[Response]:
+def _store(person: Person, enrolment: Enrolment, gate: bool | None, changes: Changes) -> None:
+    enrolment, rows = lock_enrolment(enrolment.pk), person.rows
     last = enrolment.responses.aggregate(last=Max("position", default=0))["last"]
-    new: list[Response] = []
-    for image, record in records:
-        response = Response(
-            enrolment=enrolment,
-            image_id=image,
-            kind=TrialKind.MAIN,
-            position=last + len(new) + 1 if record.position is None else record.position,
-            sitting=record.sitting,
-            true_answer=record.true_answer,
-            correct=record.correct,
-            rt_ms=record.rt_ms,
-        )
-        new.append(response)
-    return Response.objects.bulk_create(new, batch_size=2000)
+    new = (
+        Response(enrolment=enrolment, kind=TrialKind.MAIN, **{"position": position} | _values(given))
+        for position, given in enumerate(rows.new, last + 1)
+    )
+    Response.objects.bulk_create(new, batch_size=2000)
+    for given, stored in rows.changed:
+        Response.objects.filter(pk=stored.pk).update(**_values(given))
+    additions = [(stored.pk, added) for given, stored in rows.same if (added := _additions(given.record, stored))]
+    for pk, added in additions:
+        Response.objects.filter(pk=pk).update(**added)
+    changes.completed += len(additions)
+    if rows.new or rows.changed or additions or gate not in (None, enrolment.gated):
+        enrolment.gated = enrolment.gated if gate is None else gate
+        reassess(enrolment)
+    changes.enrolments.append(enrolment)
+
+
+def _values(given: Given) -> dict[str, Any]:
+    """Without what the file does not state, so that a correction keeps what was known."""
+    record = given.record
+    values = {
+        "image_id": given.image,
+        "correct": record.correct,
+        "rt_ms": record.rt_ms,
+        "too_quick": record.rt_ms is not None and record.rt_ms < TOO_QUICK_MS,
+        "impossibly_long": record.impossibly_long,
+    }
+    if record.rt_ms or record.at_least_ms:
+        values["at_least_ms"] = record.at_least_ms
+    stated = {"position": record.position, "sitting": record.sitting or None, "true_answer": record.true_answer}
+    return values | {name: value for name, value in stated.items() if value is not None}
+
+
+def _additions(record: ResponseRecord, stored: Stored) -> dict[str, Any]:
+    """What an earlier import of this response was not told."""
+    lacking = (name for name in ("at_least_ms", "true_answer") if getattr(stored, name) is None)
+    return {name: value for name in lacking if (value := getattr(record, name)) is not None}

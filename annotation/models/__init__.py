@@ -1,3 +1,4 @@
+from annotation.models.erasures import Erasure
 from annotation.models.images import Category, Image, LabelledObject, Question
 from annotation.models.people import Annotator, Enrolment, Sighting, Standing, StandingChange
 from annotation.models.study import Study
@@ -7,6 +8,7 @@ __all__ = [
     "Annotator",
     "Category",
     "Enrolment",
+    "Erasure",
     "Image",
     "LabelledObject",
     "Question",

@@ -1,5 +1,10 @@
-import pytest
+from importlib import import_module
+from pathlib import Path
 
+import pytest
+from django.apps import apps
+
+from annotation import migrations
 from annotation.models import Enrolment, Response, Sighting, Study
 from howhard.errors import HowhardError
 from tests.support.studies import audit, command, make_study
@@ -143,9 +148,75 @@ def test_a_corrected_response_is_refused_and_does_not_count_twice(load, first, s
     assert stored() == before
 
 
-def test_further_trials_are_stored_with_a_warning_unless_their_sitting_is_another(load):
-    header = "subject,image,rt_ms,session\n"
-    load(header + "p,a,600,1\np,b,700,1")
-    assert "further trials" not in load(header + "p,a,600,2\np,b,720,2")
-    assert "2 rows are of a person and an image that the study has" in load(header + "p,a,610,1\np,b,730,1")
-    assert len(stored()) == 6
+def test_a_time_out_has_a_bound_and_no_time(load):
+    out = load("subject,image,rt_ms,at_least_ms\np,a,600,\np,b,,1500\np,c,,\np,d,149,\np,e,150,")
+    assert list(Response.objects.order_by("pk").values_list("rt_ms", "at_least_ms", "too_quick")) == [
+        *((600, None, False), (None, 1500, False), (None, None, False), (149, None, True), (150, None, False))
+    ]
+    assert Enrolment.objects.get().flagged_answers == 1
+    for said in ("1 responses are time-outs", "1 responses have no time", "1 times are under 150 ms"):
+        assert said in out
+
+
+def test_a_deadline_can_be_stated_later_and_then_stands_until_it_is_replaced(load):
+    def bounds():
+        return list(Response.objects.order_by("pk").values_list("at_least_ms", flat=True))
+
+    text = "subject,image,rt_s,correct\np,a,1.51,1\np,b,,0\np,rightly-withheld,,1"
+    assert "again with --deadline-ms" in load(text)
+    assert "Added a deadline or a true answer to 1" in load(text, "--deadline-ms", 1500)
+    assert "1 responses are time-outs" in load(text)
+    assert bounds() == [None, 1500, None]
+    with pytest.raises(HowhardError, match=r"line 3: .*--replace"):
+        load(text, "--deadline-ms", 2000)
+    load(text, "--deadline-ms", 2000, "--replace")
+    assert bounds() == [None, 2000, None]
+    load(text.replace("b,,0", "b,0.1,0"), "--replace")
+    assert Response.objects.values_list("rt_ms", "at_least_ms", "too_quick").get(image__name="b") == (100, None, True)
+
+
+@pytest.mark.parametrize(
+    ("row", "options", "cause"),
+    [
+        ("p,b,700,1500", (), "line 3: there is both a time and at_least_ms"),
+        ("p,b,,1.500", (), "line 3: at_least_ms is 1.500, too short"),
+        ("p,b,,soon", (), "line 3: the at_least_ms 'soon' is not a number"),
+        ("p,b,,", ("--deadline-ms", "2"), "is in milliseconds"),
+        ("p,b,,", ("--deadline-ms", "nan"), "is in milliseconds"),
+        ("p,b,,", ("--deadline-ms", "500"), "line 2: the time of 600 ms is over --deadline-ms 500"),
+    ],
+)
+def test_a_bound_that_cannot_be_is_refused(load, row, options, cause):
+    with pytest.raises(HowhardError, match=cause):
+        load(f"subject,image,rt_ms,at_least_ms\np,a,600,\n{row}", *options)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "expected"),
+    [
+        ("target_present", "1 0 1", [True, False, True]),
+        ("true_answer", "present absent Yes", [True, False, True]),
+        ("corrAns", "y n y", [True, False, True]),
+        ("target", "present absent absent", [True, False, False]),
+        ("response", "yes no no", [True, False, True]),
+        ("response", "y n m", [None] * 3),
+        ("response", "1 0 1", [None] * 3),
+        ("target", "cat dog no", [None] * 3),
+    ],
+)
+def test_a_yes_no_task_carries_its_true_answers_and_no_other_does(load, header, cells, expected):
+    rows = zip(("p,a,600,1", "p,b,700,1", "p,c,800,0"), cells.split(), strict=True)
+    out = load(f"subject,image,rt_ms,correct,{header}\n" + "\n".join(map(",".join, rows)))
+    assert list(Response.objects.order_by("pk").values_list("true_answer", flat=True)) == expected
+    assert ("not known to be Yes/No" in out) == (None in expected)
+
+
+def test_the_upgrade_flags_quick_times_that_were_imported_before(load):
+    load("subject,image,rt_ms\np,a,600\np,b,100\np,c,700\nq,a,650")
+    expected = list(Enrolment.objects.order_by("pk").values_list("flagged_answers", "tally"))
+    Response.objects.update(too_quick=False)
+    Enrolment.objects.filter(flagged_answers=1).update(flagged_answers=0, tally=expected[0][1] | {"flagged": 0})
+    (file,) = Path(migrations.__file__).parent.glob("*_flag_quick_imports.py")
+    import_module(f"annotation.migrations.{file.stem}").flag_quick_imports(apps, None)
+    assert Response.objects.get(too_quick=True).rt_ms == 100
+    assert list(Enrolment.objects.order_by("pk").values_list("flagged_answers", "tally")) == expected

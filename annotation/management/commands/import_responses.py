@@ -1,3 +1,4 @@
+from argparse import BooleanOptionalAction
 from pathlib import Path
 from typing import Any
 
@@ -25,15 +26,27 @@ class Command(StudyCommand):
         super().add_arguments(parser)
         parser.add_argument("file", metavar="FILE", type=Path)
         parser.add_argument("--unit", choices=UNITS, help="of the times, where the file does not state it")
-        parser.add_argument("--gate", action="store_true", help="hold these people to the study's accuracy gate")
+        parser.add_argument(
+            "--deadline-ms", type=float, metavar="MS", help="the task's deadline, where an empty time is a time-out"
+        )
+        parser.add_argument(
+            "--gate",
+            action=BooleanOptionalAction,
+            help="hold these people to the study's accuracy gate, or lift it; otherwise earlier decisions stand",
+        )
+        parser.add_argument("--lab", metavar="NAME", default="", help="other people, whose ids the study may have")
+        parser.add_argument("--sitting", metavar="NAME", default="", help="the same people, in a further sitting")
+        parser.add_argument("--replace", action="store_true", help="the file corrects responses that the study has")
         parser.add_argument("--annotator", metavar="NAME", help="the one person of a file that has no column for it")
         for column, meaning in COLUMNS.items():
             parser.add_argument(f"--{column.replace('_', '-')}-column", metavar="HEADER", help=meaning)
 
     def handle(self, *args: Any, study: str, file: Path, **options: Any) -> None:
         named = {column: header for column in COLUMNS if (header := options[f"{column}_column"])}
-        table = read_responses(file, named, options["unit"], options["annotator"])
-        summary = import_responses(study, table, options["gate"])
+        table = read_responses(file, named, options["unit"], options["annotator"], options["deadline_ms"])
+        summary = import_responses(
+            study, table, options["gate"], options["lab"].strip(), options["sitting"].strip(), options["replace"]
+        )
         for warning in summary.warnings:
             self.warn(warning)
         self.stdout.write("\n".join(summary.lines))

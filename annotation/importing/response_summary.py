@@ -1,0 +1,100 @@
+"""What an import of responses did, what it passed over, and what follows for the scores."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from django.db.models import Count, Q
+
+from annotation.collecting.recording import TOO_QUICK_MS
+from annotation.datasets.response_table import ResponseTable
+from annotation.importing.response_people import Person
+from annotation.importing.summary import ImportSummary
+from annotation.models import Enrolment, Response, Standing
+from howhard.files.tables import Row
+
+
+@dataclass
+class Changes:
+    erased_people: int
+    erased_rows: int
+    unknown: list[Row] = field(default_factory=list)
+    """Rows whose image is not in the study."""
+    completed: int = 0
+    enrolments: list[Enrolment] = field(default_factory=list)
+    """The file's imported people, as they now stand."""
+
+
+def summarise(table: ResponseTable, people: list[Person], changes: Changes) -> ImportSummary:
+    lines = [*table.notes, *_stored(people, changes)]
+    if changes.enrolments:
+        lines += [*_standing(changes.enrolments), *_for_scores(changes.enrolments)]
+    warnings = [
+        f"{row.path}: passed over {len(changes.unknown):,} rows whose image is not in the study, "
+        f"first on line {row.line} ({row.cells['image']})"
+        for row in changes.unknown[:1]
+    ]
+    return ImportSummary(lines, warnings)
+
+
+def _stored(people: list[Person], changes: Changes) -> Iterator[str]:
+    new = [given.image for person in people for given in person.rows.new]
+    adding = [person for person in people if person.rows.new]
+    same = sum(len(person.rows.same) for person in people)
+    yield (
+        f"Stored {len(new):,} responses from {len(adding):,} annotators on {len(set(new)):,} images"
+        + (f"; {same:,} were there already." if same else ".")
+    )
+    if known := sum(person.enrolment is not None for person in adding):
+        yield f"{known:,} of these annotators were in the study before, and count as the same people."
+    if replaced := sum(len(person.rows.changed) for person in people):
+        yield f"Replaced {replaced:,} stored responses with the file's."
+    if changes.completed:
+        yield f"Added a deadline or a true answer to {changes.completed:,} stored responses."
+    if changes.erased_people:
+        yield (
+            f"Passed over {changes.erased_rows:,} rows of {changes.erased_people:,} people who were erased. "
+            "Other people with the same ids need --lab NAME."
+        )
+
+
+def _standing(enrolments: list[Enrolment]) -> Iterator[str]:
+    if gated := [each for each in enrolments if each.gated and not each.standing_by_hand]:
+        trusted = sum(each.standing == Standing.TRUSTED for each in gated)
+        yield f"The gate trusts {trusted:,} of {len(gated):,} people; --no-gate lifts it."
+    if free := sum(not each.gated and not each.standing_by_hand for each in enrolments):
+        yield f"The accuracy gate is not applied to {free:,} people; --gate applies it."
+    for standing in (Standing.EXCLUDED, Standing.TRUSTED):
+        if by_hand := sum(each.standing_by_hand == standing for each in enrolments):
+            yield f"{by_hand:,} people were {standing} by hand, and stay so."
+
+
+def _for_scores(enrolments: list[Enrolment]) -> Iterator[str]:
+    """Of all that these people have in the study, since an earlier import may have said what this file does not."""
+    kinds = {
+        "bounded": Q(at_least_ms__isnull=False),
+        "empty": Q(rt_ms=None, at_least_ms=None),
+        "quick": Q(too_quick=True),
+        "answered": Q(rt_ms__isnull=False),
+        "yes_no": Q(rt_ms__isnull=False, true_answer__isnull=False),
+    }
+    responses = Response.objects.filter(enrolment__in=[each.pk for each in enrolments])
+    counts = responses.aggregate(**{name: Count("pk", filter=kind) for name, kind in kinds.items()})
+    if counts["bounded"]:
+        yield f'{counts["bounded"]:,} responses are time-outs: the default scoring counts them as "at least this long".'
+    if counts["empty"]:
+        yield (
+            f"{counts['empty']:,} responses have no time: they are kept, and left out of scores. "
+            "If they are time-outs, import the file again with --deadline-ms."
+        )
+    if counts["quick"]:
+        yield f"{counts['quick']:,} times are under {TOO_QUICK_MS} ms: the default scoring leaves them out."
+    if counts["yes_no"]:
+        yield (
+            f"{counts['yes_no']:,} of {counts['answered']:,} answers are to Yes/No questions: "
+            "the default scoring leaves out people who answer those at chance."
+        )
+    else:
+        yield (
+            "The task is not known to be Yes/No, so nobody is left out for answering at chance; "
+            "--true-answer-column says that it is."
+        )
