@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import Count
 
 from analysis.models import ScoreSet
-from annotation.models import Annotator, Response, Standing, Study
+from annotation.models import Annotator, Response, Standing, Study, TrialKind
 from howhard import __version__
 
 PAPER = "Ionescu et al. (CVPR 2016)"
@@ -25,39 +25,51 @@ def methods_paragraph(study: Study, score_set: ScoreSet | None, agreement: dict[
     else:
         sentences += _collection(study)
         sentences += _scoring(score_set) if score_set else []
-        if agreement:
-            sentences.append(
-                "On the {images:,} images that {annotators:,} annotators all answered, Kendall's tau between one "
-                "person's times and the mean was {mean:.3f} (SD {sd:.3f})".format(**agreement)
-                + (
-                    f", or {alone['mean']:.3f} with that person left out of it."
-                    if (alone := agreement["leave_one_out"])
-                    else "."
-                )
-            )
+        sentences += _agreement(agreement) if agreement else []
     return " ".join([*sentences, f"The analysis used howhard {__version__}."])
+
+
+def _agreement(found: dict[str, Any]) -> list[str]:
+    if not (others := found["leave_one_out"]):
+        return []
+    interval = "95% bootstrap interval {:.3f} to {:.3f}; ".format(*others["interval"]) if others["interval"] else ""
+    who = f"{found['annotators']:,} {'of the imported people' if found['imported'] else 'annotators'}"
+    return [
+        f"On the {found['images']:,} images that {who} all answered, Kendall's tau between one person's times and the "
+        f"mean of the others' was {others['mean']:.3f} on average ({interval}SD {others['sd']:.3f}).",
+        f"By the measure of {PAPER}, which counts each person in the mean that they are compared with, it was "
+        f"{found['mean']:.3f} (SD {found['sd']:.3f}).",
+    ]
 
 
 def _collection(study: Study) -> list[str]:
     sentences = []
     imported = study.enrolments.filter(annotator__source=Annotator.Source.IMPORTED)
     if people := imported.count():
-        responses = Response.objects.filter(enrolment__in=imported).count()
-        sentences.append(f"{responses:,} response times from {people:,} people were collected elsewhere and imported.")
+        responses = Response.objects.filter(enrolment__in=imported)
+        sentences.append(
+            f"{responses.count():,} responses from {people:,} people were collected elsewhere and imported."
+        )
+        if timeless := responses.filter(rt_ms=None).count():
+            bounded = responses.filter(at_least_ms__isnull=False).count()
+            known = f", {bounded:,} of them because the task's deadline had passed" if bounded else ""
+            sentences.append(f"{timeless:,} had no time{known}.")
         if gated := imported.filter(gated=True).count():
             rule = GATE_RULES[study.gate_rule].format(study.accuracy_threshold)
-            sentences.append(f"{gated:,} of them were kept only if {rule}.")
+            sentences.append(f"{gated:,} of these people were kept only if {rule}.")
     own = study.enrolments.exclude(pk__in=imported).filter(answers__gt=0)
     standings = dict(own.values_list("standing").annotate(Count("pk")))
     if standings:
         quota = f"{study.answers_per_question} trusted answers"
         if study.adaptive:
             quota = f"at least {quota}, with more for the images whose scores were least sure"
+        answers = Response.objects.filter(enrolment__in=own).exclude(kind=TrialKind.PRACTICE)
+        images = answers.values("image").distinct().count()
         sentences += [
-            f"Visual search difficulty was measured on {study.showable_images:,} images, following {PAPER}.",
+            f"Visual search difficulty was measured on {images:,} images, following {PAPER}.",
             "Each trial asked whether an object of a named class was in the next image, and the time from the image's "
             "onset to the annotator's decision was recorded in the browser. Nobody saw an image twice.",
-            f"An image had a question whose true answer was Yes and one whose true answer was No, "
+            f"An image had a question whose true answer was Yes and one whose true answer was No{_but(study)}, "
             f"each set to get {quota}.",
             f"After {study.practice_questions} practice trials, annotators met {study.qualifying_questions} gold "
             f"questions, and the rest of the {study.images.filter(gold=True).count()} gold images were hidden among "
@@ -68,7 +80,16 @@ def _collection(study: Study) -> list[str]:
         ]
     if by_hand := study.enrolments.exclude(standing_by_hand="").count():
         sentences.append(f"The researchers set the standing of {by_hand:,} by hand.")
+    if erased := study.erasures.count():
+        sentences.append(f"The answers of {erased:,} more were erased.")
     return sentences
+
+
+def _but(study: Study) -> str:
+    """An image may lack a class to ask about, or have had a question retired."""
+    questions = study.questions.filter(retired=False).exclude(image__content_hash="")
+    one_sided = questions.values("image").annotate(kinds=Count("true_answer", distinct=True)).filter(kinds=1).count()
+    return f" (but {one_sided:,} had only one of the two)" if one_sided else ""
 
 
 def _scoring(score_set: ScoreSet) -> list[str]:

@@ -63,9 +63,15 @@ def score_histogram(histogram: dict[str, list[float]]) -> Figure:
     )
 
 
-def agreement_taus(found: dict[str, Any]) -> Figure:
-    people = sorted(found["each"], key=found["each"].get)
-    versions = {"as in the paper": found, "left out of the mean": found["leave_one_out"]}
+def agreement_versions(found: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """By name, the leading one first."""
+    versions = {"Against the others": found["leave_one_out"], "As in the paper": found}
+    return {name: version for name, version in versions.items() if version}
+
+
+def agreement_taus(versions: dict[str, dict[str, Any]]) -> Figure:
+    leading = next(iter(versions.values()))["each"]
+    people = sorted(leading, key=leading.get)
     traces = [
         {
             "name": name,
@@ -74,7 +80,6 @@ def agreement_taus(found: dict[str, Any]) -> Figure:
             "mode": "markers",
         }
         for name, version in versions.items()
-        if version
     ]
     axes = {"xaxis": {"showticklabels": False, "showgrid": False, "zeroline": False}, "yaxis": {"rangemode": "tozero"}}
     return figure(traces, "Annotators, in order", "Kendall's tau", showlegend=True, **axes)

@@ -46,11 +46,11 @@ def comparison(first: ScoreSet, second: ScoreSet) -> Panel:
 
 def agreement(study: Study, score_set: ScoreSet | None) -> Panel:
     found, reliability = people.agreement(study), score_set and score_set.reliability
-    versions = [("As in the paper", found), ("Left out of the mean", found["leave_one_out"])] if found else []
+    versions = figures.agreement_versions(found) if found else {}
     return {
         "found": found,
-        "versions": [(name, version) for name, version in versions if version],
-        "chart": found and figures.agreement_taus(found),
+        "versions": list(versions.items()),
+        "chart": found and figures.agreement_taus(versions),
         "reliability": reliability,
         "reliability_chart": reliability and figures.reliability_curve(reliability),
     }

@@ -53,7 +53,7 @@ def _annotators(study: Study, query: Query) -> Rows:
 def _agreement(study: Study, query: Query) -> Rows:
     found = people.agreement(study) or {"each": {}}
     left_out = (found.get("leave_one_out") or {"each": {}})["each"]
-    return [{"annotator": name, "tau": tau, "tau_left_out": left_out.get(name)} for name, tau in found["each"].items()]
+    return [{"annotator": name, "tau_left_out": left_out.get(name), "tau": tau} for name, tau in found["each"].items()]
 
 
 def _predictions(study: Study, query: Query) -> Rows:

@@ -4,13 +4,13 @@ from collections import Counter
 from typing import Any
 
 import pandas as pd
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from analysis.findings.cache import cached
 from analysis.frames import times_frame, trusted_responses
 from analysis.freshness import answers_version
 from analysis.models import StoredModel
-from analysis.stats.agreement import MIN_IMAGES, complete_times, one_against_all, shared_images
+from analysis.stats.agreement import MIN_IMAGES, complete_times, in_each_persons_place, one_against_all, shared_images
 from annotation.collecting.gold_editing import gold_questions
 from annotation.models import Annotator, Image, Study
 from predictor.metrics import rank_agreement
@@ -19,7 +19,7 @@ LEAST_FAILURES = 2
 
 
 def agreement(study: Study) -> dict[str, Any] | None:
-    """Table 1."""
+    """Table 1. `imported` says whose it is."""
     return _shared(study)["agreement"]
 
 
@@ -28,7 +28,10 @@ def shared_image_names(study: Study) -> list[str]:
 
 
 def predictor_beside_people(study: Study, stored: StoredModel) -> dict[str, Any] | None:
-    """Both against the people's mean time, on the shared images that the model did not learn from."""
+    """On the shared images that the model did not learn from.
+
+    `people` and `model_leave_one_out` are ranked against the same means, and `model` against the mean of everyone.
+    """
 
     def compute() -> dict[str, Any] | None:
         shared = shared_image_names(study)
@@ -36,15 +39,16 @@ def predictor_beside_people(study: Study, stored: StoredModel) -> dict[str, Any]
         images = [name for name in shared if name in tested]
         if len(images) < MIN_IMAGES:
             return None
-        responses = _shared_times(study)
+        responses = _times(study, imported=_shared(study)["agreement"]["imported"])
         people = one_against_all(responses, images)
         if not (people and people["leave_one_out"]):
             return None
-        model = rank_agreement([tested[name] for name in images], complete_times(responses, images).mean())
+        predicted, times = [tested[name] for name in images], complete_times(responses, images)
         return {
             "images": len(images),
             "annotators": people["annotators"],
-            "model": model,
+            "model": rank_agreement(predicted, times.mean()),
+            "model_leave_one_out": in_each_persons_place(predicted, times),
             "people": people["leave_one_out"],
         }
 
@@ -106,27 +110,25 @@ def _shared_version(study: Study) -> object:
 
 
 def _shared(study: Study) -> dict[str, Any]:
-    """The gold images, or, where people were imported and so have not met those, the images that they share."""
+    """The study's own people on the gold images. Only if they give no figure, imported people on what they share."""
 
     def compute() -> dict[str, Any]:
-        responses = _shared_times(study)
-        images = (
-            shared_images(responses) if _has_imported(study) else sorted(_gold(study).values_list("name", flat=True))
-        )
-        found = one_against_all(responses, images)
-        return {"agreement": found, "images": images if found else []}
+        images = sorted(_gold(study).values_list("name", flat=True))
+        if found := one_against_all(_times(study, imported=False), images):
+            return {"agreement": found | {"imported": False}, "images": images}
+        responses = _times(study, imported=True)
+        if found := one_against_all(responses, images := shared_images(responses)):
+            return {"agreement": found | {"imported": True}, "images": images}
+        return {"agreement": None, "images": []}
 
     return cached(study, "agreement", _shared_version(study), compute)
 
 
-def _shared_times(study: Study) -> pd.DataFrame:
-    responses = trusted_responses(study)
-    return times_frame(responses if _has_imported(study) else responses.filter(image__in=_gold(study)))
+def _times(study: Study, imported: bool) -> pd.DataFrame:
+    """The two never share a mean: they did different tasks."""
+    responses, is_imported = trusted_responses(study), Q(enrolment__annotator__source=Annotator.Source.IMPORTED)
+    return times_frame(responses.filter(is_imported if imported else ~is_imported & Q(image__in=_gold(study))))
 
 
 def _gold(study: Study) -> QuerySet[Image]:
     return study.images.filter(gold=True).exclude(questions__retired=True)
-
-
-def _has_imported(study: Study) -> bool:
-    return study.enrolments.filter(annotator__source=Annotator.Source.IMPORTED).exists()

@@ -1,10 +1,10 @@
-"""Table 1: how well each person's raw times agree with the mean of everyone's, on images that they all answered.
+"""Table 1: how well each person's raw times agree with the mean of the others', on images that they all answered.
 
 The paper's mean includes the person compared with it, which flatters a small group: ten people who agree on nothing
-get a tau of 0.2. So the figure with that person left out of the mean stands beside it.
+get a tau of 0.2. So `leave_one_out` is the figure to show first, and the paper's stands beside it.
 """
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -37,15 +37,15 @@ def shared_images(responses: pd.DataFrame) -> list[Any]:
 
 
 def complete_times(responses: pd.DataFrame, images: Collection[Hashable]) -> pd.DataFrame:
-    """A row for each person who has a time for every one of `images`, and a column an image."""
+    """A row for each person who has a time for every one of `images`, not all equal, and a column an image."""
     shared = responses[responses["image"].isin(images)]
-    return shared.groupby(["annotator", "image"])["rt_ms"].mean().unstack().reindex(columns=list(images)).dropna()
+    times = shared.groupby(["annotator", "image"])["rt_ms"].mean().unstack().reindex(columns=list(images)).dropna()
+    return times[times.nunique(axis=1) > 1]
 
 
 def one_against_all(responses: pd.DataFrame, images: Collection[Hashable]) -> dict[str, Any] | None:
-    """None if too few people answered all of `images`."""
+    """The paper's figures, with `leave_one_out` among them. None if too few people answered all of `images`."""
     times = complete_times(responses, images)
-    times = times[times.nunique(axis=1) > 1]
     if len(times) < MIN_ANNOTATORS or len(images) < MIN_IMAGES:
         return None
     own = times.to_numpy()
@@ -54,6 +54,15 @@ def one_against_all(responses: pd.DataFrame, images: Collection[Hashable]) -> di
         _summarise(own, means, times.index) for means in (np.broadcast_to(total, own.shape), total - own)
     )
     return paper and paper | {"annotators": len(own), "images": len(images), "leave_one_out": left_out}
+
+
+def in_each_persons_place(predicted: Sequence[float], times: pd.DataFrame) -> dict[str, Any] | None:
+    """A model against the very means that the people of `complete_times` are ranked against.
+
+    The mean of everyone has one person more, so it is less noisy, and easier to agree with.
+    """
+    own = times.to_numpy()
+    return _summarise(np.broadcast_to(predicted, own.shape), own.sum(axis=0) - own, times.index)
 
 
 def _summarise(own: np.ndarray, others: np.ndarray, people: pd.Index) -> dict[str, Any] | None:

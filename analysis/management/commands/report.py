@@ -8,7 +8,7 @@ from analysis.dashboards.html_report import html_report
 from analysis.management.scores_command import ScoresCommand
 from analysis.report import build_report
 from annotation.studies import find_study
-from howhard.filters import figure, percent
+from howhard.filters import figure, percent, span
 
 
 class Command(ScoresCommand):
@@ -35,13 +35,22 @@ def _tau(tau: float | None, pairs: float | None) -> str:
     return f"{figure(tau)} ({percent(pairs)} of pairs in order)" if tau is not None else figure(tau)
 
 
+def _agreement_lines(found: dict[str, Any]) -> Iterator[str]:
+    among = f"among {found['annotators']:,} {'imported ' * found['imported']}people on {found['images']:,} images"
+    if others := found["leave_one_out"]:
+        interval = f", 95% interval {span(others['interval'])}" if others["interval"] else ""
+        yield f"Agreement: tau {_tau(others['mean'], others['pairs'])}{interval}, each against the others, {among}"
+    else:
+        yield f"Agreement: undefined {among}"
+    yield f"  As in the paper, which counts each person in their own mean: {found['mean']:.3f}, SD {found['sd']:.3f}"
+
+
 def _lines(report: dict[str, Any]) -> Iterator[str]:
     marked = " (simulated annotators)" if report["simulated"] else ""
     yield f"{report['study']}{marked}: {report['images']:,} images, {report['images_with_file']:,} with a file"
     yield "Trusted answers: {answers_counted:,} of {answers_wanted:,}".format(**report["progress"])
     if agreement := report["agreement"]:
-        among = "SD {sd:.3f}, among {annotators:,} people on {images:,} images".format(**agreement)
-        yield f"Agreement: tau {_tau(agreement['mean'], agreement['pairs'])}, {among}"
+        yield from _agreement_lines(agreement)
     if not (scores := report["scores"]):
         yield "No scores yet."
         return
