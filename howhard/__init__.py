@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from howhard.errors import HowhardError
+from howhard.telemetry import turn_off_telemetry
 
 if TYPE_CHECKING:
     from analysis.stats.scoring import score
@@ -24,6 +25,8 @@ _HOME_OF = {
     "predict": "predictor.inference",
     "score": "analysis.stats.scoring",
 }
+
+turn_off_telemetry()
 
 
 def __getattr__(name: str) -> Any:
