@@ -17,6 +17,7 @@ class ImageAdmin(ReadOnlyAdmin):
 class EnrolmentAdmin(ReadOnlyAdmin):
     list_display = ("annotator", "study", "standing", "answers", "right_answers", "outcome")
     list_filter = ("study", "standing")
+    exclude = ("platform_ids", "sitting")  # Prolific's session id gets a person's token
 
 
 @admin.register(Response)
@@ -24,3 +25,4 @@ class ResponseAdmin(ReadOnlyAdmin):
     list_display = ("enrolment", "image", "kind", "correct", "rt_ms", "surplus")
     list_filter = ("enrolment__study", "kind")
     list_select_related = ("enrolment__annotator", "enrolment__study", "image")
+    exclude = ("trial",)  # which is named by its token

@@ -5,6 +5,8 @@ from django.core.files.uploadedfile import UploadedFile
 
 from annotation.datasets.archive import MAX_UPLOAD_BYTES
 from annotation.models import Study
+from annotation.models.study import new_link_key
+from annotation.options import save_options
 from howhard.accounts.models import User
 
 TOO_LARGE = (
@@ -12,6 +14,7 @@ TOO_LARGE = (
 )
 OPTION_GROUPS = {
     "The study": ["name", "shared_with"],
+    "The link for participants": ["link_key", "renew_link_key"],
     "Questions": ["answers_per_question", "questions_per_person", "practice_questions", "block_size", "lease_minutes"],
     "Adaptive collection": ["adaptive", "target_reliability", "answer_budget"],
     "The gate": ["qualifying_questions", "accuracy_threshold", "gate_rule"],
@@ -29,6 +32,13 @@ class NewStudyForm(forms.ModelForm):
 
 class OptionsForm(forms.ModelForm):
     shared_with = forms.CharField(required=False, help_text="Other researchers' usernames, separated by commas.")
+    renew_link_key = forms.BooleanField(
+        label="Renew the key",
+        required=False,
+        initial=False,
+        help_text="The old link then admits nobody new, so replace it wherever you posted it. People who have started "
+        "go on by their personal links.",
+    )
     sona_credit_url = forms.URLField(
         label="SONA credit URL",
         required=False,
@@ -39,7 +49,7 @@ class OptionsForm(forms.ModelForm):
 
     class Meta:
         model = Study
-        fields = tuple(name for group in OPTION_GROUPS.values() for name in group if name != "shared_with")
+        fields = tuple(name for group in OPTION_GROUPS.values() for name in group if hasattr(Study, name))
         widgets = {"consent_text": forms.Textarea({"rows": 7}), "instructions": forms.Textarea({"rows": 3})}
         labels = {"completion_code": "Prolific's completion code", "screened_out_code": "Prolific's screened-out code"}
 
@@ -51,6 +61,16 @@ class OptionsForm(forms.ModelForm):
 
     def groups(self) -> list[tuple[str, list[forms.BoundField]]]:
         return [(title, [self[name] for name in names]) for title, names in OPTION_GROUPS.items()]
+
+    def apply(self) -> None:
+        """Saves what was edited in a valid form."""
+        changed = {name for name in self.changed_data if name in self.Meta.fields}
+        if self.cleaned_data["renew_link_key"]:
+            self.instance.link_key = new_link_key()
+            changed.add("link_key")
+        save_options(self.instance, changed)
+        if "shared_with" in self.changed_data:
+            self.instance.members.set(self.cleaned_data["shared_with"])
 
     def clean_shared_with(self) -> list[User]:
         names = set(self.cleaned_data["shared_with"].replace(",", " ").split())
@@ -69,6 +89,8 @@ class OptionsForm(forms.ModelForm):
 
     def clean(self) -> None:
         data = super().clean() or {}
+        if data.get("renew_link_key") and data.get("link_key") and "link_key" in self.changed_data:
+            self.add_error("renew_link_key", "Either type a key or have it renewed.")
         if data.get("completion_code") and data["completion_code"] == data.get("screened_out_code"):
             self.add_error("screened_out_code", "It must differ from the completion code.")
         if data.get("adaptive") and data.get("answer_budget", 200) <= 2 * data.get("answers_per_question", 0):

@@ -16,6 +16,8 @@ usage: howhard COMMAND ...        (howhard COMMAND --help says more)
   import_scores STUDY FILE       read scores that were measured elsewhere
   import_responses STUDY FILE    read response times that were collected elsewhere
   import_clicks STUDY FILE       read a log of clicks on search results
+  options STUDY [NAME=VALUE...]  set a study's options, and print them all as JSON
+  state STUDY open|paused|closed launch, pause or close a study, and print its link
   simulate STUDY                 fill a study with simulated annotators
   score STUDY                    turn response times into scores
   report STUDY [--json|--html]   print the figures of the dashboards

@@ -34,5 +34,6 @@ def download(lines: Iterable[str], name: str, for_spreadsheets: bool = True) -> 
     return response
 
 
-def public_url(request: HttpRequest, path: str) -> str:
-    return f"{settings.PUBLIC_URL}{path}" if settings.PUBLIC_URL else request.build_absolute_uri(path)
+def site_address(request: HttpRequest) -> str:
+    """As others reach it, with no closing slash."""
+    return settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")

@@ -81,5 +81,5 @@ def test_the_tutorial_runs(tmp_path, monkeypatch, client):
     assert scores["score"].count() == predicted["score"].count() == count
     assert scores["simulated"].all() and len(pd.read_csv("times.csv")) > 6 * count
     assert "Simulated annotators" in Path("report.html").read_text()
-    assert client.get(re.search(r"127\.0\.0\.1:8000(/s/\S+/)", "".join(shown))[1]).status_code == 200
+    assert "Cats and dogs" in client.get(re.search(r"127\.0\.0\.1:8000(/s/pets/\S+/)", "".join(shown))[1]).text
     assert Study.objects.get(simulated=False).state == "open"

@@ -4,22 +4,22 @@ from django.shortcuts import render
 from analysis.dashboards import figures
 from analysis.findings.people import doubtful_gold
 from annotation.collecting.lifecycle import launch_problem
-from annotation.collecting.recruiting import LINK_QUERIES
+from annotation.collecting.recruiting import participant_link
 from annotation.monitoring import annotators_of, answers_over_time, study_progress
 from annotation.studies import study_or_404
-from howhard.pages import public_url
+from howhard.pages import site_address
 
 
 def overview(request: HttpRequest, slug: str) -> HttpResponse:
     study = study_or_404(request, slug)
     progress = study_progress(study)
     times = answers_over_time(study)
-    link = public_url(request, study.participant_path)
+    link = participant_link(study, site_address(request))
     context = {
         "study": study,
         "progress": progress,
         "images": study.images.count(),
-        "link": link + LINK_QUERIES[study.recruiting],
+        "link": link,
         "link_is_local": link.split("/")[2].startswith(("127.", "localhost", "[::1]")),
         "launch_problem": launch_problem(study),
         "doubtful_gold": doubtful_gold(study),

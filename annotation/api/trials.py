@@ -27,13 +27,14 @@ _LINK_KEY = OpenApiParameter("link_key", description="The key in the study's lin
 @authentication_classes([])
 @permission_classes([])
 def enrol(request: Request, slug: str) -> Response:
-    """Join a study, or get back the token of an earlier visit."""
+    """Join a study, or get back the token of an earlier visit with the same `key` or Prolific session."""
     asked = validated(EnrolRequest, request)
     if (study := recruiting.study_of_link(slug, request.query_params.get("link_key", ""))) is None:
         raise NotFound("There is no study at this address. Please check the link.")
     by_key = recruiting.Arrival(Annotator.Source.LINK, "", asked["key"])
     arrival = recruiting.platform_arrival(study, asked["link"]) or by_key
-    enrolment = recruiting.enrol(study, arrival) if asked["consent"] else arrival.enrolment_in(study)
+    find = recruiting.enrol if asked["consent"] else recruiting.earlier_enrolment
+    enrolment = find(study, arrival, asked["key"])
     return Response({"token": enrolment and enrolment.token})
 
 

@@ -1,5 +1,6 @@
 """How people arrive from a plain link, Prolific or SONA, and how they go back."""
 
+import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -23,7 +24,7 @@ LINK_QUERIES = {
     "sona": "?id=%SURVEY_CODE%",
 }
 _ID = re.compile(r"[A-Za-z0-9_-]{1,100}")
-_PLACEHOLDER = re.compile(r"PROLIFIC_PID|SURVEY_CODE|^X{3,}$", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"PROLIFIC_PID|STUDY_ID|SESSION_ID|SURVEY_CODE|^X{3,}$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -33,20 +34,20 @@ class Arrival:
     external_id: str
     platform_ids: dict[str, str] = field(default_factory=dict)
 
-    def enrolment_in(self, study: Study) -> Enrolment | None:
-        return study.enrolments.filter(
-            annotator__source=self.source, annotator__scope=self.scope, annotator__external_id=self.external_id
-        ).first()
-
 
 class Completion(NamedTuple):
     code: str
     url: str | None
 
 
-def participant_link(study: Study) -> str:
-    """For a command to print, with the platform's placeholders."""
-    return (settings.PUBLIC_URL or LOCAL_ADDRESS) + study.participant_path + LINK_QUERIES[study.recruiting]
+def participant_link(study: Study, address: str = "") -> str:
+    """With the platform's placeholders. A command knows no `address`, and takes the one where `serve` starts."""
+    return (address or settings.PUBLIC_URL or LOCAL_ADDRESS) + study.participant_path + LINK_QUERIES[study.recruiting]
+
+
+def personal_link(enrolment: Enrolment, address: str) -> str:
+    """It needs no key, so it gives none away and outlives them all."""
+    return f"{address}/s/{enrolment.study.slug}/#{enrolment.token}"
 
 
 def study_of_link(slug: str, link_key: str) -> Study | None:
@@ -57,7 +58,7 @@ def study_of_link(slug: str, link_key: str) -> Study | None:
 def platform_arrival(study: Study, query: Mapping[str, str]) -> Arrival | None:
     """Who the link says this is. None where the study uses a plain link, and so the browser's own key."""
     if study.recruiting == Study.Recruiting.PROLIFIC:
-        others = {name: query[name] for name in ("STUDY_ID", "SESSION_ID") if _ID.fullmatch(query.get(name, ""))}
+        others = {name: query[name] for name in ("STUDY_ID", "SESSION_ID") if _is_id(query.get(name, ""))}
         return Arrival(Annotator.Source.PROLIFIC, "", _checked(query, "PROLIFIC_PID", "Prolific").lower(), others)
     if study.recruiting == Study.Recruiting.SONA:
         # A survey code names a sign-up, not a person, so it means nothing in another study.
@@ -67,9 +68,16 @@ def platform_arrival(study: Study, query: Mapping[str, str]) -> Arrival | None:
     return None
 
 
-def enrol(study: Study, arrival: Arrival) -> Enrolment:
+def earlier_enrolment(study: Study, arrival: Arrival, browser_key: str) -> Enrolment | None:
+    enrolment = study.enrolments.filter(
+        annotator__source=arrival.source, annotator__scope=arrival.scope, annotator__external_id=arrival.external_id
+    ).first()
+    return enrolment and _if_their_own(enrolment, arrival, browser_key)
+
+
+def enrol(study: Study, arrival: Arrival, browser_key: str) -> Enrolment:
     """A person who is in the study already gets their own enrolment back, whatever state the study is in."""
-    if enrolment := arrival.enrolment_in(study):
+    if enrolment := earlier_enrolment(study, arrival, browser_key):
         return enrolment
     if reason := refusal(study):
         raise HowhardError(reason)
@@ -79,9 +87,14 @@ def enrol(study: Study, arrival: Arrival) -> Enrolment:
         annotator, _ = Annotator.objects.get_or_create(
             source=arrival.source, scope=arrival.scope, external_id=arrival.external_id
         )
-        if not study.enrolments.filter(annotator=annotator).exists():  # a double click sends two requests
-            _check_enough_unseen(study, annotator)
-        return study.enrolments.get_or_create(annotator=annotator, defaults={"platform_ids": arrival.platform_ids})[0]
+        if enrolment := study.enrolments.filter(annotator=annotator).first():  # a double click sends two requests
+            return _if_their_own(enrolment, arrival, browser_key)
+        _check_enough_unseen(study, annotator)
+        enrolment = Enrolment(study=study, annotator=annotator, platform_ids=arrival.platform_ids)
+        if arrival.source != Annotator.Source.LINK:
+            enrolment.token = _token_of_browser(study.pk, arrival, browser_key)
+        enrolment.save()
+        return enrolment
 
 
 def completion(enrolment: Enrolment) -> Completion:
@@ -100,6 +113,29 @@ def way_back(study: Study, source: str, external_id: str, own_code: str, finishe
     return Completion(own_code, None)
 
 
+def _if_their_own(enrolment: Enrolment, arrival: Arrival, browser_key: str) -> Enrolment:
+    """A platform's id proves nothing: a survey code can be guessed, and every researcher sees a person's Prolific id.
+
+    It takes the browser that enrolled, or Prolific's session id, which names this one submission.
+    """
+    session = enrolment.platform_ids.get("SESSION_ID")
+    if (
+        arrival.source == Annotator.Source.LINK  # whose id is the browser's key
+        or constant_time_compare(enrolment.token, _token_of_browser(enrolment.study_id, arrival, browser_key))
+        or (session and constant_time_compare(session, arrival.platform_ids.get("SESSION_ID", "")))
+    ):
+        return enrolment
+    raise HowhardError(
+        "this link has already been used in another browser. To go on, open it in that browser, or open your personal "
+        "link, which is the address that the study had there. The researcher can also send you that link"
+    )
+
+
+def _token_of_browser(study_id: int, arrival: Arrival, browser_key: str) -> str:
+    """As secret as the browser's 128 random bits. Only that browser gets it again, as after a lost reply."""
+    return hashlib.sha256(f"{browser_key} {study_id} {arrival.source} {arrival.external_id}".encode()).hexdigest()[:32]
+
+
 def _check_enough_unseen(study: Study, annotator: Annotator) -> None:
     seen = study.images.filter(content_hash__in=annotator.sightings.values("content_hash"))
     seen_count = seen.values("content_hash").distinct().count()
@@ -107,9 +143,13 @@ def _check_enough_unseen(study: Study, annotator: Annotator) -> None:
         raise HowhardError("you have seen this study's pictures in an earlier study, so you cannot take part in it")
 
 
+def _is_id(text: str) -> bool:
+    return bool(_ID.fullmatch(text)) and not _PLACEHOLDER.search(text)
+
+
 def _checked(query: Mapping[str, str], name: str, platform: str) -> str:
     value = query.get(name, "").strip()
-    if not _ID.fullmatch(value) or _PLACEHOLDER.search(value):
+    if not _is_id(value):
         fault = "still holds a placeholder in place of" if value else "lacks"
         raise HowhardError(
             f"this link {fault} your {platform} id ({name}), so your work could not be credited to you; "

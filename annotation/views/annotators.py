@@ -7,13 +7,14 @@ from django.views.decorators.http import require_POST
 
 from annotation import payments
 from annotation.collecting.erasure import erase
+from annotation.collecting.recruiting import personal_link
 from annotation.collecting.standing import overrule
 from annotation.forms import BonusForm, OverruleForm
-from annotation.models import Enrolment
+from annotation.models import Annotator, Enrolment
 from annotation.monitoring import annotators_of
 from annotation.studies import study_or_404
 from howhard.errors import HowhardError
-from howhard.pages import download, reporting
+from howhard.pages import download, reporting, site_address
 
 PEOPLE_A_PAGE = 200
 SHOWN_ANSWERS = 100
@@ -34,11 +35,13 @@ def annotator(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         with reporting(request, "The change is made and recorded."):
             overrule(person, form.cleaned_data["standing"], form.cleaned_data["reason"], request.user.pk)
         return redirect("annotator", slug, pk)
+    came_by_link = person.annotator.source not in (Annotator.Source.IMPORTED, Annotator.Source.SIMULATED)
     context = {
         "study": person.study,
         "person": person,
         "form": form,
         "earned": payments.earned(person),
+        "personal_link": personal_link(person, site_address(request)) if came_by_link else None,
         "minutes": person.active_seconds / 60,
         "changes": person.changes.select_related("by"),
         "responses": person.responses.select_related("image", "question__category").order_by("-position")[

@@ -9,12 +9,12 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from annotation.collecting.lifecycle import change_state
+from annotation.collecting.recruiting import participant_link
 from annotation.forms import NewStudyForm, OptionsForm, PlanForm
 from annotation.models import Image, Study
-from annotation.options import save_options
 from annotation.planning import Assumptions, make_plan, minutes_a_person
 from annotation.studies import study_or_404
-from howhard.pages import reporting
+from howhard.pages import reporting, site_address
 
 
 def studies(request: HttpRequest) -> HttpResponse:
@@ -35,10 +35,10 @@ def options(request: HttpRequest, slug: str) -> HttpResponse:
     study, form = study_or_404(request, slug), OptionsForm(request.POST or None, instance=study_or_404(request, slug))
     if form.is_valid():
         with reporting(request):
-            save_options(form.instance, [name for name in form.changed_data if name != "shared_with"])
-            if "shared_with" in form.changed_data:
-                study.members.set(form.cleaned_data["shared_with"])
+            form.apply()
             messages.success(request, "The options are saved.")
+            if form.instance.link_key != study.link_key:
+                messages.success(request, f"The link is now {participant_link(form.instance, site_address(request))}")
             return redirect("options", slug)
     return render(request, "studies/options.html", {"study": study, "form": form})
 

@@ -35,7 +35,7 @@ def measure(site: Site, seconds: float) -> None:
     score_study(earlier)
     study = open_study("faults", IMAGES, SMALL_SIZE, questions_per_person=150, lease_minutes=1)
     with site.serving() as server:
-        crowd = Crowd(site.port, study.slug, PACE_SECONDS, stops_at=time.monotonic() + seconds)
+        crowd = Crowd(site.port, study, PACE_SECONDS, stops_at=time.monotonic() + seconds)
         asyncio.run(_run(crowd, study, partial(_strike_in_turn, site, server, crowd, earlier)))
         connection.close()
         audit_all(study, crowd)

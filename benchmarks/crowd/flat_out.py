@@ -17,7 +17,7 @@ WARM_UP_SECONDS = 2
 
 def measure(site: Site, seconds: float) -> None:
     """Each request stores one answer and leases one trial. Enrolment, practice and the gate are in the time."""
-    crowd = Crowd(site.port, open_study("flat-out", PAPERS_IMAGES).slug, loads_pictures=False)
+    crowd = Crowd(site.port, open_study("flat-out", PAPERS_IMAGES), loads_pictures=False)
     with site.server([sys.executable, "-m", "benchmarks.crowd.bare", "--bind", f"127.0.0.1:{site.port}"]):
         ratios = asyncio.run(_ratios(crowd, seconds / ROUNDS))
     errors = dict(crowd.traffic.errors) or "none"

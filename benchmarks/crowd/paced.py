@@ -18,7 +18,7 @@ def measure(site: Site, seconds: float) -> None:
     """They arrive in the first half of the time. Each picture's copy for the screen is made on its first request."""
     study, seats = open_study("paced", PAPERS_IMAGES, VOC_SIZE), seats_for(site)
     with site.serving():
-        crowd = Crowd(site.port, study.slug, PACE_SECONDS, stops_at=time.monotonic() + seconds)
+        crowd = Crowd(site.port, study, PACE_SECONDS, stops_at=time.monotonic() + seconds)
         asyncio.run(crowd.run(seats, within_seconds=seconds / 2))
     print(f"{seats} simulated people at once, {len(crowd.visits)} in all; {crowd.answers:,} answers in {seconds:.0f} s")
     print_waits(crowd.traffic)

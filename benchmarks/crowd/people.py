@@ -7,6 +7,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
+from annotation.models import Study
 from annotation.simulation.people import SimulatedPerson
 from benchmarks.crowd.client import Client, Refused, Traffic
 from benchmarks.crowd.study import read_question
@@ -17,6 +18,7 @@ TIMING = {
     **{"displayed_width": 1000.0, "displayed_height": 750.0, "pixel_ratio": 1.0},
 }
 _SCRIPTS = sorted(f"annotate/{path.name}" for path in (ASSET_DIR / "static/annotate").glob("*.js"))
+_SCRIPTS.remove("annotate/resume.js")  # only an old link loads it
 PAGE_FILES = ("css/base.css", "css/annotate.css", "icon.svg", *_SCRIPTS)
 
 
@@ -35,7 +37,7 @@ class Visit:
 @dataclass
 class Crowd:
     port: int
-    slug: str
+    study: Study
     pace_seconds: float = 0
     """The mean time from one answer to the next."""
     loads_pictures: bool = True
@@ -48,6 +50,9 @@ class Crowd:
     """Whoever holds it makes everyone wait before their next answer."""
     traffic: Traffic = field(default_factory=Traffic)
     visits: list[Visit] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.enrol_path = self.study.enrol_path  # before the clock starts: it loads every view
 
     @property
     def answers(self) -> int:
@@ -80,7 +85,7 @@ class Crowd:
 
 class Browser:
     def __init__(self, crowd: Crowd, visit: Visit) -> None:
-        self.crowd, self.visit, self.rng = crowd, visit, random.Random(f"{crowd.slug}:{visit.name}")
+        self.crowd, self.visit, self.rng = crowd, visit, random.Random(f"{crowd.study.slug}:{visit.name}")
         self.client, self.picture_client = Client(crowd.port, crowd.traffic), Client(crowd.port, crowd.traffic)
         self.person = SimulatedPerson.draw(self.rng, guesses=self.rng.random() < crowd.guessers)
         self.leaves_after = self.rng.randrange(60) if self.rng.random() < crowd.dropouts else None
@@ -103,15 +108,15 @@ class Browser:
         return reply["stage"]
 
     async def _join(self) -> bool:
-        slug = self.crowd.slug
+        study = self.crowd.study
         if self.crowd.loads_pictures:
-            await self.client.get("page", f"/s/{slug}/?PROLIFIC_PID={self.visit.name}")
+            await self.client.get("page", f"{study.participant_path}?PROLIFIC_PID={self.visit.name}")
             for name in PAGE_FILES:
                 await self.client.get("page", f"/static/{name}")
         for consent in (False, True):
             body = {"consent": consent, "key": self.sitting, "link": {"PROLIFIC_PID": self.visit.name}}
             try:
-                self.token = (await self.client.post("enrolment", f"/api/v1/studies/{slug}/enrol", body))["token"]
+                self.token = (await self.client.post("enrolment", self.crowd.enrol_path, body))["token"]
             except Refused as refusal:
                 if "full for now" in str(refusal) or "has all the answers" in str(refusal):
                     return False

@@ -63,7 +63,7 @@ def measure(site: Site, seconds: float) -> None:
     Score.objects.bulk_create(Score(score_set=planted, image_id=image, score=score) for image, score in scores)
     with site.serving():
         researcher.prepare()
-        asyncio.run(_run(Crowd(site.port, study.slug, PACE_SECONDS), seats_for(site), study, researcher, seconds))
+        asyncio.run(_run(Crowd(site.port, study, PACE_SECONDS), seats_for(site), study, researcher, seconds))
 
 
 async def _run(crowd: Crowd, seats: int, study: Study, researcher: Researcher, seconds: float) -> None:

@@ -25,7 +25,7 @@ def measure(site: Site, seconds: float) -> None:
     study = open_study("whole", PAPERS_IMAGES, questions_per_person=QUESTIONS_A_PERSON, lease_minutes=1)
     with site.serving():
         started = time.monotonic()
-        crowd = Crowd(site.port, study.slug, loads_pictures=False, stops_at=started + seconds)
+        crowd = Crowd(site.port, study, loads_pictures=False, stops_at=started + seconds)
         asyncio.run(run_to_the_end(crowd, study, SEATS))
         print(f"It took {time.monotonic() - started:.0f} s.")
         audit_all(study, crowd)

@@ -1,6 +1,7 @@
 """A real howhard server, with one study in a scratch data folder."""
 
 import csv
+import json
 import os
 import re
 import subprocess
@@ -45,10 +46,11 @@ def serve_product(data: Path, photos: Path, block_trials: int) -> Iterator[Produ
     }
     script = f"from annotation.models import Study; Study.objects.update(**{options})"
     output_of([*HOWHARD, "shell", "-c", script], env=environment)
+    key = json.loads(output_of([*HOWHARD, "options", STUDY], env=environment))["link_key"]
     with running([*HOWHARD, "serve", "--port", 0], env=environment, stdout=subprocess.PIPE) as server:
         assert server.stdout
         for line in server.stdout:
             if address := re.search(r"running at (\S+)", line):
-                yield Product(f"{address[1]}s/{STUDY}/", environment)
+                yield Product(f"{address[1]}s/{STUDY}/{key}/", environment)
                 return
         raise RigError("`howhard serve` did not start")

@@ -61,7 +61,7 @@ def test_an_image_is_served_only_while_its_trial_is_leased(study, client):
 
 def test_one_prolific_id_is_one_annotator_for_good():
     studies = [make_study(slug, images=20, salt=slug, recruiting="prolific") for slug in ("a", "b")]
-    people = [ApiAnnotator(study, link={"PROLIFIC_PID": pid}) for study in studies for pid in ("ab12", " AB12 ")]
+    people = [ApiAnnotator(study, "a" * 32, {"PROLIFIC_PID": pid}) for study in studies for pid in ("ab12", " AB12 ")]
     assert len({person.token for person in people}) == 2
     assert Annotator.objects.get().external_id == "ab12"
 

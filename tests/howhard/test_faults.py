@@ -81,7 +81,7 @@ def site(django_db_blocker):
 def crowd(site, request):
     """At work during the test, and audited after it."""
     study = open_study(request.node.name[-40:].strip("]").replace("[", "-"), 2000)
-    crowd = Crowd(site.port, study.slug, pace_seconds=0.5, loads_pictures=False)
+    crowd = Crowd(site.port, study, pace_seconds=0.5, loads_pictures=False)
     with ThreadPoolExecutor() as pool:
         working = pool.submit(asyncio.run, crowd.run(4))
         try:

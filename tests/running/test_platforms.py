@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from annotation.collecting.recruiting import LINK_QUERIES
 from tests.support.participant import Participant
+from tests.support.server import wait_until
 
 pytestmark = pytest.mark.database_free
 PID = "5f1a2b3c4d5e6f7a8b9c0d1e"
@@ -51,6 +52,28 @@ def test_sona_gets_its_survey_code_back(new_study, join):
     person.finish()
     expected = {"experiment_id": ["123"], "credit_token": ["4e48f9"], "survey_code": ["40213"]}
     assert go_back(person, "https://school.sona.test") == ("/webstudy_credit.aspx", expected)
+
+
+def test_a_survey_code_resumes_only_in_its_own_browser_or_by_the_researchers_word(new_study, join, new_page, sign_in):
+    study = new_study(recruiting="sona", sona_credit_url=CREDIT_URL, questions_per_person=4)
+    link = study.participant_path + (query := filled_in(study, SURVEY_CODE="40213"))
+    person = join(study, query)
+    person.answer(1)
+    wait_until(lambda: study.enrolments.get().answers == 1)
+    person.page.goto(link)
+    person.wait_for_screen("instructions")
+
+    elsewhere = Participant(new_page())
+    elsewhere.page.goto(link)
+    expect(elsewhere.page.locator("#message")).to_contain_text("already been used in another browser")
+
+    researcher = sign_in(admin=True)
+    researcher.goto(f"{study.get_absolute_url()}annotators/{person.enrolment.pk}/")
+    researcher.get_by_text("Show their personal link").click()
+    elsewhere.page.goto(researcher.get_by_label("Their personal link").input_value())
+    elsewhere.finish()
+    assert go_back(elsewhere, "https://school.sona.test")[1]["survey_code"] == ["40213"]
+    assert study.enrolments.get().answers == 4
 
 
 def test_an_unfilled_placeholder_gets_a_helpful_page(new_study, new_page):

@@ -8,7 +8,7 @@ from playwright.sync_api import Error
 from annotation.models import Annotator
 from tests.support.participant import Participant
 from tests.support.server import PATIENCE_SECONDS, wait_until
-from tests.support.studies import audit
+from tests.support.studies import audit, command
 
 pytestmark = pytest.mark.database_free  # these test the page; test_crowd.py sends the server the same mishaps
 EXCHANGES = "**/api/v1/trials"
@@ -171,6 +171,32 @@ def test_someone_who_stops_at_a_break_gets_a_code_and_the_next_person_starts_afr
     first.page.goto(study.participant_path)
     first.page.get_by_role("button", name="I am someone else").click()
     assert first.consent().enrolment != enrolment
+
+
+@pytest.mark.parametrize(("first_key", "change"), [("", "renew_link_key=true"), ("old", "link_key=")])
+def test_a_personal_link_outlives_the_key_and_the_old_link_admits_nobody(new_study, join, new_page, first_key, change):
+    study = new_study(link_key=first_key)
+    person = join(study)
+    person.answer(1)
+    command("options", study.slug, change)
+    person.answer(1)
+    wait_until(lambda: person.enrolment.answers == 2)
+    person.page.reload()
+    person.answer(1)
+    wait_until(lambda: person.enrolment.answers == 3)
+
+    newcomer = new_page()
+    for fragment in ("", "#" + "a" * 32):
+        newcomer.goto("about:blank")
+        newcomer.goto(study.participant_path + fragment)
+        newcomer.get_by_text("There is no study at this address").wait_for()
+
+    other_device = Participant(new_page())
+    other_device.page.goto(person.page.url)
+    assert other_device.finish() == person.enrolment.code
+    assert "needs JavaScript" not in other_device.text("body")
+    assert study.enrolments.get().answers == 8
+    audit(study)
 
 
 def test_a_personal_link_outlives_a_change_of_platform(new_study, join):

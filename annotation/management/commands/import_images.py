@@ -64,3 +64,5 @@ class Command(StudyCommand):
                 change_state(study, Study.State.OPEN)
         if study.state == Study.State.OPEN:
             self.stdout.write(f"Open to annotators at {participant_link(study)} while `howhard serve` runs.")
+        elif not launch_problem(study):
+            self.stdout.write(f"`howhard state {slug} open` opens it to annotators at {participant_link(study)}")
