@@ -1,14 +1,17 @@
 """What howhard's commands share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NoReturn
 
+from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 from django.db import OperationalError
 
 from howhard.database import prepare_database
 from howhard.errors import HowhardError
+from howhard.files.destinations import check_destination
 from howhard.jobs.outages import first_line
 
 
@@ -35,6 +38,10 @@ class HowhardCommand(BaseCommand):
         parser = super().create_parser(prog_name, subcommand, **kwargs)
         parser.error = refuse  # type: ignore[method-assign]
         return parser
+
+    def check_destination(self, path: Path, inputs: Iterable[Path] = ()) -> None:
+        """The database and the stored files are every command's input."""
+        check_destination(path, [*inputs, *settings.OWN_PATHS])
 
     def warn(self, message: str) -> None:
         self.stderr.write(message, style_func=self.style.WARNING)

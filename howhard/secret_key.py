@@ -4,6 +4,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from howhard.files.atomic import replacing
+from howhard.files.private import OWNER_ONLY
 
 
 def kept_secret_key(folder: Path) -> str:
@@ -12,6 +13,6 @@ def kept_secret_key(folder: Path) -> str:
     if not path.exists():
         with FileLock(folder / "secret-key.lock"):
             if not path.exists():
-                with replacing(path, mode=0o600) as stream:
+                with replacing(path, mode=OWNER_ONLY) as stream:
                     stream.write(secrets.token_urlsafe(64).encode())
     return path.read_text().strip()

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from howhard.errors import HowhardError
-from howhard.files.atomic import check_writable
-from howhard.locations import data_dir
+from howhard.files.destinations import check_destination
+from howhard.files.photos import find_photos
+from howhard.locations import data_dir, own_paths
 from howhard.progress import terminal_progress
 from howhard.terminal import as_a_command
 from predictor.commands import predicting, training
@@ -44,9 +45,10 @@ def _train(arguments: Mapping[str, Any]) -> None:
     from predictor.commands.scored_folder import read_scored_folder
     from predictor.training import train
 
-    check_writable(out := arguments["out"])
-    photos, origin = read_scored_folder(arguments["photos"], arguments["scores"], _warn)
     cache = arguments["cache"] or data_dir() / "features"
+    read = [arguments["scores"], *find_photos(arguments["photos"]), *cache.glob("*.sqlite3*")]
+    check_destination(out := arguments["out"], [*read, *training.inputs(arguments), *own_paths(data_dir())])
+    photos, origin = read_scored_folder(arguments["photos"], arguments["scores"], _warn)
     with terminal_progress() as progress:
         model = train(photos, cache, origin=origin, progress=progress, **training.choices(arguments)).model
     model.save(out)

@@ -22,6 +22,11 @@ def pin(recipe: Recipe) -> Recipe:
     return replace(recipe, revision=folder.name)
 
 
+def backbone_files(name: str) -> list[Path]:
+    """What is read of a backbone that is given as a folder."""
+    return [Path(name, file) for file in _FILES] if Path(name).is_dir() else []
+
+
 def weights_folder(recipe: Recipe) -> Path:
     if not Path(recipe.backbone).is_dir():
         return _download(recipe)

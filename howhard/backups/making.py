@@ -22,6 +22,7 @@ from howhard.backups.archive import Manifest, Writer
 from howhard.backups.schema import PASSING, Table, applied_migrations, tables_at
 from howhard.errors import HowhardError
 from howhard.files.atomic import replacing
+from howhard.files.private import OWNER_ONLY
 from howhard.progress import Progress, silent
 
 _SNAPSHOTS = 3
@@ -30,7 +31,7 @@ _NAMING_A_FILE = (("analysis.storedmodel", "file_name"), ("analysis.clickstream"
 
 
 def back_up(path: Path, progress: Progress = silent) -> Manifest:
-    with replacing(path, mode=0o600) as stream:
+    with replacing(path, mode=OWNER_ONLY) as stream:
         writer = Writer(stream)
         with writer.zip:
             for attempts_left in reversed(range(_SNAPSHOTS)):

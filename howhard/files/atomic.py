@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from howhard.errors import HowhardError
-
 
 @contextmanager
 def replacing(path: Path, mode: int = 0o666, durable: bool = True) -> Iterator[BinaryIO]:
@@ -23,13 +21,3 @@ def replacing(path: Path, mode: int = 0o666, durable: bool = True) -> Iterator[B
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def check_writable(path: Path) -> None:
-    """Refuse a bad destination before the long work whose result is to go there."""
-    if path.is_dir():
-        raise HowhardError(f"{path}: this is a folder; give the name of a file to write")
-    if not path.parent.is_dir():
-        raise HowhardError(f"{path}: the folder {path.parent} does not exist")
-    if not os.access(path.parent, os.W_OK):
-        raise HowhardError(f"{path}: no permission to write in {path.parent}")

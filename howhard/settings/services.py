@@ -1,11 +1,17 @@
 """The database and the broker."""
 
 import os
+from pathlib import Path
 
 import dj_database_url
 
 from howhard.errors import HowhardError
+from howhard.files.private import PrivateSQLite, make_private, sqlite_files
+from howhard.locations import own_paths
 from howhard.settings.storage import DATA_DIR
+
+OWN_PATHS = own_paths(DATA_DIR)
+"""Closed to the machine's other users, and never a command's output."""
 
 try:
     DATABASES = {"default": dj_database_url.parse(os.environ.get("DATABASE_URL") or "sqlite:///howhard.sqlite3")}
@@ -14,10 +20,12 @@ except ValueError as error:
 DATABASES["default"].update({"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True})
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["NAME"] = str(DATA_DIR / DATABASES["default"]["NAME"])
+    OWN_PATHS += sqlite_files(Path(DATABASES["default"]["NAME"]))
     # Immediate transactions wait their turn; a deferred one fails at once when it finds another writer.
     DATABASES["default"]["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
+        "factory": PrivateSQLite,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     }
 else:
@@ -26,7 +34,10 @@ else:
     DATABASES["default"]["OPTIONS"] = _waits | DATABASES["default"].get("OPTIONS", {})
 
 CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL") or f"sqla+sqlite:///{DATA_DIR / 'broker.sqlite3'}"
-if CELERY_BROKER_URL.startswith("redis"):
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object] = {}
+if CELERY_BROKER_URL.startswith("sqla+sqlite:"):
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"connect_args": {"factory": PrivateSQLite}}
+elif CELERY_BROKER_URL.startswith("redis"):
     CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 3, "socket_timeout": 5, "socket_keepalive": True}
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
@@ -35,3 +46,6 @@ CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # touches non
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+
+for _path in OWN_PATHS:
+    make_private(_path)

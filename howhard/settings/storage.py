@@ -18,6 +18,8 @@ STORAGES: dict[str, dict[str, Any]] = {
 }
 
 BUCKET_URL = os.environ.get("HOWHARD_STORAGE_URL", "").rstrip("/")
+for _folder in (FEATURE_CACHE_DIR,) if BUCKET_URL else (FEATURE_CACHE_DIR, MEDIA_ROOT):
+    _folder.mkdir(mode=0o700, exist_ok=True)
 if BUCKET_URL:
     _url = urlsplit(BUCKET_URL)
     if _url.scheme != "s3" or not _url.netloc or set(BUCKET_URL.removeprefix("s3:")) & set(":@?# "):

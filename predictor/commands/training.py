@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from predictor.commands.predicting import add_device
+from predictor.model import BUNDLED
 from predictor.presets import DEFAULT_PRESET, PRESETS
 from predictor.recipe import SUGGESTED_BACKBONES
+from predictor.weights import backbone_files
 
 
 def add_arguments(parser: ArgumentParser, needs_out: bool = False) -> None:
@@ -36,6 +38,11 @@ def choices(arguments: Mapping[str, Any]) -> dict[str, Any]:
         "device": arguments["device"],
         "seed": arguments["seed"],
     }
+
+
+def inputs(arguments: Mapping[str, Any]) -> list[Path]:
+    """The files that any training may read, besides its photos and scores."""
+    return [BUNDLED, *(file for name in arguments.get("backbone") or () for file in backbone_files(name))]
 
 
 def summary(card: Mapping[str, Any]) -> str:

@@ -56,7 +56,7 @@ def test_each_split_gets_its_own_scores_and_a_copy_can_be_scored_again(scored):
     [
         ("test/a.json", '{"images": [{"file_name": "a.jpg"}]}', "none of its images has a score"),
         ("train/a.json", '{"images": [{"file_name": "a.jpg"}], "annotations": [', "the JSON is damaged"),
-        ("out.json", "{}", "this is the COCO file itself"),
+        ("out.json", "{}", "this would overwrite"),
     ],
 )
 def test_a_file_that_does_not_fit_is_refused_and_nothing_is_written(scored, name, text, cause):

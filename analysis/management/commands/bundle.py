@@ -9,11 +9,10 @@ from analysis.management.scores_command import ScoresCommand
 from analysis.score_sets import active_score_set
 from annotation.studies import find_study
 from howhard.errors import HowhardError
-from howhard.files.atomic import check_writable
 from howhard.progress import terminal_progress
 from predictor.commands.predicting import add_device
 from predictor.recipe import DEFAULT_BACKBONE, Recipe
-from predictor.weights import pin
+from predictor.weights import backbone_files, pin
 
 
 class Command(ScoresCommand):
@@ -33,7 +32,7 @@ class Command(ScoresCommand):
 
         if not 2 <= folds <= 20:
             raise HowhardError("--folds must be from 2 to 20")
-        check_writable(out)
+        self.check_destination(out, backbone_files(options["backbone"]))
         material, score_set = material_of(found := find_study(study)), active_score_set(found)
         origin = {"scores": options["credit"] or str(score_set), "simulated": score_set.simulated}
         recipe, cache = pin(Recipe(options["backbone"])), settings.FEATURE_CACHE_DIR

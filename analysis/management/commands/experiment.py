@@ -10,7 +10,8 @@ from analysis.experiments.coco import as_coco
 from analysis.experiments.running import run_experiment
 from analysis.management.scores_command import ScoresCommand
 from annotation.studies import find_study
-from howhard.files.atomic import check_writable, replacing
+from howhard.files.atomic import replacing
+from howhard.files.destinations import check_new
 from howhard.progress import terminal_progress
 from predictor.commands.predicting import add_device
 from predictor.experiments.settings import EXPERIMENTS
@@ -33,7 +34,7 @@ class Command(ScoresCommand):
             own.add_argument("--quick", action="store_true", help="a small run, to try it out")
             add_device(own)
             if kind == "localization":
-                own.add_argument("--coco", type=Path, metavar="FILE", help="write the found boxes here")
+                own.add_argument("--coco", type=Path, metavar="FILE", help="write the found boxes to this new file")
             for each in fields(settings):
                 about = f"{each.metadata['help']} (default: {each.default})"
                 flag = f"--{each.name.replace('_', '-')}"
@@ -41,7 +42,8 @@ class Command(ScoresCommand):
 
     def handle(self, *args: Any, kind: str, study: str, quick: bool, device: str, **options: Any) -> None:
         if coco := options.get("coco"):
-            check_writable(coco)
+            self.check_destination(coco)
+            check_new(coco)  # in `export`, --coco names the user's label file
         chosen = {each.name: options[each.name] for each in fields(EXPERIMENTS[kind]) if options[each.name] is not None}
         self.warn_if_out_of_date(found := find_study(study))
         with terminal_progress() as progress:
@@ -50,5 +52,6 @@ class Command(ScoresCommand):
         as_lines = showing_clicks.as_lines if kind == "clicks" else showing.as_lines
         self.stdout.write(json.dumps(result, indent=2) if options["json"] else "\n".join(as_lines(result)).rstrip())
         if coco:
+            check_new(coco)  # the run may have taken hours
             with replacing(coco) as stream:
                 stream.write(json.dumps(as_coco(run)).encode())

@@ -8,7 +8,8 @@ from analysis.management.scores_command import ScoresCommand
 from analysis.scored_coco import SCORE_KEY, ScoredCoco
 from annotation.studies import find_study
 from howhard.errors import HowhardError
-from howhard.files.atomic import check_writable, replacing
+from howhard.files.atomic import replacing
+from howhard.files.private import OWNER_ONLY
 
 
 class Command(ScoresCommand):
@@ -18,7 +19,9 @@ class Command(ScoresCommand):
         super().add_arguments(parser)
         parser.add_argument("kind", choices=KINDS)
         parser.add_argument(
-            "--identify", action="store_true", help="add Prolific's or SONA's ids beside the pseudonyms"
+            "--identify",
+            action="store_true",
+            help="add Prolific's or SONA's ids; --out is then readable by you alone",
         )
         parser.add_argument("--coco", metavar="FILE", type=Path, help=f"copy this file, with {SCORE_KEY} in each image")
         parser.add_argument("--out", metavar="FILE", type=Path, help="write here, and not to standard output")
@@ -27,9 +30,7 @@ class Command(ScoresCommand):
         if coco and kind != "scores":
             raise HowhardError("--coco goes with scores")
         if out:
-            check_writable(out)
-            if coco and out.resolve() == coco.resolve():
-                raise HowhardError(f"{out}: this is the COCO file itself; give its copy another name")
+            self.check_destination(out, [coco] if coco else [])
         found = find_study(study)
         if kind == "scores":
             self.warn_if_out_of_date(found)
@@ -40,7 +41,7 @@ class Command(ScoresCommand):
                 self.warn(f"{coco}: there is no score for {count}, such as {copy.unscored[0]}; they get null")
         texts = copy.texts() if coco else export_lines(found, kind, options["identify"])
         if out:
-            with replacing(out) as stream:
+            with replacing(out, OWNER_ONLY if options["identify"] else 0o666) as stream:
                 stream.writelines(text.encode(errors="backslashreplace") for text in texts)
         else:
             for text in texts:

@@ -7,7 +7,7 @@ from analysis.management.scores_command import ScoresCommand
 from analysis.training import train_predictor
 from annotation.studies import find_study
 from howhard import storage
-from howhard.files.atomic import check_writable, replacing
+from howhard.files.atomic import replacing
 from howhard.progress import terminal_progress
 from predictor.commands import training
 
@@ -21,7 +21,7 @@ class Command(ScoresCommand):
 
     def handle(self, *args: Any, study: str, out: Path | None, **options: Any) -> None:
         if out:
-            check_writable(out)
+            self.check_destination(out, training.inputs(options))
         self.warn_if_out_of_date(found := find_study(study))
         with terminal_progress() as progress:
             stored = train_predictor(found, progress=progress, **training.choices(options))

@@ -7,7 +7,6 @@ from django.utils import timezone
 from howhard.backups.command import BackupCommand
 from howhard.backups.making import back_up
 from howhard.errors import HowhardError
-from howhard.files.atomic import check_writable
 from howhard.progress import terminal_progress
 
 
@@ -22,10 +21,11 @@ class Command(BackupCommand):
     def handle(self, *args: Any, place: str, overwrite: bool, **options: Any) -> None:
         if (path := Path(place)).is_dir() or place.endswith("/"):
             path /= f"howhard-{timezone.now():%Y%m%d-%H%M%S}.zip"
-        check_writable(path)
+        self.check_destination(path)
         if path.exists() and not (overwrite and path.is_file()):
             raise HowhardError(f"{path} exists; choose another name, or replace a file with --overwrite")
         written = path.with_name(f"{path.stem}.new{path.suffix}") if path.exists() else path
+        self.check_destination(written)
         try:
             with terminal_progress() as progress:
                 manifest = back_up(written, progress)
