@@ -50,10 +50,8 @@ def _collection(study: Study) -> list[str]:
         sentences.append(
             f"{responses.count():,} responses from {people:,} people were collected elsewhere and imported."
         )
-        if timeless := responses.filter(rt_ms=None).count():
-            bounded = responses.filter(at_least_ms__isnull=False).count()
-            known = f", {bounded:,} of them because the task's deadline had passed" if bounded else ""
-            sentences.append(f"{timeless:,} had no time{known}.")
+        if timeouts := responses.filter(at_least_ms__isnull=False).count():
+            sentences.append(f"{timeouts:,} of those responses were time-outs, with a known deadline.")
         if gated := imported.filter(gated=True).count():
             rule = GATE_RULES[study.gate_rule].format(study.accuracy_threshold)
             sentences.append(f"{gated:,} of these people were kept only if {rule}.")
