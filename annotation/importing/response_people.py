@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from annotation.collecting.erasure import GLOBAL_ID
-from annotation.importing.repeats import Comparison, Given, Stored, compare, given_times, stored_times
+from annotation.importing.repeats import Comparison, Given, Pair, Stored, compare, given_times, stored_times
 from annotation.importing.same_times import same_times_as
 from annotation.models import Annotator, Enrolment, Response, Study
 from howhard.files.tables import Row
@@ -58,7 +58,8 @@ def _to_the_last_digit(person: Person) -> Person:
     """What would pass for rounding is a correction too, where the researcher says that the file is one."""
     if person.took_part_here:
         return person
-    same, changed = [], list(person.rows.changed)
+    same: list[Pair] = []
+    changed = list(person.rows.changed)
     for given, stored in person.rows.same:
         (same if given.record.rt_ms == stored.rt_ms else changed).append((given, stored))
     return person._replace(rows=person.rows._replace(same=same, changed=changed))

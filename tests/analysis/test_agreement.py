@@ -10,6 +10,7 @@ from scipy import stats
 
 from analysis.stats.agreement import in_each_persons_place
 from annotation.collecting.erasure import erase
+from annotation.models import Response
 from tests.support.annotators import ApiAnnotator
 from tests.support.studies import command
 
@@ -56,6 +57,16 @@ def test_imported_people_never_displace_the_studys_own(study, tmp_path):
     erase(people[0])
     assert "among 3 imported people on 60 images" in command("report", "study")[0]
     assert "1 more were erased" in report()["methods"]
+
+
+def test_the_methods_count_what_was_really_asked(study):
+    ApiAnnotator(study).finish()
+    answered = set(Response.objects.exclude(kind="practice").values_list("image", flat=True))
+    assert len(answered) < study.showable_images
+    study.questions.filter(pk=study.questions.filter(image__gold=False).first().pk).update(retired=True)
+    methods = report()["methods"]
+    assert f"measured on {len(answered)} images" in methods
+    assert "(but 1 had only one of the two)" in methods
 
 
 def test_a_model_meets_the_same_means_as_the_people():
