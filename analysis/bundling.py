@@ -1,17 +1,14 @@
 """A study's photos, scores and boxes, as the builder of the bundled model takes them."""
 
-from functools import partial
-
 import numpy as np
 
 from analysis.frames import objects_frame
 from analysis.score_sets import active_score_set
+from analysis.training import scored_photos
 from annotation.models import Study
-from annotation.photos import read_original
 from howhard.errors import HowhardError
 from predictor.bundling.boxes import Boxes
 from predictor.bundling.building import Material
-from predictor.learning import ScoredPhoto
 
 MIN_OF_EACH = 40
 
@@ -22,9 +19,10 @@ def material_of(study: Study) -> Material:
     corners = objects[["xmin", "ymin", "xmax", "ymax"]].to_numpy() / objects[["width", "height"] * 2].to_numpy()
     flags = objects[["truncated", "occluded", "difficult"]].fillna(0).to_numpy()
     boxes = {name: Boxes(classes[at], corners[at], flags[at]) for name, at in objects.groupby("image").indices.items()}
-    scores = active_score_set(study).scores.order_by("image__name")
+    score_set = active_score_set(study)
+    scores = score_set.scores.order_by("image__name")
     scored = [row for row in scores.values_list("image__name", "image__content_hash", "score") if row[0] in boxes]
-    photos = [ScoredPhoto(name, key, partial(read_original, key), score) for name, key, score in scored if key]
+    photos = [photo for photo in scored_photos(score_set) if photo.name in boxes]
     others = {name: score for name, key, score in scored if not key}
     if min(len(photos), len(others)) < MIN_OF_EACH:
         raise HowhardError(

@@ -1,6 +1,5 @@
 """A classifier's average precision for each class: from our own features, or from the user's CSV file."""
 
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,15 +7,14 @@ from django.conf import settings
 
 from analysis.frames import objects_frame
 from analysis.models import ClassifierResult
+from analysis.photos import photos_of
 from analysis.shards.sharing import shared_extraction
 from annotation.models import Study
-from annotation.photos import read_original
 from annotation.wording import spoken_name
 from howhard.errors import HowhardError
 from howhard.files.tables import plain_header, read_table
 from howhard.progress import Progress, silent
 from predictor.classifier import cross_validated_ap
-from predictor.learning import ScoredPhoto
 from predictor.one_pass.learner import describer_and_start
 from predictor.recipe import DEFAULT_BACKBONE, Recipe
 from predictor.training import check_size
@@ -26,12 +24,12 @@ COLUMNS = {"class": ("class", "category", "label", "name"), "ap": ("ap", "averag
 
 @shared_extraction()
 def measure_ap(study: Study, backbone: str = DEFAULT_BACKBONE, progress: Progress = silent) -> ClassifierResult:
-    images = dict(study.images.with_file().exclude(labels_hash="").order_by("name").values_list("name", "content_hash"))
+    photos = photos_of(study.images.exclude(labels_hash=""))
+    images = {photo.name: photo.group for photo in photos}
     check_size(len(set(images.values())))
     objects = objects_frame(study)
     clear = (objects["difficult"] != 1).groupby([objects["image"], objects["category"]]).any()
     labels = clear.map({True: 1.0, False: np.nan}).unstack(fill_value=0.0).reindex(list(images), fill_value=0.0)
-    photos = [ScoredPhoto(name, content, partial(read_original, content), np.nan) for name, content in images.items()]
     describer, _ = describer_and_start(Recipe(backbone))
     features = describer.pooled_part(describer.matrix(photos, settings.FEATURE_CACHE_DIR, progress=progress))
     progress("Fitting the classifiers", 0, 1)

@@ -1,16 +1,15 @@
 """Training a predictor on a study's active scores, and storing it."""
 
-from functools import partial
 from typing import Any
 
 from django.conf import settings
 
 from analysis.findings.people import predictor_beside_people, shared_image_names
 from analysis.models import ScoreSet, StoredModel
+from analysis.photos import photos_of
 from analysis.score_sets import active_score_set
 from analysis.shards.sharing import shared_extraction
 from annotation.models import Study
-from annotation.photos import read_original
 from howhard import storage
 from howhard.files.photos import content_hash
 from howhard.progress import Progress, silent
@@ -20,11 +19,8 @@ from predictor.training import train
 
 def scored_photos(score_set: ScoreSet) -> list[ScoredPhoto]:
     """Those that have a file."""
-    scores = score_set.scores.exclude(image__content_hash="").order_by("image__name")
-    return [
-        ScoredPhoto(name, photo_hash, partial(read_original, photo_hash), score)
-        for name, photo_hash, score in scores.values_list("image__name", "image__content_hash", "score")
-    ]
+    scores = dict(score_set.scores.values_list("image__name", "score"))
+    return [photo for photo in photos_of(score_set.study.images.all(), scores) if photo.name in scores]
 
 
 @shared_extraction()

@@ -63,7 +63,7 @@ def main() -> None:
 
 
 def multiply(source: Path, target: Path, times: int) -> None:
-    """Each copy of a photo ends in other bytes, so that it is stored as a photo of its own."""
+    """Each copy of a photo ends in other bytes, so that it is stored apart, and has to be found to be a copy."""
     for part in ("JPEGImages", "Annotations"):
         (target / part).mkdir(parents=True)
         for file in (source / part).iterdir():

@@ -1,7 +1,7 @@
 """What every way of learning takes and gives, so that training, model files and prediction serve them all alike."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, Self
 
@@ -18,6 +18,14 @@ class ScoredPhoto:
     content_hash: str
     source: Source
     score: float
+    appearance: str = ""
+    """Its perceptual hash. `predictor.copies.recognised` fills in this and the next."""
+    copy_group: str = ""
+
+    @property
+    def group(self) -> str:
+        """What its copies share. Splits and folds go by it."""
+        return self.copy_group or self.content_hash
 
 
 class Scorer(Protocol):
@@ -55,6 +63,11 @@ class Lesson:
     progress: Progress = silent
     held_out: frozenset[str] = frozenset()
     """Content hashes of the test photos, so that a learner does not start from a model that knows them."""
+    held_out_appearances: frozenset[str] = frozenset()
+
+    def holding_out(self, test: Sequence[ScoredPhoto]) -> Self:
+        hashes, appearances = (photo.content_hash for photo in test), (photo.appearance for photo in test)
+        return replace(self, held_out=frozenset(hashes), held_out_appearances=frozenset(appearances) - {""})
 
 
 @dataclass(frozen=True)
@@ -72,6 +85,7 @@ class Fit:
     """Held-out raw scores of the training photos too, where they come cheaply. They sharpen the scale."""
     inherited: frozenset[str] = frozenset()
     """Content hashes of the photos that a model which it started from had learned from."""
+    inherited_appearances: frozenset[str] = frozenset()
 
 
 Learner = Callable[[Lesson], Fit]

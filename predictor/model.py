@@ -1,6 +1,7 @@
 """A trained predictor and its file: safetensors, so that opening one runs no code."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,10 @@ import safetensors
 import safetensors.numpy
 
 from howhard.errors import HowhardError
+from howhard.files.appearance import HASH_BYTES
 from howhard.files.atomic import replacing
-from predictor.learning import Scorer
+from predictor.copies import count_known
+from predictor.learning import ScoredPhoto, Scorer
 from predictor.presets import scorer_class
 from predictor.scale import Scale
 
@@ -28,6 +31,11 @@ class Model:
     """Content hashes of the photos used to fit or tune it, or a model that it started from."""
     card: dict[str, Any]
     """Where its scores came from, and its figures."""
+    appearances: frozenset[str] = frozenset()
+    """Perceptual hashes of the photos that it learned from, by which it knows their copies. 0.1.0 wrote none."""
+
+    def count_known(self, photos: Iterable[ScoredPhoto]) -> int:
+        return count_known(self.learned_from, self.appearances, photos)
 
     def to_bytes(self) -> bytes:
         settings, tensors = self.scorer.to_file()
@@ -37,13 +45,13 @@ class Model:
             "settings": settings,
             "card": self.card,
         }
-        hashes = bytes.fromhex("".join(sorted(self.learned_from)))
         return safetensors.numpy.save(
             {
                 # safetensors writes an array's memory as it lies, whatever its strides.
                 **{_SCORERS_OWN + name: np.asarray(tensor, order="C") for name, tensor in tensors.items()},
                 "scale": np.asarray(self.scale.table, order="C"),
-                "learned_from": np.frombuffer(hashes, np.uint8).reshape(-1, 32),
+                "learned_from": _as_rows(self.learned_from, 32),
+                "appearances": _as_rows(self.appearances, HASH_BYTES),
                 "description": np.frombuffer(json.dumps(description).encode(), np.uint8),
             }
         )
@@ -62,8 +70,9 @@ class Model:
                 return cls(
                     scorer=scorer_class(description["kind"]).from_file(description["settings"], own),
                     scale=Scale(tensors["scale"]),
-                    learned_from=frozenset(row.tobytes().hex() for row in tensors["learned_from"]),
+                    learned_from=_from_rows(tensors["learned_from"]),
                     card=description["card"],
+                    appearances=_from_rows(tensors.get("appearances", ())),
                 )
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
             raise HowhardError(f"{name}: this is not a howhard model file, or it is damaged") from error
@@ -77,3 +86,11 @@ class Model:
             return cls.from_bytes(path.read_bytes(), str(path))
         except OSError as error:
             raise HowhardError(f"{path}: {error.strerror}") from error
+
+
+def _as_rows(hashes: frozenset[str], width: int) -> np.ndarray:
+    return np.frombuffer(bytes.fromhex("".join(sorted(hashes))), np.uint8).reshape(-1, width)
+
+
+def _from_rows(rows: Iterable[np.ndarray]) -> frozenset[str]:
+    return frozenset(row.tobytes().hex() for row in rows)

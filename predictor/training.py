@@ -9,6 +9,7 @@ import numpy as np
 
 from howhard.errors import HowhardError
 from howhard.progress import Progress, silent
+from predictor.copies import count_known, first_of_each_group, recognised
 from predictor.learning import Fit, Lesson, ScoredPhoto
 from predictor.metrics import kendall_tau, mean_squared_error, pairs_in_order, rank_agreement
 from predictor.model import Model
@@ -45,26 +46,27 @@ def train(
 ) -> Trained:
     """Learn from three quarters of the photos, and test that very model on the rest."""
     learn = learner(preset)
-    hashes = [photo.content_hash for photo in photos]
+    photos = recognised(photos, cache_dir, progress)
+    groups = [photo.group for photo in photos]
     scores = np.array([photo.score for photo in photos])
-    check_size(len(set(hashes)))
-    split = split_by_key(hashes, seed, for_testing)
+    check_size(len(set(groups)))
+    split = split_by_key(groups, seed, {photo.group for photo in photos if photo.content_hash in for_testing})
     learning = np.concatenate([split.train, split.validation])
     if np.ptp(scores[learning]) == 0:
         raise HowhardError("every photo has the same score, so there is nothing to learn")
     training, validation, test = ([photos[at] for at in part] for part in split)
-    held_out = frozenset(photo.content_hash for photo in test)
-    fit = learn(
-        Lesson(training, validation, cache_dir, tuple(backbones), options or {}, device, seed, progress, held_out)
-    )
-    learned_from = frozenset(hashes[at] for at in learning) | fit.inherited
-    check_unseen(learned_from, held_out)
+    lesson = Lesson(training, validation, cache_dir, tuple(backbones), options or {}, device, seed, progress)
+    fit = learn(lesson.holding_out(test))
+    learned_from = frozenset(photos[at].content_hash for at in learning) | fit.inherited
+    appearances = frozenset(photos[at].appearance for at in learning) | fit.inherited_appearances
+    check_unseen(learned_from, fit.inherited_appearances, test)
     scale = fit_scale(fit, scores[split.train], scores[split.validation])
 
     progress("Testing", 0, 1)
     predicted, _, low, high = scale(raw_scores(fit, photos, device, progress))
-    true = scores[split.test]
-    on_test = rank_agreement(predicted[split.test], true)
+    tested = split.test[first_of_each_group(test)]
+    true = scores[tested]
+    on_test = rank_agreement(predicted[tested], true)
     card = {
         "simulated": False,
         **(origin or {}),
@@ -78,16 +80,16 @@ def train(
         "test_tau": on_test["tau"],
         "test_pairs": on_test["pairs"],
         "test_interval": on_test["interval"],
-        "test_mse": mean_squared_error(true, predicted[split.test]),
+        "test_mse": mean_squared_error(true, predicted[tested]),
         "test_mse_of_the_mean": mean_squared_error(true, scores[learning].mean()),
-        "test_coverage": float(np.mean((low[split.test] <= true) & (true <= high[split.test]))),
+        "test_coverage": float(np.mean((low[tested] <= true) & (true <= high[tested]))),
     }
     predictions = [
         (photos[at].name, photos[at].score, float(predicted[at]), part)
         for part, places in split._asdict().items()
         for at in places
     ]
-    return Trained(Model(fit.scorer, scale, learned_from, card), predictions)
+    return Trained(Model(fit.scorer, scale, learned_from, card, appearances), predictions)
 
 
 def fit_scale(fit: Fit, train_scores: np.ndarray, validation_scores: np.ndarray) -> Scale:
@@ -109,7 +111,7 @@ def raw_scores(fit: Fit, photos: Sequence[ScoredPhoto], device: str, progress: P
     return np.array(found)
 
 
-def check_unseen(learned_from: frozenset[str], hashes: Collection[str]) -> None:
+def check_unseen(hashes: Collection[str], appearances: Collection[str], photos: Sequence[ScoredPhoto]) -> None:
     """An evaluation would flatter a model that had learned from any of its photos."""
-    if overlap := learned_from.intersection(hashes):
-        raise HowhardError(f"the model learned from {len(overlap)} of the photos that it is to be evaluated on")
+    if overlap := count_known(hashes, appearances, photos):
+        raise HowhardError(f"the model learned from {overlap} of the photos that it is to be evaluated on")

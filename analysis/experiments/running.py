@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,16 +13,16 @@ from analysis.concepts.recording import stream_of
 from analysis.experiments.models import Experiment
 from analysis.frames import objects_frame, scores_series
 from analysis.models import ScoreSet
+from analysis.photos import photos_of
 from analysis.shards.sharing import shared_extraction
 from annotation.models import Study
-from annotation.photos import read_original
 from annotation.wording import spoken_name
 from howhard.errors import HowhardError
 from howhard.progress import Progress, silent
 from predictor.concepts.relevance import Relevance
+from predictor.copies import first_of_each_group
 from predictor.experiments.material import ClickLog, LabelledPhotos, LoggedClick, TrueBox, Workplace
 from predictor.experiments.settings import EXPERIMENTS
-from predictor.learning import ScoredPhoto
 
 MIN_PHOTOS = 20
 
@@ -60,15 +59,10 @@ def run_experiment(
 
 def labelled_photos(study: Study, score_set: ScoreSet | None) -> LabelledPhotos:
     """Of copies of one photo only the first counts, so that none is both trained on and tested."""
-    by_content: dict[str, tuple[str, str]] = {}
-    labelled = study.images.with_file().exclude(labels_hash="")
-    for name, key, image_set in sorted(labelled.values_list("name", "content_hash", "image_set")):
-        by_content.setdefault(key, (name, image_set))
-    scores = scores_series(score_set).to_dict() if score_set else {}
-    photos = [
-        ScoredPhoto(name, key, partial(read_original, key), scores.get(name, np.nan))
-        for key, (name, _) in by_content.items()
-    ]
+    labelled = study.images.exclude(labels_hash="")
+    photos = photos_of(labelled, scores_series(score_set).to_dict() if score_set else {})
+    photos = [photos[at] for at in first_of_each_group(photos)]
+    image_sets = dict(labelled.values_list("name", "image_set"))
     classes = sorted(study.categories.values_list("name", flat=True))
     row_of, column_of = ({name: at for at, name in enumerate(names)} for names in ([p.name for p in photos], classes))
     labels = np.zeros((len(photos), len(classes)))
@@ -84,7 +78,7 @@ def labelled_photos(study: Study, score_set: ScoreSet | None) -> LabelledPhotos:
                 boxes[row].append(TrueBox(column, corners))
         elif labels[row, column] == 0:
             labels[row, column] = np.nan
-    return LabelledPhotos(photos, classes, labels, boxes, [image_set for _, image_set in by_content.values()])
+    return LabelledPhotos(photos, classes, labels, boxes, [image_sets[photo.name] for photo in photos])
 
 
 def click_log(study: Study, classes: Sequence[str]) -> ClickLog:
@@ -95,5 +89,5 @@ def click_log(study: Study, classes: Sequence[str]) -> ClickLog:
     for name in classes:
         both = (name, spoken_name(name))
         names[name] = next((rule for rule in rules if any(map(rule.is_named, both))), Relevance(both))
-    counts = stream.clicks.values_list("image__content_hash", "query").annotate(Sum("count"))
+    counts = stream.clicks.values_list("image__copy_group", "query").annotate(Sum("count"))
     return ClickLog(sorted(LoggedClick(*row) for row in counts), names, stream.emulated > 0)

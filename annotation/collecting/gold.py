@@ -21,15 +21,16 @@ def pick_gold(study: Study, may_shrink: bool = False) -> None:
     if Trial.objects.filter(enrolment__study=study, kind=TrialKind.GOLD).exists():
         return
     wanted = gold_wanted(study, study.planned_questions)
-    chosen = set(study.images.filter(gold=True).values_list("content_hash", flat=True))
+    gold = study.images.filter(gold=True)
+    chosen = set(gold.values_list("copy_group", flat=True))
     if may_shrink and len(chosen) > wanted:
-        study.images.filter(gold=True, content_hash__in=sorted(chosen)[wanted:]).update(gold=False)
+        gold.filter(copy_group__in=sorted(chosen)[wanted:]).update(gold=False)
     picked = []
-    for pk, content_hash in _candidates(study):
+    for pk, copy_group in _candidates(study):
         if len(chosen) >= wanted:
             break
-        if content_hash not in chosen:
-            chosen.add(content_hash)
+        if copy_group not in chosen:
+            chosen.add(copy_group)
             picked.append(pk)
     Image.objects.filter(pk__in=picked).update(gold=True)
 
@@ -37,7 +38,7 @@ def pick_gold(study: Study, may_shrink: bool = False) -> None:
 def _candidates(study: Study) -> list[tuple[int, str]]:
     """People are judged on gold, so images with both questions and a target that is not tiny come first.
 
-    Within that, a content hash's end is as good as random, which keeps a spread of difficulty. (Practice is drawn
+    Within that, the end of a group's hash is as good as random, which keeps a spread of difficulty. (Practice is drawn
     by its start.)
     """
     askable = Question.objects.filter(image=OuterRef("pk"), retired=False)
@@ -51,6 +52,6 @@ def _candidates(study: Study) -> list[tuple[int, str]]:
         has_no=Exists(askable.filter(true_answer=False)),
         has_yes=Exists(askable.filter(true_answer=True)),
         is_clear=Exists(askable.filter(Exists(large_target), true_answer=True)),
-        has_twin=Exists(study.images.filter(content_hash=OuterRef("content_hash")).exclude(pk=OuterRef("pk"))),
-    ).order_by("-has_no", "-has_yes", "has_twin", "-is_clear", Right("content_hash", 16))
-    return list(ranked.values_list("pk", "content_hash"))
+        has_twin=Exists(study.images.filter(copy_group=OuterRef("copy_group")).exclude(pk=OuterRef("pk"))),
+    ).order_by("-has_no", "-has_yes", "has_twin", "-is_clear", Right("copy_group", 16), "name")
+    return list(ranked.values_list("pk", "copy_group"))

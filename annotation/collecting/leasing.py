@@ -106,7 +106,7 @@ class Leaser:
     def _lease(self, choice: Choice, kind: TrialKind) -> Lease:
         enrolment = self.enrolment
         lease = Lease(uuid.uuid4(), kind.value, Trial.State.LEASED, enrolment.sitting, timezone.now(), choice.question)
-        self.database.later(_SIGHT, annotator=enrolment.annotator_id, content_hash=choice.content_hash)
+        self.database.later(_SIGHT, annotator=enrolment.annotator_id, content_hash=choice.copy_group)
         self.database.later(
             _LEASE,
             token=lease.token,

@@ -58,8 +58,8 @@ def keep_place(database: Pipeline, lease: Lease) -> None:
 def apply_quotas(study: Study) -> None:
     """After a change to the questions, to the gold set or to the number of answers wanted."""
     # A copy of a gold picture could never be filled: everyone sees the picture as gold.
-    unshowable = ["", *study.images.filter(gold=True).values_list("content_hash", flat=True)]
-    wanted = Q(retired=False) & ~Q(image__content_hash__in=unshowable)
+    unshowable = ["", *study.images.filter(gold=True).values_list("copy_group", flat=True)]
+    wanted = Q(retired=False) & ~Q(image__copy_group__in=unshowable)
     quota = F("extra_answers") + study.answers_per_question
     stale = study.questions.filter((wanted & ~Q(quota=quota)) | (~wanted & Q(quota__gt=0)))
     locked = stale.select_for_update(no_key=True, of=["self"]).order_by("pk")

@@ -10,25 +10,25 @@ from howhard.statements import Pipeline, Statement
 
 class Choice(NamedTuple):
     question: Asked
-    content_hash: str
+    copy_group: str
     open_slots: int
 
 
-def _is_unseen(content_hash: str) -> str:
+def _is_unseen(copy_group: str) -> str:
     """The OFFSET keeps PostgreSQL from making a join of it, which would read all of the person's sightings."""
     return f"""NOT q.retired AND NOT EXISTS (
-        SELECT 1 FROM annotation_sighting WHERE annotator_id = :annotator AND content_hash = {content_hash}
+        SELECT 1 FROM annotation_sighting WHERE annotator_id = :annotator AND content_hash = {copy_group}
         LIMIT 1 OFFSET 0
     )"""
 
 
-_ITS_HASH = "(SELECT content_hash FROM annotation_image WHERE id = q.image_id)"
-_OPEN = f"FROM annotation_question q WHERE q.study_id = :study AND q.open_slots > 0 AND {_is_unseen(_ITS_HASH)}"
+_ITS_GROUP = "(SELECT copy_group FROM annotation_image WHERE id = q.image_id)"
+_OPEN = f"FROM annotation_question q WHERE q.study_id = :study AND q.open_slots > 0 AND {_is_unseen(_ITS_GROUP)}"
 _BY_IMAGE = f"""
     FROM annotation_image i JOIN annotation_question q ON q.image_id = i.id
-    WHERE i.study_id = :study AND {_is_unseen("i.content_hash")}
+    WHERE i.study_id = :study AND {_is_unseen("i.copy_group")}
 """
-_CHOICE = f"SELECT {ASKED}, i.content_hash, q.open_slots"
+_CHOICE = f"SELECT {ASKED}, i.copy_group, q.open_slots"
 
 # SQLite knows no alias in RETURNING.
 _TAKE = Statement(f"""
@@ -37,16 +37,17 @@ _TAKE = Statement(f"""
         SELECT q.id {_OPEN} AND q.true_answer = :answer ORDER BY q.open_slots DESC, q.shuffle_key LIMIT 1
         FOR NO KEY UPDATE SKIP LOCKED
     )
-    RETURNING {f"{ASKED}, {_ITS_HASH}, q.open_slots".replace("q.", "annotation_question.")}
+    RETURNING {f"{ASKED}, {_ITS_GROUP}, q.open_slots".replace("q.", "annotation_question.")}
 """)
 _ANY_OPEN = Statement(f"SELECT 1 {_OPEN} ORDER BY q.true_answer, q.open_slots DESC LIMIT 1")
 _GOLD = Statement(f"{_CHOICE} {_BY_IMAGE} AND i.gold AND q.true_answer = :answer")
 _COUNT_GOLD = Statement(f"""
-    SELECT (SELECT count(*) FROM annotation_image WHERE study_id = :study AND gold), count(DISTINCT i.id)
+    SELECT (SELECT count(DISTINCT copy_group) FROM annotation_image WHERE study_id = :study AND gold),
+        count(DISTINCT i.copy_group)
     {_BY_IMAGE} AND i.gold
 """)
 _ORDINARY = Statement(f"""
-    {_CHOICE} {_BY_IMAGE} AND q.quota > 0 AND i.content_hash >= :start ORDER BY i.content_hash LIMIT :count
+    {_CHOICE} {_BY_IMAGE} AND q.quota > 0 AND i.copy_group >= :start ORDER BY i.copy_group LIMIT :count
 """)
 
 
@@ -67,11 +68,11 @@ class Unseen:
         return _choice(rng.choice(rows)) if rows else None
 
     def count_gold(self) -> tuple[int, int]:
-        """All the gold images, and the unseen ones."""
+        """All the gold pictures, and the unseen ones."""
         return self.database.rows(_COUNT_GOLD, **self.person)[0]
 
     def ordinary(self, start: str, count: int) -> list[Choice]:
-        """From that content hash on."""
+        """From that group of copies on."""
         return sorted(map(_choice, self.database.rows(_ORDINARY, start=start, count=count, **self.person)))
 
 

@@ -8,7 +8,7 @@ from django.db import connection, models
 
 def insert_rows(model: type[models.Model], names: Sequence[str], rows: Iterable[tuple]) -> int:
     """`rows` hold plain values of the fields `names`; the others get one default. Returns how many there were."""
-    by_name = {field.name: field for field in model._meta.concrete_fields if not field.primary_key}
+    by_name = {f.name: f for f in model._meta.concrete_fields if not (f.primary_key or f.generated)}
     fields = [by_name.pop(name) for name in names] + list(by_name.values())
     defaults = tuple(field.get_db_prep_save(field.get_default(), connection) for field in by_name.values())
     quoted = connection.ops.quote_name

@@ -16,6 +16,7 @@ from annotation.models import Image, Question, Study, Trial
 from annotation.photos import store_original
 from annotation.wording import class_key
 from howhard.files import photos
+from howhard.files.appearance import SIDE, appearance_of
 from howhard.progress import Progress
 
 DECODING_THREADS = 4
@@ -30,6 +31,7 @@ class Arrival(NamedTuple):
     size: tuple[int, int] | None = None
     orientation: int = 1
     problem: str = ""
+    appearance: str = ""
 
 
 class Change(NamedTuple):
@@ -194,8 +196,8 @@ def _look(unchanged: set[tuple[str, str, str]], store: bool, arrival: Arrival) -
         data = photos.read_photo(arrival.record.photo)
         arrival = arrival._replace(content_hash=photos.content_hash(data))
         if (arrival.record.name, arrival.content_hash, arrival.labels_hash) not in unchanged:
-            size, orientation = photos.examine(data)
-            arrival = arrival._replace(size=size, orientation=orientation)
+            small, size, orientation = photos.glance(data, SIDE)
+            arrival = arrival._replace(size=size, orientation=orientation, appearance=appearance_of(small))
     except photos.DamagedPhoto as error:
         return arrival._replace(content_hash="", problem=f"{arrival.record.photo}: {error}; its labels are kept")
     if store:

@@ -9,6 +9,7 @@ from django.db.models import Exists, F, OuterRef
 
 from annotation.collecting.gold import pick_gold
 from annotation.collecting.quota import apply_quotas
+from annotation.copies import count_showable, find_copies
 from annotation.datasets.records import Dataset
 from annotation.importing.boxes import upright_boxes
 from annotation.importing.bulk import insert_rows
@@ -33,15 +34,14 @@ def import_images(study: Study, dataset: Dataset, progress: Progress = silent) -
         new = sum(change.pk is None for change in changes)
         added, updated = added + new, updated + len(changes) - new
     retire(comparison.to_retire.values(), progress)
+    find_copies(progress)
     progress("Making questions", 0, 1)
     _settle_classes(study, {comparison.class_of[name] for name in dataset.classes})
     drawn = draw_questions(study)  # before the lock: on SQLite, annotators wait while it is held
     with transaction.atomic():
         study = lock_study(study)
         has_new_questions = store_questions(study, drawn) > 0
-        showable = study.images.with_file().filter(questions__retired=False)
-        study.showable_images = showable.values("content_hash").distinct().count()
-        study.save(update_fields=["showable_images"])
+        count_showable(study)
         if has_new_questions:
             pick_gold(study)
         apply_quotas(study)
@@ -62,10 +62,11 @@ def _store_rows(study: Study, comparison: Comparison, batch: list[Arrival]) -> l
     for change in changes:
         if change.pk:
             values = dict(zip(_IMAGE_FIELDS, _image_values(change), strict=True))
-            Image.objects.filter(pk=change.pk).update(**values, gold=False)
+            appearance = change.arrival.appearance or F("appearance")  # a stored photo stays when its source goes
+            Image.objects.filter(pk=change.pk).update(**values, appearance=appearance, gold=False)
     new = {change.arrival.record.name: change for change in changes if not change.pk}
-    rows = ((study.pk, name, *_image_values(change)) for name, change in new.items())
-    insert_rows(Image, ("study", "name", *_IMAGE_FIELDS), rows)
+    rows = ((study.pk, name, change.arrival.appearance, *_image_values(change)) for name, change in new.items())
+    insert_rows(Image, ("study", "name", "appearance", *_IMAGE_FIELDS), rows)
     pk_of = dict(study.images.filter(name__in=new).values_list("name", "pk"))
     stored = [change._replace(pk=change.pk or pk_of[change.arrival.record.name]) for change in changes]
     _store_objects(study, stored, comparison.class_of)

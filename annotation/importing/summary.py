@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef
 
+from annotation.copies import count_pictures
 from annotation.importing.changes import Comparison
 from annotation.importing.class_draw import best_guess_accuracy
 from annotation.importing.questions import asked_by_class
@@ -47,7 +48,7 @@ def count_study(study: Study) -> Counts:
         classes=frozenset(study.categories.values_list("name", flat=True)),
         questions=study.questions.count(),
         absent=images - with_file.count(),
-        copies=with_file.count() - with_file.values("content_hash").distinct().count(),
+        copies=with_file.count() - count_pictures(with_file),
         no_yes=labelled - study.questions.filter(true_answer=True).count(),
         no_no=labelled - study.questions.filter(true_answer=False).count(),
         empty_classes=sorted(empty.values_list("name", flat=True)),
@@ -73,7 +74,7 @@ def summarise(comparison: Comparison, counts: Counts, added: int, updated: int) 
     for count, what in (
         (comparison.moved_to_another_set, "a new image set"),
         (counts.absent, "no file: kept for analysis, never shown"),
-        (counts.copies, "the same file as another: nobody is shown both"),
+        (counts.copies, "the same picture as another, in the same file or a copy: nobody is shown both"),
         (counts.no_yes, "no Yes question, only a No question: no object, or only objects marked difficult"),
         (counts.no_no, "no No question: every class of the study is there"),
     ):

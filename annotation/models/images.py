@@ -34,6 +34,16 @@ class Image(models.Model):
         max_length=1000, blank=True, help_text="The path with its extension, as it was imported."
     )
     content_hash = models.CharField(max_length=64, blank=True)
+    appearance = models.CharField(max_length=128, blank=True, help_text="Its perceptual hash.")
+    first_copy = models.CharField(
+        max_length=64, blank=True, help_text="The content hash of this picture's first file, in any study."
+    )
+    # What copies share. Until `annotation.copies` has looked at a photo, only the same file counts as a copy.
+    copy_group = models.GeneratedField(
+        expression=models.Case(models.When(first_copy="", then="content_hash"), default="first_copy"),
+        output_field=models.CharField(max_length=64),
+        db_persist=True,
+    )
     labels_hash = models.CharField(max_length=64, blank=True, help_text="Empty where the image has no labels.")
     width = models.PositiveIntegerField(null=True)
     height = models.PositiveIntegerField(null=True)
@@ -47,6 +57,7 @@ class Image(models.Model):
         constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_image_a_name")]
         indexes = [
             models.Index(fields=["study", "content_hash"], name="images_by_content"),
+            models.Index(fields=["study", "copy_group"], name="images_by_copy_group"),
             models.Index(fields=["study"], condition=models.Q(gold=True), name="gold_images"),
         ]
 

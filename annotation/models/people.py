@@ -41,10 +41,11 @@ class Annotator(models.Model):
 
 
 class Sighting(models.Model):
-    """Who has been handed which picture, under any name and in any study. The constraint is the guarantee."""
+    """Who has been handed which picture, in any copy and in any study. The constraint is the guarantee."""
 
     annotator = models.ForeignKey(Annotator, on_delete=models.CASCADE, related_name="sightings", db_index=False)
     content_hash = models.CharField(max_length=64)
+    """Of the picture's first file: an image's `copy_group`."""
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["annotator", "content_hash"], name="nobody_sees_an_image_twice")]

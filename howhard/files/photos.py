@@ -117,14 +117,20 @@ def measure(data: bytes) -> tuple[int, int]:
 
 def examine(data: bytes) -> tuple[tuple[int, int], int]:
     """What `measure` gives, and the EXIF orientation that was applied."""
+    return glance(data, at_least=1)[1:]
+
+
+def glance(data: bytes, at_least: int) -> tuple[Image.Image, tuple[int, int], int]:
+    """What `decode` and `examine` give, for the cost of one."""
     photo = _open(data)
     width, height = photo.size
     if photo.format == "TIFF":  # Pillow states its size upright, and forgets its orientation on loading
         orientation = _orientation(photo)
-        return _load(photo, at_least=None).size, orientation
-    _load(photo, at_least=1)
+        pixels = _load(photo, at_least=None)
+        return pixels, pixels.size, orientation
+    pixels = _load(photo, at_least)
     orientation = _orientation(photo)
-    return ((height, width) if orientation in _QUARTER_TURNS else (width, height)), orientation
+    return pixels, ((height, width) if orientation in _QUARTER_TURNS else (width, height)), orientation
 
 
 def as_seen(photo: Image.Image) -> Image.Image:

@@ -12,6 +12,7 @@ from predictor.backbones import Layer
 from predictor.bundling.boxes import Boxes, teacher_scores
 from predictor.bundling.object_training import Examples, train_head
 from predictor.bundling.tokens import photo_layers
+from predictor.copies import recognised
 from predictor.learning import ScoredPhoto
 from predictor.metrics import kendall_tau, mean_squared_error, rank_agreement
 from predictor.model import Model
@@ -71,9 +72,10 @@ def build(
     device: str = "auto",
     progress: Progress = silent,
 ) -> Model:
+    photos = recognised(material.photos, cache_dir, progress)
     builder = Builder(material, recipe, cache_dir, device, progress)
-    hashes, scores = [photo.content_hash for photo in material.photos], builder.scores
-    fold_of = folds_by_key(hashes, folds)
+    groups, scores = [photo.group for photo in photos], builder.scores
+    fold_of = folds_by_key(groups, folds)
     raw, heads = np.empty((2, len(scores)))
     for fold in range(folds):
         progress("Cross-validating", fold, folds)
@@ -84,7 +86,7 @@ def build(
     for held in (fold_of == fold for fold in range(folds)):
         predicted[held], _, low[held], high[held] = Scale.fit(raw[~held], scores[~held], scores[~held])(raw[held])
 
-    untouched = split_by_key(hashes).test
+    untouched = split_by_key(groups).test
     card = {
         "simulated": False,
         **origin,
@@ -104,7 +106,9 @@ def build(
         },
     }
     progress("Fitting to all photos", 0, 1)
-    return Model(builder.fit(np.arange(len(scores))), Scale.fit(raw, scores, scores), frozenset(hashes), card)
+    scorer, scale = builder.fit(np.arange(len(scores))), Scale.fit(raw, scores, scores)
+    hashes, appearances = (photo.content_hash for photo in photos), (photo.appearance for photo in photos)
+    return Model(scorer, scale, frozenset(hashes), card, frozenset(appearances))
 
 
 def _widened(layers: Sequence[Layer]) -> list[Layer]:

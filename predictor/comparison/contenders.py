@@ -9,6 +9,7 @@ import numpy as np
 from howhard.errors import HowhardError
 from predictor.baselines.combination import combined_gram
 from predictor.comparison.rows import Row, regressed_row
+from predictor.copies import count_known
 from predictor.learning import Learner, Lesson, ScoredPhoto
 from predictor.paper_recipe.backbones import short_name
 from predictor.paper_recipe.crops import Crops
@@ -90,10 +91,9 @@ def learner_row(
 ) -> Row:
     """The learner is given no test photo, and its raw scores are put on people's scale by validation photos alone."""
     train, validation, test = ([photos[at] for at in part] for part in split)
-    held_out = frozenset(photo.content_hash for photo in test)
-    fit = contender.learn(replace(setting, train=train, validation=validation, held_out=held_out))
-    if known_already := fit.inherited & held_out:
-        raise HowhardError(f"{contender.label} started from a model that learned from {len(known_already)} test photos")
+    fit = contender.learn(replace(setting, train=train, validation=validation).holding_out(test))
+    if known_already := count_known(fit.inherited, fit.inherited_appearances, test):
+        raise HowhardError(f"{contender.label} started from a model that learned from {known_already} test photos")
     raw = raw_scores(fit, test, setting.device, setting.progress)
     known = scores[np.concatenate([split.train, split.validation])]
     scale = Scale.fit(np.asarray(fit.validation_raw), scores[split.validation], known)

@@ -1,7 +1,7 @@
 """The whole comparison, as JSON values. Every method gets the same split, and is tuned on validation photos only."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from predictor.comparison.across_classes import MIN_A_SIDE, split_across_classes
 from predictor.comparison.contenders import RECIPE, Contender, baseline_rows, combination_row, learner_row, recipe_steps
 from predictor.comparison.published import NEAR_COMPARISON, published
 from predictor.comparison.rows import Row, regressed_row, tau_gain
+from predictor.copies import first_of_each_group, recognised
 from predictor.learning import Lesson, ScoredPhoto
 from predictor.metrics import kendall_tau, mean_squared_error
 from predictor.paper_recipe.backbones import pin_backbones
@@ -42,12 +43,14 @@ def compare(
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """`classes` gives the classes in each photo, by its name."""
+    check_size(len(photos))
+    photos = recognised(photos, cache_dir, progress)
     scores = np.array([photo.score for photo in photos])
     _check(photos, scores, seed)
     progress("Finding the backbones", 0, 1)
     pinned = pin_backbones(backbones)
     setting = Lesson((), (), cache_dir, device=device, seed=seed, progress=progress)
-    split = split_by_key([photo.content_hash for photo in photos], seed)
+    split = split_by_key([photo.group for photo in photos], seed)
     class_split, across = split_across_classes(photos, classes, seed)
 
     # The networks go first: a wrong backbone or device should not show only after all the baselines are measured.
@@ -74,6 +77,7 @@ def compare(
     else:
         across |= {"rows": [], "why_not": TOO_FEW_FOR_CLASSES}
     progress("Drawing the intervals", 0, 1)
+    once = first_of_each_group([photos[at] for at in split.test])
     return {
         "settings": {
             "backbones": [{"name": each.backbone, "revision": each.revision} for each in pinned],
@@ -84,7 +88,7 @@ def compare(
         **_section([*baselines, *recipe, *learners], photos, scores, split, beside_paper),
         "gains": [
             {"change": change, "from": before.label, "to": after.label}
-            | tau_gain(after.test, before.test, scores[split.test])
+            | tau_gain(after.test[once], before.test[once], scores[split.test[once]])
             for change, before, after in _changes(baselines, recipe, learners, scores[split.validation])
         ],
         "across_classes": across,
@@ -92,11 +96,10 @@ def compare(
 
 
 def _check(photos: Sequence[ScoredPhoto], scores: np.ndarray, seed: int) -> None:
-    if (count := len({photo.content_hash for photo in photos})) < MIN_PHOTOS:
+    if (count := len({photo.group for photo in photos})) < MIN_PHOTOS:
         raise HowhardError(
             f"a comparison needs at least {MIN_PHOTOS} different scored photos with a file; found {count}"
         )
-    check_size(len(photos))
     if np.ptp(scores) == 0:
         raise HowhardError("every photo has the same score, so there is nothing to predict")
     if seed < 0:
@@ -111,11 +114,14 @@ def _section(
     beside_paper: bool,
     across_classes: bool = False,
 ) -> dict[str, Any]:
+    once = first_of_each_group([photos[at] for at in split.test])
+    counted = split._replace(test=split.test[once])
     return {
         "photos": {part: len(places) for part, places in split._asdict().items()},
-        "mse_of_the_mean": mean_squared_error(scores[split.test], scores[split.train].mean()),
+        "mse_of_the_mean": mean_squared_error(scores[counted.test], scores[split.train].mean()),
         "rows": [
-            row.figures(scores, split) | {"paper": published(row.key, across_classes) if beside_paper else None}
+            replace(row, test=row.test[once]).figures(scores, counted)
+            | {"paper": published(row.key, across_classes) if beside_paper else None}
             for row in rows
         ],
         "split": {part: [photos[at].name for at in places] for part, places in split._asdict().items()},

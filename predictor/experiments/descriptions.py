@@ -32,21 +32,21 @@ def unit_features(data: LabelledPhotos, backbone: str, train: np.ndarray, place:
 
 def predicted_difficulty(data: LabelledPhotos, backbone: str, place: Workplace) -> tuple[np.ndarray, str]:
     """From pixels, never by a model that learned from the photo. Also says which model that was."""
-    scores, hashes = data.scores, [photo.content_hash for photo in data.photos]
+    scores, groups = data.scores, [photo.group for photo in data.photos]
     scored, bundled = np.isfinite(scores), Model.load()
-    seen = bundled.learned_from.intersection(hashes)
+    seen = bundled.count_known(data.photos)
     if not seen and scored.sum() < max(MIN_PHOTOS, len(scores) / 2):
         scorer = cast(OnePassScorer, bundled.scorer)
         vectors = scorer.describer.matrix(data.photos, place.cache_dir, place.device, place.progress)
         return scorer(vectors), "the bundled model"
     if scored.sum() < MIN_PHOTOS:
         raise HowhardError(
-            f"the bundled model learned from {len(seen):,} of these photos; import the study's scores, so that "
+            f"the bundled model learned from {seen:,} of these photos; import the study's scores, so that "
             "difficulty can be predicted out of fold"
         )
     describer, _ = describer_and_start(Recipe(backbone))
     vectors = describer.matrix(data.photos, place.cache_dir, place.device, place.progress)
-    fold_of, predicted = folds_by_key(hashes, FOLDS), np.empty(len(scores))
+    fold_of, predicted = folds_by_key(groups, FOLDS), np.empty(len(scores))
     for fold in range(FOLDS):
         place.progress("Predicting difficulty out of fold", fold, FOLDS)
         learning = scored & (fold_of != fold)

@@ -20,7 +20,8 @@ class TrueBox(NamedTuple):
 
 
 class LoggedClick(NamedTuple):
-    content_hash: str
+    group: str
+    """Of the photo's copies."""
     query: str
     clicks: int
 
@@ -36,7 +37,7 @@ class ClickLog:
 @dataclass(frozen=True)
 class LabelledPhotos:
     photos: Sequence[ScoredPhoto]
-    """All different. A photo that people have not scored has NaN."""
+    """None is a copy of another. A photo that people have not scored has NaN."""
     classes: Sequence[str]
     labels: np.ndarray
     """A column a class: 1 present, 0 absent, and NaN where its only objects are marked difficult."""

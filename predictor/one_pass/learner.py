@@ -7,6 +7,7 @@ import numpy as np
 from scipy import stats
 
 from howhard.errors import HowhardError
+from howhard.files.appearance import AppearanceIndex
 from predictor.learning import Fit, Lesson
 from predictor.model import Model
 from predictor.one_pass.ridge import PENALTIES, Ridge, RidgeFit
@@ -24,8 +25,8 @@ def learn(lesson: Lesson) -> Fit:
     lesson.progress("Loading the backbone", 0, 1)
     describer, start = describer_and_start(_recipe(lesson))
     photos = [*lesson.train, *lesson.validation]
-    hashes, first, twin_of = np.unique([photo.content_hash for photo in photos], return_index=True, return_inverse=True)
-    if start and (lesson.options.get("from_scratch") or start.learned_from & (lesson.held_out | set(hashes))):
+    _, first, twin_of = np.unique([photo.group for photo in photos], return_index=True, return_inverse=True)
+    if start and (lesson.options.get("from_scratch") or _knows_any(start, lesson)):
         start = None  # figures on photos that it knows would flatter it
     vectors = describer.matrix([photos[at] for at in first], lesson.cache_dir, lesson.device, lesson.progress)
     # Copies of one photo count once, or each would give the other away when it is left out.
@@ -49,6 +50,7 @@ def learn(lesson: Lesson) -> Fit:
         },
         score_photos=lambda others: scorer(describer.matrix(others, lesson.cache_dir, lesson.device, lesson.progress)),
         inherited=start.learned_from if start else frozenset(),
+        inherited_appearances=start.appearances if start else frozenset(),
     )
 
 
@@ -82,6 +84,12 @@ def fit_correction(start: OnePassScorer, vectors: np.ndarray, targets: np.ndarra
     weights = trust * start.weights + np.pad(ridge.weights[:-1], (0, vectors.shape[1] - pooled.shape[1]))
     scorer = OnePassScorer(start.describer, weights, float(trust * start.intercept + ridge.intercept))
     return scorer, replace(ridge, left_out=ridge.left_out + prior)
+
+
+def _knows_any(model: Model, lesson: Lesson) -> bool:
+    if model.learned_from & lesson.held_out or model.count_known([*lesson.train, *lesson.validation]):
+        return True
+    return any(map(AppearanceIndex(model.appearances).near, lesson.held_out_appearances))
 
 
 def _recipe(lesson: Lesson) -> Recipe:

@@ -130,7 +130,7 @@ def test_a_copy_of_a_gold_picture_gets_no_quota_that_nobody_could_fill(tmp_path)
     gold = Image.objects.filter(gold=True).first().name
     shutil.copy(tmp_path / "JPEGImages" / f"{gold}.jpg", tmp_path / "JPEGImages" / "copy.jpg")
     shutil.copy(tmp_path / "Annotations" / f"{gold}.xml", tmp_path / "Annotations" / "copy.xml")
-    assert "1 image has the same file as another" in command("import_images", "pets", tmp_path)[0]
+    assert "1 image has the same picture as another" in command("import_images", "pets", tmp_path)[0]
     assert list(Question.objects.filter(image__name="copy").values_list("quota", flat=True)) == [0, 0]
 
 

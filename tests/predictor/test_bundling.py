@@ -69,6 +69,7 @@ def test_the_command_builds_a_model_that_finds_the_planted_order(tmp_path):
     assert card["cross_validation"]["tau"] > 0.7
     assert (card["photos"], card["scores"]) == (48, "Us")
     assert Model.load(tmp_path / "model").card == card
+    assert len(Model.load(tmp_path / "model").appearances) == 48
     predicted = command("predict", tmp_path / "JPEGImages", "--model", tmp_path / "model")[0].splitlines()[1:]
     true = dict(line.split(",") for line in (tmp_path / "scores.csv").read_text().splitlines())
     pairs = np.array([(true[name], score) for name, score in (line.split(",") for line in predicted)], float)

@@ -95,7 +95,7 @@ def test_it_does_not_start_from_a_model_that_knows_one_of_its_photos(trained, on
 
 def test_an_evaluation_refuses_photos_that_the_model_learned_from(trained):
     with pytest.raises(HowhardError, match="learned from 1 of the photos"):
-        check_unseen(trained.model.learned_from, [min(trained.model.learned_from)])
+        check_unseen(trained.model.learned_from, (), [replace(PHOTOS[0], content_hash=min(trained.model.learned_from))])
 
 
 @pytest.mark.parametrize(

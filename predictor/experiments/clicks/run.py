@@ -90,11 +90,11 @@ def _logged(
     """Also which of the classes have a click."""
     if not (log := data.log) or not log.clicks:
         raise HowhardError("the study has no clicks; read a log with `howhard import_clicks`")
-    hashes, names = [data.photos[at].content_hash for at in train], [log.names[name] for name in data.classes]
-    clicked = from_log(log.clicks, hashes, names, np.random.default_rng(0)).relevant.sum(axis=0)
+    groups, names = [data.photos[at].group for at in train], [log.names[name] for name in data.classes]
+    clicked = from_log(log.clicks, groups, names, np.random.default_rng(0)).relevant.sum(axis=0)
     if not clicked[columns].any():
         raise HowhardError("no click on a training photo has a query that names one of the study's classes")
-    return lambda rng: from_log(log.clicks, hashes, names, rng), [column for column in columns if clicked[column]]
+    return lambda rng: from_log(log.clicks, groups, names, rng), [column for column in columns if clicked[column]]
 
 
 def _paper(bench: Bench, thinned: list[Stream], column: int) -> Lines:

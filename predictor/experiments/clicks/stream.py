@@ -58,16 +58,16 @@ def emulate(labels: np.ndarray, difficulty: np.ndarray | None, rng: np.random.Ge
 
 
 def from_log(
-    log: Sequence[LoggedClick], hashes: Sequence[str], names: Sequence[Relevance], rng: np.random.Generator
+    log: Sequence[LoggedClick], groups: Sequence[str], names: Sequence[Relevance], rng: np.random.Generator
 ) -> Stream:
     """The clicks on these photos in a random order, as the paper makes a stream of counts."""
-    row_of = {key: row for row, key in enumerate(hashes)}
-    usable = [click for click in log if click.content_hash in row_of]
+    row_of = {key: row for row, key in enumerate(groups)}
+    usable = [click for click in log if click.group in row_of]
     queries = {query: [name(query) for name in names] for query in {click.query for click in usable}}
     counts = np.array([click.clicks for click in usable], np.int64)
     if counts.sum() > MAX_LOGGED:
         counts = rng.binomial(counts, MAX_LOGGED / counts.sum())
     order = rng.permutation(np.repeat(np.arange(len(usable)), counts))
-    images = np.array([row_of[click.content_hash] for click in usable], int)
+    images = np.array([row_of[click.group] for click in usable], int)
     relevant = np.array([queries[click.query] for click in usable], bool).reshape(len(usable), len(names))
     return Stream(images[order], relevant[order])

@@ -1,0 +1,1 @@
+"""How well copies of a photo are told from other photos, and what they do to a test tau."""
