@@ -39,7 +39,10 @@ def extend(study: Study) -> None:
         return  # the first pass is still coming in
 
     left = int(study.answer_budget * len(ordered)) - totals["ordered"]
-    chosen = []
+    # Cleaning may have left an image no answers; it needs more even where the others are sure enough.
+    unscored = ordered.index.difference(scores["image"])
+    scores = scores.set_index("image").reindex(ordered.index).reset_index(names="image")
+    chosen = unscored[: max(left, 0)].tolist()
     if left > 0 and run.counts["reliability"] < study.target_reliability:
         arrived = pd.Series(dict(counted_answers(study).values_list("image__name").annotate(Count("pk"))), dtype=int)
         pending = ordered - arrived.reindex(ordered.index, fill_value=0)

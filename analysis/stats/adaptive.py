@@ -16,15 +16,17 @@ def least_sure(scores: pd.DataFrame, pending: pd.Series, count: int) -> list[Any
     """`count` images that should each get one more answer, most needed first; an image may repeat.
 
     `scores` is the model's result for the candidates. `pending` counts, by image, answers ordered but not yet in.
+    A candidate whose score is NaN, because cleaning left it no answers, is as unsure as the scores are spread.
     """
-    if scores.empty or count <= 0:
+    if scores["score"].isna().all() or count <= 0:
         return []
     scores = scores.sort_values("image", key=lambda images: images.astype(str))
     score, variance = scores["score"].to_numpy(float), scores["standard_error"].to_numpy(float) ** 2
-    spread = score.var() + variance.mean()
+    spread = np.nanvar(score) + np.nanmean(variance)
     answers = scores["answers"].to_numpy(float)
     # What an answer has been worth so far; the floor covers candidates whose scores are all alike.
-    worth = max(np.median((1 / variance - 1 / spread) / answers), 0.4 * np.median(1 / variance / answers))
+    worth = max(np.nanmedian((1 / variance - 1 / spread) / answers), 0.4 * np.nanmedian(1 / variance / answers))
+    score, variance = np.nan_to_num(score, nan=np.nanmean(score)), np.nan_to_num(variance, nan=spread)
     density = np.exp(-0.5 * (score - score.mean()) ** 2 / spread)
     precision = 1 / variance + worth * pending.reindex(scores["image"]).fillna(0).to_numpy(float)
 

@@ -9,6 +9,8 @@ Each round does three things, until nothing moves:
 2. finds each effect's posterior variance, by Gaussian belief propagation between people and images;
 3. moves the variances towards the maximum of the restricted likelihood (a Fellner-Schall step, lengthened to a
    Fisher scoring step). A weak prior, p(sd) ~ sd * exp(-sd^2 / (2 var y)), keeps them off zero in tiny studies.
+
+A censored y is replaced in each round by a stand-in with a noise of its own (see censoring.py).
 """
 
 from dataclasses import dataclass
@@ -16,6 +18,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.linalg import LinearOperator, cg
+
+from analysis.stats.censoring import stand_ins
 
 MAX_ROUNDS = 60
 TOLERANCE = 1e-3
@@ -64,6 +68,8 @@ class CrossedFit:
     image_variance: float
     noise_variance: float
     """That of a typical answer."""
+    lapses: float
+    """How many of the censored answers are put down to lapses."""
 
     @property
     def image_evidence(self) -> np.ndarray:
@@ -72,33 +78,56 @@ class CrossedFit:
 
 
 def fit_crossed(
-    design: Design, y: np.ndarray, loading: np.ndarray | None = None, own_noise: bool = False, clip: float = np.inf
+    design: Design,
+    y: np.ndarray,
+    loading: np.ndarray | None = None,
+    own_noise: bool = False,
+    clip: float = np.inf,
+    censored: np.ndarray | None = None,
 ) -> CrossedFit:
-    """Fit `y`, which must vary.
+    """Fit `y`.
 
     `loading` is the share of its image's effect that each answer shows, 1 by default. With `own_noise`, each person
     has a noise variance of their own. A residual counts for at most `clip` noise SDs (Huber's pseudo-observations).
+    Where `censored` is true the value is at least y, so there a y of minus infinity says nothing.
     """
-    centre, scale = y.mean(), y.std()
-    y = working = (y - centre) / scale
+    censored = np.zeros(len(y), bool) if censored is None else censored
+    cut, known = np.flatnonzero(censored), np.isfinite(y)
+    lead = np.bincount(design.image, known * np.where(censored, 1, -1))[design.image[cut]]
+    centre, scale = y[known].mean(), max(y[known].std(), 1e-6)
+    y = (y - centre) / scale
+    working = np.nan_to_num(y, neginf=0)
     by_image = _indicators(design.image, np.ones(len(y)) if loading is None else loading)
     person_variance = image_variance = common_noise = 1 / 3
-    noise = np.full(len(y), common_noise)
+    own, noise = np.full(len(y), common_noise), np.full(len(y), common_noise)  # they differ for stand-ins
     rest, images = np.zeros(design.people + len(design.fixed)), np.zeros(design.images)
-    person_doubt = np.zeros(len(y))
+    person_doubt, lapses = np.zeros(len(y)), 0.0
     for _ in range(MAX_ROUNDS):
         before, images_before = np.array([person_variance, image_variance, common_noise]), images
         rest, images = _solve(design, by_image, working, noise, person_variance, image_variance, rest, accuracy=0.1)
-        person_doubt, image_precision, person_precision, freedom = _propagate(
+        person_doubt, image_precision, person_precision, doubt = _propagate(
             design, by_image.data, noise, person_variance, image_variance, person_doubt
         )
+        freedom = own / (own + doubt)  # 1 - the leverage
         fitted = design.spread(rest) + by_image @ images
-        residuals = _clipped(y - fitted, clip * np.sqrt(noise * freedom))
+        residuals = _clipped(y - fitted, clip * np.sqrt(own * freedom), ~censored)
+        squares = residuals**2
+
+        without_it = fitted[cut] - (working[cut] - fitted[cut]) * doubt[cut] / noise[cut]
+        found = stand_ins(y[cut], without_it, own[cut] + doubt[cut], lapses / known.sum(), lead, clip)
+        lapses = float((1 - found.genuine)[known[cut]].sum())
+        # A missing value, or a lapse, says nothing about the noise.
+        freedom[cut] *= found.genuine * known[cut]
+        squares[cut] = own[cut] * freedom[cut] * found.square
         working = fitted + residuals
+        working[cut] = found.value
+
         person_variance = _next_variance(person_variance, rest[: design.people], person_precision)
         image_variance = _next_variance(image_variance, images, image_precision)
-        common_noise = max((residuals @ residuals + common_noise) / (freedom.sum() + common_noise), LEAST_VARIANCE)
-        noise = _own_noise(design, residuals**2, freedom, common_noise) if own_noise else np.full(len(y), common_noise)
+        common_noise = max((squares.sum() + common_noise) / (freedom.sum() + common_noise), LEAST_VARIANCE)
+        own = _own_noise(design, squares, freedom, common_noise) if own_noise else np.full(len(y), common_noise)
+        noise = own.copy()
+        noise[cut] = found.variance - doubt[cut]
         moved = np.abs(np.log([person_variance, image_variance, common_noise] / before)).max()
         if max(moved, np.abs(images - images_before).max()) < TOLERANCE:
             break
@@ -116,6 +145,7 @@ def fit_crossed(
         person_variance=float(person_variance * scale**2),
         image_variance=float(image_variance * scale**2),
         noise_variance=float(common_noise * scale**2),
+        lapses=lapses,
     )
 
 
@@ -163,7 +193,7 @@ def _propagate(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """One sweep. An answer's `doubt` is the variance that its person, or image, adds to it given every other answer.
 
-    Returns the new doubt, the precision that the answers give each image and each person, and 1 - each leverage.
+    Returns the people's new doubt, the precision that the answers give each image and each person, and the whole doubt.
     """
     to_image = loading**2 / (noise + person_doubt)
     image_precision = np.bincount(design.image, to_image)
@@ -171,7 +201,7 @@ def _propagate(
     to_person = 1 / (noise + image_doubt)
     person_precision = np.bincount(design.person, to_person)
     person_doubt = 1 / ((person_precision + 1 / person_variance)[design.person] - to_person)
-    return person_doubt, image_precision, person_precision, noise / (noise + person_doubt + image_doubt)
+    return person_doubt, image_precision, person_precision, person_doubt + image_doubt
 
 
 def _exact_precision(
@@ -188,9 +218,10 @@ def _exact_precision(
     return np.maximum(1 / variance - 1 / image_variance, 1e-9 * total)
 
 
-def _clipped(residuals: np.ndarray, limit: np.ndarray) -> np.ndarray:
+def _clipped(residuals: np.ndarray, limit: np.ndarray, observed: np.ndarray) -> np.ndarray:
     """Stretched by the share that was clipped, so that their variance is that of an estimate made from them."""
-    return np.clip(residuals, -limit, limit) / max((np.abs(residuals) <= limit).mean(), 0.5)
+    residuals = np.where(observed, residuals, 0)
+    return np.clip(residuals, -limit, limit) / max(1 - (np.abs(residuals) > limit).sum() / observed.sum(), 0.5)
 
 
 def _next_variance(variance: float, effects: np.ndarray, precision: np.ndarray) -> float:

@@ -6,7 +6,9 @@ Log times and wrong answers each get a crossed model (see crossed.py):
 
     score = the image's expected log time in ms + penalty * SD of one person's log times * its expected error rate
 
-The time of a wrong answer may say less about its image than that of a right one; the share is estimated.
+The time of a wrong answer may say less about its image than that of a right one; the share is estimated. An answer
+also shows its image only as far as its person is trusted to follow the images (see following.py). A time that reached a
+limit is censored, and a time-out is neither right nor wrong.
 
 An image's two effects are correlated, so each is evidence about the other. With T their 2x2 covariance, m the
 image's two unshrunk effects, N the covariance of the noise in m, and c = (1, penalty * SD):
@@ -21,6 +23,7 @@ import pandas as pd
 
 from analysis.stats.cleaning import CleaningSettings, setting
 from analysis.stats.crossed import CrossedFit, Design, fit_crossed
+from analysis.stats.responses import covariates_of
 
 CLIP = 2.0
 """A lapse of attention counts as a time this many noise SDs from the expected one."""
@@ -28,6 +31,8 @@ USUAL_CORRELATION, USUAL_CORRELATION_SD = 0.5, 0.3
 """The prior on how closely slow images and misjudged images coincide; it matters only in small studies."""
 USUAL_LOADING, USUAL_LOADING_SD, LEAST_LOADING = 0.5, 0.5, 0.01
 """The prior on how much of an image's effect shows in the time of a wrong answer."""
+LEAST_TRUST = 0.2
+"""Answers of less trusted people say nothing at all, or they would still bend the noise and the covariates' slopes."""
 COLUMNS = {"image": object, "score": float, "answers": int, "wrong": int, "standard_error": float}
 
 
@@ -43,35 +48,43 @@ def model_scores(responses: pd.DataFrame, settings: ModelSettings) -> tuple[pd.D
     image, images = pd.factorize(responses["image"], sort=True)
     # In the images' order, the fit walks through memory instead of jumping.
     order = np.argsort(image, kind="stable")
-    covariates = np.column_stack([_centred(1 - responses["true_answer"]), _centred(np.log2(responses["place"]))])
+    covariates = covariates_of(responses)
     design = Design(pd.factorize(responses["annotator"])[0][order], image[order], covariates[order])
-    wrong = 1.0 - responses["correct"].to_numpy(float)[order]
-    log_times = np.log(responses["rt_ms"].to_numpy())[order]
-    mixed = 0 < wrong.mean() < 1
+    trust = np.maximum(responses["trust"].to_numpy()[order], LEAST_LOADING)
+    ignored = trust < LEAST_TRUST * trust.max()
+    timed_out, censored = responses["rt_ms"].isna().to_numpy()[order], responses["censored"].to_numpy()[order]
+    wrong, unjudged = ~responses["correct"].to_numpy()[order] & ~timed_out, timed_out | ignored
+    log_times = np.where(ignored, -np.inf, np.log(responses["capped_ms"].to_numpy())[order])
+    error_rate = wrong[~unjudged].mean()
+    mixed = 0 < error_rate < 1
 
-    wrong_loading = _wrong_loading(design, log_times, wrong == 1) if mixed else 1.0
-    loading = np.where(wrong, wrong_loading, 1.0)
-    times = fit_crossed(design, log_times, loading, own_noise=True, clip=CLIP)
+    wrong_loading = _wrong_loading(design, log_times, censored | ignored, wrong, trust) if mixed else 1.0
+    loading = trust * np.where(wrong, wrong_loading, 1.0)
+    times = fit_crossed(design, log_times, loading, own_noise=True, clip=CLIP, censored=censored | ignored)
     weight = settings.penalty * np.sqrt(times.image_variance + times.noise_variance)
     figures = {
         "typical_ms": np.exp(times.level),
         "image_sd": np.sqrt(times.image_variance),
         "annotator_sd": np.sqrt(times.person_variance),
         "noise_sd": np.sqrt(times.noise_variance),
-        "error_rate": wrong.mean(),
+        "error_rate": error_rate,
     }
+    if discounted := round(np.where(ignored, 1, 1 - trust).sum()):
+        figures["discounted"] = discounted
+    if censored.any():
+        figures |= {"censored": censored.sum(), "lapses": round(times.lapses)}
     for name, column, slope in zip(("no_time_ratio", "practice_time_ratio"), covariates.T, times.slopes, strict=True):
         if column.any():
             figures[name] = np.exp(slope)
     if mixed:
-        errors = fit_crossed(design, wrong)
-        chance = _chance_correlation(design, times, loading, errors)
+        errors = fit_crossed(design, np.where(unjudged, -np.inf, wrong), trust, censored=unjudged)
+        chance = _chance_correlation(design, times, loading, errors, trust)
         effects, variances, correlation = _joined(times, errors, chance, weight)
         figures |= {"time_error_correlation": correlation, "wrong_time_loading": wrong_loading}
         level = times.level + weight * errors.level
     else:
         effects, variances = times.image_effects, 1 / (times.image_precision + 1 / times.image_variance)
-        level = times.level + weight * wrong.mean()
+        level = times.level + weight * error_rate
     figures["reliability"] = effects.var() / (effects.var() + variances.mean())
 
     scores = pd.DataFrame(
@@ -83,27 +96,24 @@ def model_scores(responses: pd.DataFrame, settings: ModelSettings) -> tuple[pd.D
             "standard_error": np.sqrt(variances),
         }
     )
-    return scores, {name: float(value) for name, value in figures.items()}
+    return scores, {name: np.asarray(value).item() for name, value in figures.items()}
 
 
-def _centred(values: pd.Series) -> np.ndarray:
-    """Where a value is missing, the answer is taken for an average one."""
-    if not values.min() < values.max():
-        return np.zeros(len(values))
-    return (values - values.mean()).fillna(0).to_numpy(float)
-
-
-def _wrong_loading(design: Design, log_times: np.ndarray, wrong: np.ndarray) -> float:
+def _wrong_loading(
+    design: Design, log_times: np.ndarray, censored: np.ndarray, wrong: np.ndarray, trust: np.ndarray
+) -> float:
     """The slope of wrong answers' times on their images' effects, as the right answers show them."""
-    right = fit_crossed(design, log_times, np.where(wrong, LEAST_LOADING, 1.0))
+    right = fit_crossed(design, log_times, np.where(wrong, LEAST_LOADING, trust), censored=censored)
     effects = right.image_effects[design.image[wrong]]
-    effects = effects - effects.mean()
-    weights, prior = effects / (right.noise_variance + right.image_variance / 2), USUAL_LOADING_SD**-2
+    effects = (effects - effects.mean()) * trust[wrong]
+    weights, prior = effects / (1 / right.weights[wrong] + right.image_variance / 2), USUAL_LOADING_SD**-2
     slope = (weights @ right.adjusted[wrong] + prior * USUAL_LOADING) / (weights @ effects + prior)
     return float(np.clip(slope, LEAST_LOADING, 1))
 
 
-def _chance_correlation(design: Design, times: CrossedFit, loading: np.ndarray, errors: CrossedFit) -> float:
+def _chance_correlation(
+    design: Design, times: CrossedFit, loading: np.ndarray, errors: CrossedFit, trust: np.ndarray
+) -> float:
     """Of time and error within an image: one answer can be both slow and wrong for no fault of the image."""
 
     def within(fit: CrossedFit, loading: np.ndarray) -> np.ndarray:
@@ -111,7 +121,7 @@ def _chance_correlation(design: Design, times: CrossedFit, loading: np.ndarray, 
         means = np.bincount(design.image, pull * fit.adjusted) / np.bincount(design.image, pull * loading)
         return (fit.adjusted - loading * means[design.image]) * loading * np.sqrt(fit.weights)
 
-    slow, wrong = within(times, loading), within(errors, np.ones(len(loading)))
+    slow, wrong = within(times, loading), within(errors, trust)
     # Ten answers' worth of no correlation steadies a small study.
     return float(np.clip(slow @ wrong / (np.sqrt((slow @ slow) * (wrong @ wrong)) + 10), -0.9, 0.9))
 

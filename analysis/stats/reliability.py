@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.stats.scoring import ScoringRun, run_scoring
+from analysis.stats.scoring import ScoringRun, score_part
 from howhard.reliability import spearman_brown
 from predictor.metrics import kendall_tau, pairs_in_order, rank_agreement
 
@@ -23,11 +23,7 @@ Scorer = Callable[[pd.DataFrame], pd.Series]
 
 
 def reliability_of(run: ScoringRun) -> dict[str, Any] | None:
-    """People are cleaned once, on all their answers, and not again in each hand."""
-    lenient = run.settings | {"min_answers": 0, "few_answers": 0, "min_accuracy": 0}
-    return split_half(
-        run.kept, lambda hand: run_scoring(hand, run.method, **lenient).scores.set_index("image")["score"]
-    )
+    return split_half(run.kept, lambda hand: score_part(run, hand).set_index("image")["score"])
 
 
 def split_half(responses: pd.DataFrame, score: Scorer) -> dict[str, Any] | None:

@@ -1,15 +1,18 @@
 """The DataFrame of responses that every scoring method takes. Other columns are ignored.
 
-| column      | holds                                                                     |
-|-------------|---------------------------------------------------------------------------|
-| annotator   | any id                                                                    |
-| image       | any id                                                                    |
-| rt_ms       | the response time in milliseconds; empty where none came                  |
-| correct     | 1 or 0; if the column is absent, every answer is right                    |
-| true_answer | optional: 1 where the right answer is Yes, 0 where it is No               |
-| position    | optional: a number that orders a person's answers; may be named `trial`   |
-| sitting     | optional: any id; practice starts again in each of a person's sittings    |
-| left_out    | optional: why the row must not count, as in an export                     |
+| column          | holds                                                                     |
+|-----------------|---------------------------------------------------------------------------|
+| annotator       | any id                                                                    |
+| image           | any id                                                                    |
+| rt_ms           | the response time in milliseconds; empty where none came                  |
+| at_least_ms     | optional: where `rt_ms` is empty, the time at which the trial ran out     |
+| correct         | 1 or 0; if the column is absent, every answer is right                    |
+| true_answer     | optional: 1 where the right answer is Yes, 0 where it is No               |
+| position        | optional: a number that orders a person's answers; may be named `trial`   |
+| sitting         | optional: any id; practice starts again in each of a person's sittings    |
+| too_quick       | optional: 1 where the time is too short to be an answer                   |
+| impossibly_long | optional: 1 where the time cannot be true                                 |
+| left_out        | optional: why the row must not count, as in an export                     |
 """
 
 import numpy as np
@@ -23,7 +26,8 @@ REQUIRED = ("annotator", "image", "rt_ms")
 def checked(responses: pd.DataFrame) -> pd.DataFrame:
     """A copy with numeric `rt_ms` and boolean `correct`, or an error that names the first bad row.
 
-    It always has `true_answer`, and `place`: the answer's rank in its sitting, from 1. Both are NaN where unknown.
+    It always has `true_answer`, and `place`: the answer's rank in its sitting, from 1. Both are NaN where unknown,
+    and `at_least_ms` is NaN but for time-outs. It always has the two flags, which are false where unknown.
     """
     if missing := [column for column in REQUIRED if column not in responses.columns]:
         raise HowhardError(f"the responses have no column named {' or '.join(missing)}")
@@ -37,10 +41,29 @@ def checked(responses: pd.DataFrame) -> pd.DataFrame:
     correct = pd.to_numeric(frame["correct"], errors="coerce").astype(float)
     _refuse(frame, times.notna() & ~correct.isin([0, 1]), "correct", "is not 1 or 0")
     left_out = frame["left_out"].astype(object).fillna("").astype(str)
-    true_answer = _optional_numbers(frame, "true_answer")
-    _refuse(frame, true_answer.notna() & ~true_answer.isin([0, 1]), "true_answer", "is not 1 or 0")
-    frame = frame.assign(correct=correct == 1, left_out=left_out, true_answer=true_answer, place=_places(frame))
-    return frame.reset_index(drop=True)
+    bounds = _optional_numbers(frame, "at_least_ms").where(times.isna())
+    _refuse(frame, bounds.notna() & ~(np.isfinite(bounds) & (bounds > 0)), "at_least_ms", "is not a time above 0")
+    return frame.assign(
+        correct=correct == 1,
+        left_out=left_out,
+        true_answer=_optional_flags(frame, "true_answer"),
+        place=_places(frame),
+        at_least_ms=bounds,
+        too_quick=_optional_flags(frame, "too_quick") == 1,
+        impossibly_long=_optional_flags(frame, "impossibly_long") == 1,
+    ).reset_index(drop=True)
+
+
+def covariates_of(responses: pd.DataFrame) -> np.ndarray:
+    """Two centred columns: whether the true answer is No, and the doublings of practice."""
+    return np.column_stack([_centred(1 - responses["true_answer"]), _centred(np.log2(responses["place"]))])
+
+
+def _centred(values: pd.Series) -> np.ndarray:
+    """Where a value is missing, the answer is taken for an average one."""
+    if not values.min() < values.max():
+        return np.zeros(len(values))
+    return (values - values.mean()).fillna(0).to_numpy(float)
 
 
 def _places(responses: pd.DataFrame) -> np.ndarray:
@@ -48,6 +71,12 @@ def _places(responses: pd.DataFrame) -> np.ndarray:
     positions = _optional_numbers(responses, "position" if "position" in responses else "trial")
     sittings = [pd.factorize(responses[column])[0] for column in ("annotator", "sitting") if column in responses]
     return positions.reset_index(drop=True).groupby(sittings).rank().to_numpy()
+
+
+def _optional_flags(responses: pd.DataFrame, column: str) -> pd.Series:
+    flags = _optional_numbers(responses, column)
+    _refuse(responses, flags.notna() & ~flags.isin([0, 1]), column, "is not 1 or 0")
+    return flags
 
 
 def _optional_numbers(responses: pd.DataFrame, column: str) -> pd.Series:

@@ -29,14 +29,14 @@ WORLDS = {
 }
 
 
-def planted(world: World, seed: int) -> np.ndarray:
+def planted(world: World, seed: int, images: int = IMAGES) -> np.ndarray:
     # The same seed plants the same images. Everyone answers all of them, so people's paces cancel.
-    crowd = Crowd(world, IMAGES, IMAGES, seed)
+    crowd = Crowd(world, images, images, seed)
     crowd.world = replace(world, batches=True, drift_sd=0)
     answers = crowd.evenly(PLANTING_ANSWERS)
     log_time = np.log(answers["rt_ms"]) - 0.15 * (1 - answers["true_answer"]) + 0.02 * np.log2(answers["position"] + 1)
-    log_time = log_time.to_numpy().reshape(-1, IMAGES)
-    wrong = 1 - answers["correct"].to_numpy().reshape(-1, IMAGES)
+    log_time = log_time.to_numpy().reshape(-1, images)
+    wrong = 1 - answers["correct"].to_numpy().reshape(-1, images)
     return log_time.mean(axis=0) + ModelSettings.penalty * np.sqrt(log_time.var(axis=1).mean()) * wrong.mean(axis=0)
 
 

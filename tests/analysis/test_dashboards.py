@@ -141,9 +141,7 @@ def test_classes_stand_beside_a_classifiers_ap(finished, admin_client):
 
 def test_the_methods_paragraph_has_the_real_counts(finished):
     methods, people = report()["methods"], finished.enrolments
-    kept = Response.objects.filter(enrolment__in=people.filter(standing="trusted"), rt_ms__lte=20_000).exclude(
-        kind="practice"
-    )
+    kept = Response.objects.filter(enrolment__in=people.filter(standing="trusted")).exclude(kind="practice")
     assert methods.startswith("The annotators were simulated")
     assert f"above 90%: {people.filter(standing='trusted').count()} of {people.count()} were" in methods
     assert f"That left {kept.count()} responses" in methods

@@ -40,3 +40,7 @@ def test_ties_are_shared_whatever_the_order_of_rows():
 def test_one_candidate_or_none():
     assert least_sure(scored([7], 1), NONE, 2) == ["i0", "i0"]
     assert least_sure(scored([], []), NONE, 2) == least_sure(scored([7], 1), NONE, 0) == []
+
+
+def test_an_image_that_cleaning_left_without_a_score_comes_first():
+    assert least_sure(scored([6.9, np.nan, 7.1], [3, np.nan, 3]), NONE, 2) == ["i1"] * 2
