@@ -1,11 +1,11 @@
 from typing import Any
 
+import rest_framework.authtoken.admin  # noqa: F401 - so that its pages are registered by now, to be taken out
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from rest_framework.authtoken.admin import TokenProxy  # from there, so that it is registered by now
-from rest_framework.authtoken.models import Token
+from rest_framework.authtoken.models import Token, TokenProxy
 
 from howhard.accounts.models import User
 
