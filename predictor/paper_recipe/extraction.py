@@ -12,7 +12,7 @@ import numpy as np
 
 from howhard.files.photos import DamagedPhoto
 from howhard.progress import Progress, silent
-from predictor.backbones.loading import settled_device
+from predictor.backbones.loading import device_mark, settled_device
 from predictor.features import Source, prepared
 from predictor.learning import ScoredPhoto
 from predictor.paper_recipe.backbones import short_name
@@ -56,7 +56,8 @@ def level_features(
     step = f"{short_name(backbone)}: {level.bins}x{level.bins} crops{', flipped' if level.flipped else ''}"
     compute = partial(one_level, backbone=backbone, level=level, decode_at=decode_at, device=device)
     settings = {"backbone": asdict(backbone), "level": level, "decode_at": decode_at, "device": settled_device(device)}
-    return cached_rows(f"crops-{key[:24]}", photos, Portable(compute, "crops", settings), cache_dir, step, progress)
+    name = f"crops-{key[:24]}{device_mark(device)}"
+    return cached_rows(name, photos, Portable(compute, "crops", settings), cache_dir, step, progress)
 
 
 def one_level(
