@@ -92,6 +92,8 @@ def _in_batches(
     sources: Iterable[Source], backbone: Any, describe: Callable[[list[Layer]], Any], size: int
 ) -> Iterator[np.ndarray | photos.DamagedPhoto]:
     """The next window of photos is decoded while this one runs, in batches of one shape."""
+    from predictor.networks import naming_lack_of_memory
+
     on_gpu = backbone.device.type == "cuda"
     window, batch = (_GPU_WINDOW, _GPU_BATCH) if on_gpu else (_AHEAD, _CPU_BATCH)
     decoded: Iterator[Any] = prepared(sources, backbone.pixels, 2 * size, ahead_by=window)
@@ -102,8 +104,9 @@ def _in_batches(
                 by_shape[pixels.shape].append(place)
         groups = [places[at : at + batch] for places in by_shape.values() for at in range(0, len(places), batch)]
         # All are started before any is fetched, because fetching waits for the GPU.
-        running = [describe(backbone.layers(np.stack([results[place] for place in group]))) for group in groups]
-        for group, described in zip(groups, running, strict=True):
-            for place, array in zip(group, described.half().cpu().numpy(), strict=True):
-                results[place] = array
+        with naming_lack_of_memory():
+            running = [describe(backbone.layers(np.stack([results[place] for place in group]))) for group in groups]
+            for group, described in zip(groups, running, strict=True):
+                for place, array in zip(group, described.half().cpu().numpy(), strict=True):
+                    results[place] = array
         yield from results

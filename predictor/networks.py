@@ -1,6 +1,7 @@
 """Backbones that run in torch: DINOv2 on a GPU, and timm's anywhere. Importing this module loads torch."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,14 @@ def choose_device(name: str) -> torch.device:
     return torch.device(name)
 
 
+@contextmanager
+def naming_lack_of_memory(advice: str = "stop what else is using it, or choose the device cpu") -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise HowhardError(f"the GPU ran out of memory; {advice}") from error
+
+
 def load_timm(folder: Path, config: Mapping[str, Any], size: int) -> torch.nn.Module:
     import timm
 
@@ -33,6 +42,7 @@ def load_timm(folder: Path, config: Mapping[str, Any], size: int) -> torch.nn.Mo
 
 
 class _TorchBackbone:
+    @naming_lack_of_memory()
     def __init__(self, module: torch.nn.Module, config: Mapping[str, Any], size: int, device: str) -> None:
         self.device, self.config, self.size = choose_device(device), config, size
         self.module = module.eval().to(self.device)
@@ -41,6 +51,7 @@ class _TorchBackbone:
         self.sd = torch.tensor(colours.get("std", IMAGENET_SD), device=self.device).view(3, 1, 1)
 
     @torch.inference_mode()
+    @naming_lack_of_memory()
     def layers(self, pixels: np.ndarray) -> list[Layer]:
         batch = (torch.tensor(pixels, device=self.device).permute(0, 3, 1, 2) / 255 - self.mean) / self.sd
         with torch.autocast("cuda", torch.float16, enabled=self.device.type == "cuda"):

@@ -12,6 +12,7 @@ import torch
 
 from howhard.errors import HowhardError
 from predictor.features import cores
+from predictor.networks import naming_lack_of_memory
 
 
 class Regressor(torch.nn.Module):
@@ -43,10 +44,12 @@ class Regressor(torch.nn.Module):
     def forward(self, pixels: torch.Tensor) -> torch.Tensor:
         return self.cells(pixels).mean(dim=(1, 2))
 
+    @naming_lack_of_memory()
     def placed_on(self, device: torch.device) -> "Regressor":
         return self.to(device, memory_format=torch.channels_last).eval()
 
     @torch.inference_mode()
+    @naming_lack_of_memory()
     def cells_of(self, pixels: np.ndarray) -> np.ndarray:
         return self.cells(torch.from_numpy(pixels).to(self.mean.device)).cpu().numpy()
 

@@ -11,7 +11,6 @@ import numpy as np
 import torch
 from sklearn.linear_model import RidgeCV
 
-from howhard.errors import HowhardError
 from howhard.progress import Progress
 from predictor.finetuning.checkpoints import Checkpoint
 from predictor.finetuning.loader import mirrored, prefetched
@@ -20,6 +19,7 @@ from predictor.finetuning.network import Regressor
 from predictor.finetuning.optimiser import Optimiser
 from predictor.finetuning.settings import Settings
 from predictor.metrics import kendall_tau
+from predictor.networks import naming_lack_of_memory
 
 SECONDS_BETWEEN_CHECKPOINTS = 120
 MAX_PHOTOS_FOR_HEAD = 10_000
@@ -50,7 +50,7 @@ class Run:
         """Returns the last checkpoint, whose `best` are the weights to keep."""
         steps = self.settings.epochs * self.steps_an_epoch
         optimiser = Optimiser(self.network.placed_on(self.device), self.device, self.settings.learning_rate, steps)
-        with _repeatable(self.device), _naming_lack_of_memory():
+        with _repeatable(self.device), naming_lack_of_memory("choose a smaller batch_size or size"):
             if (state := Checkpoint.load(self.path)) is None:
                 self._fit_head()
                 state = Checkpoint(0, [self._validation_tau()], self.network.copy_of_weights())
@@ -133,11 +133,3 @@ def _repeatable(device: torch.device) -> Iterator[None]:
         torch.backends.cudnn.flags(enabled=True, benchmark=False, deterministic=True),
     ):
         yield
-
-
-@contextmanager
-def _naming_lack_of_memory() -> Iterator[None]:
-    try:
-        yield
-    except torch.OutOfMemoryError as error:
-        raise HowhardError("the GPU ran out of memory; choose a smaller batch_size or size") from error

@@ -13,7 +13,7 @@ import torch
 from howhard.errors import HowhardError
 from predictor.backbones import IMAGENET_MEAN, IMAGENET_SD
 from predictor.features import cores
-from predictor.networks import choose_device
+from predictor.networks import choose_device, naming_lack_of_memory
 from predictor.paper_recipe.backbones import RANDOM_VGG16, VGG16
 from predictor.recipe import Recipe
 from predictor.weights import weights_folder
@@ -22,6 +22,7 @@ IMAGENET = {"mean": IMAGENET_MEAN, "std": IMAGENET_SD}
 
 
 class CropNetwork:
+    @naming_lack_of_memory()
     def __init__(self, backbone: Recipe, device: str) -> None:
         self.name, self.device = backbone.backbone, choose_device(device)
         if self.name in (VGG16, RANDOM_VGG16):
@@ -42,7 +43,7 @@ class CropNetwork:
                 self.sessions[side] = self._export(side)
             return self.sessions[side].run(None, {"crops": np.ascontiguousarray(batch)})[0]
         try:
-            with torch.inference_mode():
+            with torch.inference_mode(), naming_lack_of_memory():
                 return self.module(torch.from_numpy(batch).to(self.device)).cpu().numpy()
         except AssertionError as error:  # how timm's transformers refuse a size
             raise HowhardError(f"the backbone {self.name} cannot take crops of {side} pixels ({error})") from error
@@ -92,7 +93,7 @@ def _vgg16(trained: bool) -> torch.nn.Module:
             f"{weights.url} in {Path(torch.hub.get_dir(), 'checkpoints')}"
         ) from error
     with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(0)
+        torch.default_generator.manual_seed(0)  # torch.manual_seed would also seed the GPUs, for good
         module = vgg16(init_weights=not trained)
     if state is not None:
         module.load_state_dict(state)
