@@ -5,7 +5,7 @@ import numpy as np
 from annotation.collecting.gate import Answer, Gate
 
 PEOPLE = 10_000
-RULES = ("paper", "gold", "sure")
+RULES = ("evidence", "replicate", "paper", "gold", "sure")
 PEOPLE_KINDS = {
     "right 93% of the time": (0.93, 0.93),
     "drew hard images: 97% on gold, 88% on the rest": (0.97, 0.88),
@@ -32,7 +32,7 @@ def main() -> None:
     print(f"{PEOPLE:,} simulated people a figure.\n")
     print(f"Right 93% of the time, stopped within 300 answers: {shares('paper', 300, 0.93, 0.93)[0]:.1%}")
     print(f"Guessers stopped within 20 answers: {shares('paper', 20, 0.5, 0.5)[0]:.1%}")
-    print(f"\nNot trusted in the end:\n\n| person | answers | {' | '.join(RULES)} |\n{'|---' * 5}|")
+    print(f"\nNot trusted in the end:\n\n| person | answers | {' | '.join(RULES)} |\n{'|---' * (2 + len(RULES))}|")
     for name, accuracies in PEOPLE_KINDS.items():
         for answers in (50, 94, 300):
             cells = " | ".join(f"{shares(rule, answers, *accuracies)[1]:.1%}" for rule in RULES)

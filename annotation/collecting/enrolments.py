@@ -4,12 +4,12 @@ import json
 
 from annotation.collecting.leases import LEASE, Lease, lease_from
 from annotation.collecting.tally import Tally
-from annotation.models import Enrolment, Study
+from annotation.models import Enrolment, Standing, Study
 from howhard.statements import Columns, Pipeline, Statement
 
 _CHANGING = (
     *("standing", "standing_by_hand", "gated", "answers", "right_answers", "flagged_answers", "median_seconds"),
-    *("sitting", "present_until", "active_seconds", "last_seen_at", "outcome"),
+    *("sitting", "present_until", "active_seconds", "last_seen_at", "outcome", "revision"),
 )
 _PERSON = Columns(Enrolment, "e", ("id", "study", "annotator", "tally", *_CHANGING))
 _RULES = (
@@ -53,7 +53,12 @@ def lock_by_token(database: Pipeline, token: str) -> tuple[Enrolment, list[Lease
 
 def save_enrolment(database: Pipeline, enrolment: Enrolment, tally: Tally) -> None:
     """The totals also go into fields of their own, so that pages need not count."""
-    enrolment.answers, enrolment.right_answers = tally.judged.answers, tally.judged.right
+    totals = tally.judged.answers, tally.judged.right
+    enrolment.revision += enrolment.standing == Standing.TRUSTED and totals != (
+        enrolment.answers,
+        enrolment.right_answers,
+    )
+    enrolment.answers, enrolment.right_answers = totals
     enrolment.flagged_answers, enrolment.tally = tally.flagged, dict(vars(tally))
     values = {name: getattr(enrolment, name) for name in _CHANGING}
     database.later(_SAVE, id=enrolment.pk, tally=json.dumps(enrolment.tally), **values)

@@ -69,7 +69,7 @@ def _exchange(database: Pipeline, token: str, message: Message, rng: random.Rand
     """Also says whether nothing is left for this person."""
     enrolment, leases = lock_by_token(database, token)
     tally = Tally.load(enrolment.tally) if enrolment.tally else replay(database, enrolment)
-    answered_before = tally.questions
+    answered_before, was_away = tally.questions, enrolment.present_until is None
     touched, feedback = record(database, enrolment, tally, leases, message.reports)
     if takes_over := message.opening and message.sitting != enrolment.sitting:
         database.flush()
@@ -84,7 +84,7 @@ def _exchange(database: Pipeline, token: str, message: Message, rng: random.Rand
     answered = [lease for lease in leases if lease.state == Trial.State.ANSWERED and lease.kind != TrialKind.PRACTICE]
     is_usual = not takes_over and len(answered) <= 1 and touched <= {lease.question.pk for lease in answered}
     is_replay_due = tally.questions // REPLAY_EVERY > answered_before // REPLAY_EVERY
-    if is_usual and not is_replay_due and changes_nothing(enrolment, tally):
+    if is_usual and not (was_away or is_replay_due) and changes_nothing(enrolment, tally):
         if touched:
             keep_place(database, answered[0])
         leases = [lease for lease in leases if lease.state == Trial.State.LEASED]

@@ -1,8 +1,8 @@
 """Who is trusted. Pure functions of a person's answers.
 
-The final rule is the paper's: accuracy above the threshold. Applied to the first ten answers it would turn away half
-of the people who are right 93% of the time, so stopping early is left to Wald's sequential test, which weighs
-"this person guesses" against "this person is a little better than the threshold".
+The paper trusts those whose accuracy is above a threshold, which turns down many honest people by bad luck. The default
+rule asks instead which is likelier: that the person is a little better than the threshold, or clearly worse. Stopping
+early is left to Wald's sequential test, which weighs the first of those against guessing.
 """
 
 import math
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any, Literal, NamedTuple
 
-from scipy.special import bdtr
+from scipy.special import bdtr, xlogy
 
 GUESSING = 0.5
 STOP_AT_ODDS = 50
@@ -43,12 +43,18 @@ class Verdict(NamedTuple):
 class Gate:
     threshold: float = 0.9
     qualifying: int = 10
-    rule: str = "paper"
+    """No final rule decides on fewer answers."""
+    rule: str = "evidence"
 
     @property
     def honest_accuracy(self) -> float:
         """93% at the paper's threshold."""
         return self.threshold + 0.3 * (1 - self.threshold)
+
+    @property
+    def careless_accuracy(self) -> float:
+        """80% at the paper's threshold: odds of 4 to 1 where the threshold's are 9 to 1."""
+        return 4 * self.threshold / (4 * self.threshold + 9 * (1 - self.threshold))
 
     def judge(self, answers: Sequence[Answer], has_left: bool) -> Verdict:
         """`answers` are those after practice, in order. Until a person has left, more answers can still redeem them."""
@@ -63,18 +69,26 @@ class Gate:
     def verdict(self, record: Record, has_left: bool) -> Verdict:
         if record.stopped:
             return Verdict("excluded", stop=True)
-        right, judged = (record.gold_right, record.gold) if self.rule == "gold" else (record.right, record.answers)
-        if record.answers >= self.qualifying and judged and self.passes(right, judged):
+        if record.answers < self.qualifying:
+            return Verdict("provisional")
+        on_gold = self.rule == "gold" and record.gold >= self.qualifying
+        if self.passes(record.gold_right, record.gold) if on_gold else self.passes(record.right, record.answers):
             return Verdict("trusted")
-        return Verdict("excluded" if has_left and record.answers else "provisional")
+        return Verdict("excluded" if has_left else "provisional")
 
     def passes(self, right: int, answers: int) -> bool:
+        if self.rule == "evidence":
+            honest, careless = (
+                xlogy(right, accuracy) + xlogy(answers - right, 1 - accuracy)
+                for accuracy in (self.honest_accuracy, self.careless_accuracy)
+            )
+            return bool(honest > careless)
         if self.rule == "sure":
             return bool(bdtr(right, answers, self.threshold) > SURE_AT)
         return right / answers > self.threshold
 
     def is_guessing(self, right: Any, wrong: Any) -> Any:
-        """Whether the sequential test stops at these counts, which may be arrays."""
+        """Whether the sequential test stops at these counts, which may be arrays. The paper has no such test."""
         honest = max(self.honest_accuracy, GUESSING)
         log_odds = right * math.log(GUESSING / honest) + wrong * math.log((1 - GUESSING) / (1 - honest))
-        return log_odds >= math.log(STOP_AT_ODDS)
+        return log_odds >= (math.inf if self.rule == "replicate" else math.log(STOP_AT_ODDS))

@@ -16,21 +16,22 @@ from annotation.models import Question, Study, Trial
 from howhard.statements import Pipeline, Statement
 
 _CHUNK = 500
+_HOLDS_PLACES = "(e.standing = 'trusted' OR e.standing = 'provisional' AND e.present_until IS NOT NULL)"
 _LOCK = Statement("SELECT id FROM annotation_question WHERE id IN :ids ORDER BY id FOR NO KEY UPDATE")
 # One statement, so that a lease which another transaction is turning into an answer is seen exactly once.
-_CLAIMS = Statement("""
+_CLAIMS = Statement(f"""
     SELECT q.id, q.quota, q.open_slots, t.id, r.id, r.surplus FROM annotation_question q
     LEFT JOIN annotation_trial t ON t.question_id = q.id AND t.state IN ('leased', 'answered') AND t.kind <> 'practice'
-        AND (SELECT standing FROM annotation_enrolment WHERE id = t.enrolment_id) <> 'excluded'
+        AND (SELECT {_HOLDS_PLACES} FROM annotation_enrolment e WHERE e.id = t.enrolment_id)
     LEFT JOIN annotation_response r ON r.trial_id = t.id
     WHERE q.id IN :ids
 """)
-_SURPLUS_IF_FULL = Statement("""
+_SURPLUS_IF_FULL = Statement(f"""
     UPDATE annotation_response SET surplus = true WHERE trial_id = :trial AND (
         SELECT q.open_slots = 0 AND q.quota > 0 AND q.quota < (
             SELECT count(*) FROM annotation_response r JOIN annotation_enrolment e ON e.id = r.enrolment_id
             WHERE r.question_id = q.id AND r.trial_id + 0 > 0 AND r.kind <> 'practice' AND NOT r.surplus
-                AND e.standing <> 'excluded'
+                AND {_HOLDS_PLACES}
         ) FROM annotation_question q WHERE q.id = :question
     )
 """)

@@ -30,8 +30,10 @@ def reassess(enrolment: Enrolment, touched: set[int] | None = None) -> Tally:
     tally = replay(database, enrolment)
     verdict = _verdict(enrolment, tally)
 
-    was_excluded = enrolment.standing == Standing.EXCLUDED
+    held_places = _holds_places(Enrolment.objects.only("standing", "present_until").get(pk=enrolment.pk))
+    was_trusted = enrolment.standing == Standing.TRUSTED
     enrolment.standing = enrolment.standing_by_hand or verdict.standing
+    enrolment.revision += was_trusted != (enrolment.standing == Standing.TRUSTED)
     is_excluded = enrolment.standing == Standing.EXCLUDED
     if enrolment.outcome not in (Enrolment.Outcome.FINISHED, Enrolment.Outcome.LEFT_EARLY):
         # These two last only while their cause does, so someone who was stopped by a wrong label can go on.
@@ -45,10 +47,10 @@ def reassess(enrolment: Enrolment, touched: set[int] | None = None) -> Tally:
 
     if enrolment.present_until is None:
         touched |= _take_back_leases(enrolment)
-    if was_excluded != is_excluded:
+    if held_places != _holds_places(enrolment):
         counted = enrolment.responses.exclude(kind=TrialKind.PRACTICE).filter(question__quota__gt=0)
         # Someone who comes back queues behind those who took their places.
-        counted.update(surplus=was_excluded)
+        counted.update(surplus=not held_places)
         touched.update(counted.values_list("question", flat=True))
     recount(touched)
     return tally
@@ -77,6 +79,12 @@ def overrule(enrolment: Enrolment, standing: str, reason: str, by_id: int | None
     enrolment.standing_by_hand = standing
     StandingChange.objects.create(enrolment=enrolment, standing_by_hand=standing, reason=reason, by_id=by_id)
     reassess(enrolment)
+
+
+def _holds_places(enrolment: Enrolment) -> bool:
+    """Someone who left before the gate could judge them is not excluded, but their questions go to others."""
+    is_at_work = enrolment.present_until is not None
+    return enrolment.standing == Standing.TRUSTED or (enrolment.standing == Standing.PROVISIONAL and is_at_work)
 
 
 def _verdict(enrolment: Enrolment, tally: Tally) -> Verdict:

@@ -84,6 +84,7 @@ class Enrolment(models.Model):
     flagged_answers = models.PositiveIntegerField(default=0, help_text="Too quick, or impossibly long.")
     median_seconds = models.FloatField(null=True)
     tally = models.JSONField(null=True, editable=False, help_text="Running totals, which the answers can give again.")
+    revision = models.PositiveIntegerField(default=0, editable=False, help_text="See collecting.revision.")
 
     sitting = models.CharField(max_length=64, blank=True, help_text="The page load that may take trials.")
     # No index, so that PostgreSQL can rewrite the row in place at each answer.

@@ -4,6 +4,7 @@ from decimal import Decimal
 from django.conf import settings
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.auth.models import AnonymousUser
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.urls import reverse
@@ -48,7 +49,9 @@ class Study(models.Model):
         CLOSED = "closed"
 
     class GateRule(models.TextChoices):
-        PAPER = "paper", "The paper's: accuracy over all answers"
+        EVIDENCE = "evidence", "Weigh the evidence: careful or careless?"
+        REPLICATE = "replicate", "Replicate the paper: its gate and its scoring"
+        PAPER = "paper", "Accuracy over all answers"
         GOLD = "gold", "Accuracy on gold questions only"
         SURE = "sure", "Exclude only when accuracy is surely too low"
 
@@ -110,9 +113,15 @@ class Study(models.Model):
         default=10, validators=between(1, 200), help_text="Gold questions that come first."
     )
     accuracy_threshold = models.FloatField(
-        default=0.9, validators=between(0, 0.99), help_text="A trusted person's accuracy is above this; 0.9 is 90%."
+        default=0.9, validators=between(0, 0.99), help_text="The accuracy that you ask for; 0.9 is 90%."
     )
-    gate_rule = models.CharField(max_length=10, choices=GateRule, default=GateRule.PAPER)
+    gate_rule = models.CharField(
+        max_length=10,
+        choices=GateRule,
+        default=GateRule.EVIDENCE,
+        help_text="Weighing the evidence turns down few careful people by bad luck. The paper's gate turns down "
+        "about one in four of them in a short study, and stops no guesser early.",
+    )
 
     consent_text = models.TextField(default=DEFAULT_CONSENT, max_length=50_000, help_text="Plain text.")
     instructions = models.TextField(
@@ -139,6 +148,7 @@ class Study(models.Model):
     # Kept by imports, so that pages and trials need not count.
     showable_images = models.PositiveIntegerField(default=0, editable=False)
     labels_version = models.PositiveIntegerField(default=0, editable=False)
+    revision = models.PositiveBigIntegerField(default=0, editable=False, help_text="See collecting.revision.")
 
     objects = StudyQuerySet.as_manager()
 
@@ -152,6 +162,10 @@ class Study(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("study", args=[self.slug])
 
+    def clean(self) -> None:
+        if self.replicates_paper and self.accuracy_threshold != 0.9:
+            raise ValidationError({"accuracy_threshold": "To replicate the paper, it must be 0.9."})
+
     @property
     def participant_path(self) -> str:
         # Not by reverse(), which would make a command load every view: 2 seconds and 100 MB.
@@ -160,6 +174,10 @@ class Study(models.Model):
     @property
     def enrol_path(self) -> str:
         return reverse("api-enrol", args=[self.slug], query={"link_key": self.link_key} if self.link_key else None)
+
+    @property
+    def replicates_paper(self) -> bool:
+        return self.gate_rule == self.GateRule.REPLICATE
 
     @property
     def job_subject(self) -> str:

@@ -26,12 +26,12 @@ def simulated_verdicts(gate, accuracy, count, people=3000):
         (answers(18, 2), True, "excluded"),  # exactly 90% is not above it
         (answers(19, 2), True, "trusted"),
         (answers(10, 0) + answers(0, 2, gold=False), True, "excluded"),
-        (answers(5, 0), True, "excluded"),
+        (answers(5, 0), True, "provisional"),
         ([], True, "provisional"),
     ],
 )
 def test_the_papers_rule(given, has_left, standing):
-    assert Gate().judge(given, has_left) == (standing, False)
+    assert Gate(rule="paper").judge(given, has_left) == (standing, False)
 
 
 def test_the_fairer_rules():
@@ -43,12 +43,48 @@ def test_the_fairer_rules():
         assert Gate(rule="sure").passes(right, 50) != surely_lower
 
 
+def test_the_default_rule_is_the_likelihood_ratio_of_93_against_80():
+    for count in range(10, 301, 7):
+        right = np.arange(count + 1)
+        likelier = stats.binom.logpmf(right, count, 0.93) > stats.binom.logpmf(right, count, 0.8)
+        assert [Gate().passes(each, count) for each in right] == list(likelier)
+
+
+@pytest.mark.parametrize("count", [50, 94, 300])
+def test_the_default_rule_keeps_careful_people_and_turns_down_careless_ones(count):
+    assert gate_odds(Gate(), 0.93, count).trusted >= 0.92
+    assert gate_odds(Gate(), 0.8, count).trusted <= 0.15
+
+
+@pytest.mark.parametrize("threshold", [0.5, 0.75, 0.9, 0.99])
+def test_the_default_rule_trusts_whoever_the_threshold_alone_would(threshold):
+    assert all(Gate(threshold).passes(right, 200) for right in range(int(200 * threshold) + 1, 201))
+    assert not Gate(threshold).passes(int(200 * Gate(threshold).careless_accuracy), 200)
+
+
+def test_the_papers_own_gate_stops_nobody():
+    slow_start = answers(0, 4) + answers(96, 0)
+    assert Gate(rule="replicate").judge(slow_start, True) == ("trusted", False)
+    assert Gate(rule="paper").judge(slow_start, True) == ("excluded", True)
+
+
+@pytest.mark.parametrize("rule", ["evidence", "paper", "replicate", "gold", "sure"])
+def test_no_rule_decides_on_too_little(rule):
+    def standing(given):
+        return Gate(rule=rule).judge(given, has_left=True).standing
+
+    assert standing(answers(24, 0, gold=False)) == "trusted"
+    assert standing(answers(1, 0) + answers(16, 7, gold=False)) == "excluded"
+    assert standing(answers(0, 1) + answers(23, 0, gold=False)) == "trusted"
+    assert standing(answers(6, 0)) == standing(answers(1, 0)) == standing(answers(2, 1)) == "provisional"
+
+
 def test_honest_people_are_rarely_stopped_and_guessers_soon_are():
     assert np.mean([verdict.stop for verdict in simulated_verdicts(Gate(), 0.93, 300, people=1000)]) < 0.05
     assert np.mean([verdict.stop for verdict in simulated_verdicts(Gate(), 0.5, 20)]) > 0.95
 
 
-@pytest.mark.parametrize("rule", ["paper", "sure"])
+@pytest.mark.parametrize("rule", ["evidence", "paper", "replicate", "sure"])
 def test_the_exact_odds_match_a_simulation(rule):
     odds, verdicts = gate_odds(Gate(rule=rule), 0.88, 50), simulated_verdicts(Gate(rule=rule), 0.88, 50)
     assert odds.trusted == pytest.approx(np.mean([verdict.standing == "trusted" for verdict in verdicts]), abs=0.025)
@@ -56,8 +92,8 @@ def test_the_exact_odds_match_a_simulation(rule):
 
 
 def test_the_odds_of_the_final_rule_are_the_binomials():
-    assert gate_odds(Gate(), 0.93, 10).trusted == pytest.approx(0.93**10)
-    assert gate_odds(Gate(), 0.93, 50).trusted == pytest.approx(stats.binom.cdf(4, 50, 0.07), abs=0.004)
+    assert gate_odds(Gate(rule="paper"), 0.93, 10).trusted == pytest.approx(0.93**10)
+    assert gate_odds(Gate(rule="replicate"), 0.93, 50)[:2] == pytest.approx((0, stats.binom.cdf(4, 50, 0.07)))
 
 
 def test_a_threshold_of_zero_stops_nobody():

@@ -47,6 +47,8 @@ class ApiAnnotator:
 
     def report(self, trial, right=True, rt_ms=None):
         rt_ms = rt_ms or random.uniform(600, 1500)
+        # A test does not wait out its times, which would make them impossibly long.
+        Trial.objects.filter(token=trial).update(leased_at=timezone.now() - timedelta(seconds=10))
         return {"trial": trial, "answer": true_answer(trial) == right, "rt_ms": rt_ms, "timing": {}}
 
     def answer(self, count=1, right=True):

@@ -42,6 +42,7 @@ def audit(study, full=False):
 def _audit(study, full):
     responses = Response.objects.filter(enrolment__study=study).exclude(kind="practice")
     responses = responses.exclude(enrolment__standing="excluded")
+    responses = responses.exclude(enrolment__standing="provisional", enrolment__present_until=None)
     trials = Trial.objects.filter(enrolment__study=study)
     counted = Counter(responses.filter(surplus=False).values_list("question", flat=True))
     surplus = Counter(responses.filter(surplus=True).values_list("question", flat=True))
