@@ -1,4 +1,5 @@
 from analysis.findings import labels, people, scores
+from analysis.findings.following import people_not_following
 from annotation.models import Study
 
 
@@ -8,6 +9,7 @@ def warm_up(study: Study) -> None:
     people.agreement(study)
     people.doubtful_labels(study)
     people.doubtful_gold(study)
+    people_not_following(study)
     if stored := study.stored_models.first():
         people.predictor_beside_people(study, stored)
     if score_set := study.score_sets.active():

@@ -2,6 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from analysis.dashboards import figures
+from analysis.findings.following import people_not_following
 from analysis.findings.people import doubtful_gold
 from annotation.collecting.lifecycle import launch_problem
 from annotation.collecting.recruiting import participant_link
@@ -23,6 +24,7 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         "link_is_local": link.split("/")[2].startswith(("127.", "localhost", "[::1]")),
         "launch_problem": launch_problem(study),
         "doubtful_gold": doubtful_gold(study),
+        "not_following": people_not_following(study),
         "over_time": times and figures.answers_over_time(times, progress["answers_wanted"]),
         "coverage": figures.coverage(progress["questions_by_answers"]),
         "people": figures.accuracy_against_pace(annotators_of(study), study.accuracy_threshold),
