@@ -3,7 +3,7 @@
 import numpy as np
 
 from analysis.frames import objects_frame
-from analysis.score_sets import active_score_set
+from analysis.score_sets import current_score_set
 from analysis.training import scored_photos
 from annotation.models import Study
 from howhard.errors import HowhardError
@@ -19,7 +19,7 @@ def material_of(study: Study) -> Material:
     corners = objects[["xmin", "ymin", "xmax", "ymax"]].to_numpy() / objects[["width", "height"] * 2].to_numpy()
     flags = objects[["truncated", "occluded", "difficult"]].fillna(0).to_numpy()
     boxes = {name: Boxes(classes[at], corners[at], flags[at]) for name, at in objects.groupby("image").indices.items()}
-    score_set = active_score_set(study)
+    score_set = current_score_set(study)
     scores = score_set.scores.order_by("image__name")
     scored = [row for row in scores.values_list("image__name", "image__content_hash", "score") if row[0] in boxes]
     photos = [photo for photo in scored_photos(score_set) if photo.name in boxes]

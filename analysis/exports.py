@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Value
 
-from analysis.frames import responses_of
-from analysis.score_sets import active_score_set
+from analysis.frames import responses_as_scored
+from analysis.score_sets import catch_up, current_score_set
 from annotation.models import Study
 from howhard.files.csv_export import csv_lines
 
@@ -22,6 +22,8 @@ RESPONSE_COLUMNS = {
     "class": "question__category__name",
     "standing": "enrolment__standing",
     "simulated": "enrolment__study__simulated",
+    "at_least_ms": "at_least_ms",
+    "dropped": "dropped",
 }
 SCORE_COLUMNS = {
     "image": "image__name",
@@ -29,6 +31,7 @@ SCORE_COLUMNS = {
     "method": "score_set__method",
     "simulated": "score_set__simulated",
     "file_name": "image__file_name",
+    "out_of_date": "out_of_date",
 }
 
 
@@ -37,10 +40,15 @@ def export_lines(study: Study, kind: str, identify: bool = False) -> Iterator[st
     return csv_lines(header, rows.iterator())
 
 
-def export_rows(study: Study, kind: str, identify: bool = False) -> tuple[list[str], QuerySet]:
+def export_rows(
+    study: Study, kind: str, identify: bool = False, score_again: bool = True
+) -> tuple[list[str], QuerySet]:
     """People go by pseudonyms; `identify` adds the id that they came with."""
     if kind == "scores":
-        scores = active_score_set(study).scores.order_by("image__name")
+        score_set = (not score_again and study.score_sets.active()) or current_score_set(study)
+        scores = score_set.scores.annotate(out_of_date=Value(score_set.is_out_of_date)).order_by("image__name")
         return list(SCORE_COLUMNS), scores.values_list(*SCORE_COLUMNS.values())
+    if score_again:
+        catch_up(study)
     columns = RESPONSE_COLUMNS | ({"platform_id": "enrolment__annotator__platform_id"} if identify else {})
-    return list(columns), responses_of(study).values_list(*columns.values())
+    return list(columns), responses_as_scored(study).values_list(*columns.values())

@@ -1,7 +1,8 @@
 """A study's tables as the DataFrames that `analysis.stats` takes. Images go by their names."""
 
 import pandas as pd
-from django.db.models import Case, QuerySet, Value, When
+from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, Value, When
+from django.db.models.functions import Coalesce
 
 from analysis.models import ScoreSet
 from annotation.models import LabelledObject, Response, Standing, Study, TrialKind
@@ -20,6 +21,20 @@ def responses_of(study: Study) -> QuerySet[Response]:
     return Response.objects.filter(enrolment__study=study).annotate(left_out=reason).order_by("pk")
 
 
+def responses_as_scored(study: Study) -> QuerySet[Response]:
+    """Also with `dropped`: why an answer that is not left out is not in the study's measured scores, or empty."""
+    score_set = study.score_sets.last_measured()
+    if score_set is None or score_set.last_response is None:
+        cases = [When(left_out="", then=Value("unknown" if score_set else "unscored"))]
+    else:
+        rule = Subquery(score_set.dropped_answers.filter(response=OuterRef("pk")).values("rule"))
+        cases = [
+            When(Q(left_out="", pk__gt=score_set.last_response), then=Value("unscored")),
+            When(left_out="", then=Coalesce(rule, Value(""))),
+        ]
+    return responses_of(study).annotate(dropped=Case(*cases, default=Value("")))
+
+
 def trusted_responses(study: Study) -> QuerySet[Response]:
     return responses_of(study).filter(left_out="")  # type: ignore[misc]
 
@@ -29,9 +44,8 @@ def times_frame(responses: QuerySet[Response]) -> pd.DataFrame:
 
 
 def responses_frame(study: Study) -> pd.DataFrame:
-    return _frame(
-        responses_of(study), _WHO_AND_WHAT, "rt_ms", "correct", "true_answer", "position", "sitting", "left_out"
-    )
+    answer = ("rt_ms", "at_least_ms", "correct", "true_answer", "too_quick", "impossibly_long")
+    return _frame(responses_of(study), _WHO_AND_WHAT, "id", *answer, "position", "sitting", "left_out")
 
 
 def objects_frame(study: Study) -> pd.DataFrame:

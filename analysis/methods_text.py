@@ -5,14 +5,20 @@ from typing import Any
 from django.db.models import Count
 
 from analysis.models import ScoreSet
+from annotation.collecting.standing import gate_of
 from annotation.models import Annotator, Response, Standing, Study, TrialKind
 from howhard import __version__
 
 PAPER = "Ionescu et al. (CVPR 2016)"
+_ON_ALL_ANSWERS = "their accuracy after practice was above {gate.threshold:.0%}"
 GATE_RULES = {
-    "paper": "their accuracy after practice was above {:.0%}",
-    "gold": "their accuracy on the gold questions was above {:.0%}",
-    "sure": "a one-sided binomial test at 5% did not put their accuracy under {:.0%}",
+    "evidence": "their answers after practice were likelier for someone right {gate.honest_accuracy:.0%} of the time "
+    "than for someone right {gate.careless_accuracy:.0%} of the time",
+    "replicate": _ON_ALL_ANSWERS,
+    "paper": _ON_ALL_ANSWERS,
+    "gold": "their accuracy on the gold questions (on all, with fewer than {gate.qualifying} of those) was above "
+    "{gate.threshold:.0%}",
+    "sure": "a one-sided binomial test at 5% did not put their accuracy under {gate.threshold:.0%}",
 }
 
 
@@ -26,6 +32,8 @@ def methods_paragraph(study: Study, score_set: ScoreSet | None, agreement: dict[
         sentences += _collection(study)
         sentences += _scoring(score_set) if score_set else []
         sentences += _agreement(agreement) if agreement else []
+    if score_set and score_set.is_out_of_date:
+        sentences.append("The trusted answers have changed since these scores were made.")
     return " ".join([*sentences, f"The analysis used howhard {__version__}."])
 
 
@@ -53,8 +61,7 @@ def _collection(study: Study) -> list[str]:
         if timeouts := responses.filter(at_least_ms__isnull=False).count():
             sentences.append(f"{timeouts:,} of those responses were time-outs, with a known deadline.")
         if gated := imported.filter(gated=True).count():
-            rule = GATE_RULES[study.gate_rule].format(study.accuracy_threshold)
-            sentences.append(f"{gated:,} of these people were kept only if {rule}.")
+            sentences.append(f"{gated:,} of these people were kept only if {_gate(study)}.")
     own = study.enrolments.exclude(pk__in=imported).filter(answers__gt=0)
     standings = dict(own.values_list("standing").annotate(Count("pk")))
     if standings:
@@ -72,8 +79,7 @@ def _collection(study: Study) -> list[str]:
             f"After {study.practice_questions} practice trials, annotators met {study.qualifying_questions} gold "
             f"questions, and the rest of the {study.images.filter(gold=True).count()} gold images were hidden among "
             "the other trials.",
-            f"A sequential test stopped those who guessed, and the others were trusted if "
-            f"{GATE_RULES[study.gate_rule].format(study.accuracy_threshold)}: "
+            f"Annotators were trusted if {_gate(study)}: "
             f"{standings.get(Standing.TRUSTED, 0):,} of {sum(standings.values()):,} were.",
         ]
     if by_hand := study.enrolments.exclude(standing_by_hand="").count():
@@ -81,6 +87,12 @@ def _collection(study: Study) -> list[str]:
     if erased := study.erasures.count():
         sentences.append(f"The answers of {erased:,} more were erased.")
     return sentences
+
+
+def _gate(study: Study) -> str:
+    gate = gate_of(study)
+    not_stopped = "" if study.replicates_paper else ", a sequential test did not stop them as guessers,"
+    return f"they gave at least {gate.qualifying} answers{not_stopped} and {GATE_RULES[gate.rule].format(gate=gate)}"
 
 
 def _but(study: Study) -> str:
@@ -113,6 +125,16 @@ def _scoring(score_set: ScoreSet) -> list[str]:
             "each annotator's speed and spread and, where recorded, for Yes against No questions and for practice; a "
             f"wrong answer counts as {settings['penalty']:g} within-person SD of log time."
         )
+        if any(rule["rule"] == "not_following" for rule in score_set.removed):  # a set from 0.1.0 has no such rule
+            sentences.append(
+                "Each annotator's log times were regressed on the other annotators' for the same images, and their "
+                "answers were weighted by the probability, under a mixture model, that this slope was not zero."
+            )
+        if censored := counts.get("censored"):
+            sentences.append(
+                f"Time-outs and times over {settings['max_seconds']:g} s ({censored:,}) were treated as "
+                "right-censored, each weighted by the probability that it was not a lapse of attention."
+            )
     if found := score_set.reliability:
         sentences.append(f"Split-half reliability, by the Spearman-Brown formula, was {found['reliability']:.2f}.")
     return sentences

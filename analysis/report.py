@@ -3,15 +3,15 @@
 from typing import Any
 
 from analysis.findings import labels, people, scores
-from analysis.freshness import is_out_of_date
 from analysis.methods_text import methods_paragraph
 from analysis.models import ScoreSet, StoredModel
+from analysis.score_sets import catch_up
 from annotation.models import Study
 from annotation.monitoring import study_progress
 
 
 def build_report(study: Study) -> dict[str, Any]:
-    score_set, stored = study.score_sets.active(), study.stored_models.first()
+    score_set, stored = catch_up(study), study.stored_models.first()
     agreement, classes = people.agreement(study), labels.classes(study, score_set)
     properties = labels.properties(study, score_set)
     properties["combined"].pop("points", None)
@@ -39,7 +39,7 @@ def _describe(score_set: ScoreSet) -> dict[str, Any]:
     described = {name: getattr(score_set, name) for name in fields}
     return described | {
         "name": str(score_set),
-        "out_of_date": is_out_of_date(score_set),
+        "out_of_date": score_set.is_out_of_date,
         "created_at": score_set.created_at.isoformat(),
     }
 

@@ -8,7 +8,8 @@ import pandas as pd
 from django.db import transaction
 
 from analysis.models import ScoreSet
-from analysis.score_sets import save_score_set
+from analysis.score_sets import activate, save_score_set
+from annotation.collecting.revision import revision_of
 from annotation.importing.image_ids import ImageMatcher
 from annotation.studies import find_or_create_study, lock_study
 from howhard.errors import HowhardError
@@ -22,8 +23,11 @@ class ScoreImport:
     warnings: list[str] = field(default_factory=list)
 
 
-def import_scores(slug: str, path: Path) -> ScoreImport:
-    """All or nothing. A study with no labelled images yet takes every id, so that the images can follow."""
+def import_scores(slug: str, path: Path, use: bool = False) -> ScoreImport:
+    """All or nothing. A study with no labelled images yet takes every id, so that the images can follow.
+
+    Without `use`, new scores become the active set unless that one was chosen by hand or has more images.
+    """
     rows = read_table(path, SCORE_COLUMNS, optional=["simulated"], numeric=["score"])
     with transaction.atomic():
         study = lock_study(find_or_create_study(slug))
@@ -40,14 +44,21 @@ def import_scores(slug: str, path: Path) -> ScoreImport:
             if passed
         ]
         fingerprint = hashlib.sha256(repr(sorted(scores.items())).encode()).hexdigest()
-        if earlier := study.score_sets.filter(fingerprint=fingerprint).first():
-            return ScoreImport(earlier, False, warnings)
-        simulated = any(row.cells.get("simulated") == "1" for row in rows)  # as our own exports say it
-        score_set = ScoreSet(
-            study=study, method=ScoreSet.Method.IMPORTED, source=path.name, fingerprint=fingerprint, simulated=simulated
+        earlier = study.score_sets.filter(fingerprint=fingerprint).first()
+        score_set = earlier or ScoreSet(
+            study=study,
+            method=ScoreSet.Method.IMPORTED,
+            source=path.name,
+            fingerprint=fingerprint,
+            simulated=any(row.cells.get("simulated") == "1" for row in rows),  # as our own exports say it
+            revision=revision_of(study),
         )
-        frame = pd.DataFrame(scores.items(), columns=["image", "score"])
-        return ScoreImport(save_score_set(score_set, frame), True, warnings)
+        if not earlier:
+            save_score_set(score_set, pd.DataFrame(scores.items(), columns=["image", "score"]))
+        active = study.score_sets.active()
+        if use or not active or not (earlier or active.chosen or active.counts["images"] > len(scores)):
+            activate(score_set)
+        return ScoreImport(score_set, not earlier, warnings)
 
 
 def _match(rows: list[Row], matcher: ImageMatcher) -> tuple[dict[str, float], list[Row], list[Row]]:

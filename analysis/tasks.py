@@ -5,10 +5,9 @@ from typing import Any
 from django.core.files.storage import default_storage
 from django.db.models import Q
 
-from analysis.freshness import answers_version
-from analysis.models import ScoreSet
 from analysis.shards.tasks import extract_shard  # noqa: F401 (so that Celery finds it)
-from annotation.models import Standing, Study
+from annotation.collecting.revision import revision_of
+from annotation.models import Enrolment, Standing, Study
 from howhard.jobs.models import Queue
 from howhard.jobs.queueing import enqueue, jobs_of
 from howhard.jobs.running import job_task
@@ -17,13 +16,13 @@ from howhard.progress import Progress
 
 @job_task(Queue.QUICK)
 def score(progress: Progress, study_id: int, version: str = "", **settings: Any) -> dict[str, Any]:
-    """`version` only records which answers an unasked run was started for."""
+    """A run that nobody asked for has a `version`: the state of the study that it was started for."""
     from analysis.findings.warming import warm_up
-    from analysis.score_sets import score_study
+    from analysis.score_sets import follow_answers, score_study
 
     study = Study.objects.get(pk=study_id)
     progress("Scoring", 0, 2)
-    score_set = score_study(study, **settings)
+    score_set = follow_answers(study) if version else score_study(study, **settings)
     progress("Updating the dashboards", 1, 2)
     warm_up(study)
     return {"score_set": score_set.pk}
@@ -55,25 +54,23 @@ def predict(progress: Progress, uploads: list[list[str]], model_id: int | None, 
             default_storage.delete(place)
 
 
-def score_finished_studies() -> None:
-    """A study that has filled up or closed is scored unasked, and again if its answers change, as it was last time."""
-    for study in Study.objects.exclude(state=Study.State.DRAFT).filter(showable_images__gt=0):
-        last = study.score_sets.exclude(method=ScoreSet.Method.IMPORTED).first()
-        version = answers_version(study)
-        if (last and last.answers_version == version) or not _has_ended(study):
+def score_quiet_studies() -> None:
+    """A study is scored once it has filled up or closed, and again when its answers change and nobody is at work."""
+    for study in Study.objects.filter(pk__in=Enrolment.objects.filter(standing=Standing.TRUSTED).values("study")):
+        last = study.score_sets.last_measured()
+        if last and not last.follows_answers:
+            last = study.score_sets.measured().first()
+        if (last and not last.is_out_of_date) or not _is_quiet(study, is_scored=bool(last)):
             continue
+        version = f"{revision_of(study)} {study.gate_rule}"
         earlier = jobs_of(score, study.job_subject)
         if not earlier.filter(Q(arguments__version=version) | Q(ended_at=None)).exists():  # a failure is not repeated
-            settings = {"method": last.method, **last.settings} if last else {}
-            enqueue(score, study.job_subject, study_id=study.pk, version=version, **settings)
+            enqueue(score, study.job_subject, study_id=study.pk, version=version)
 
 
-def _has_ended(study: Study) -> bool:
+def _is_quiet(study: Study, is_scored: bool) -> bool:
     from annotation.collecting.lifecycle import is_complete
 
-    if study.state != Study.State.CLOSED:
-        return is_complete(study)
-    return (
-        study.enrolments.filter(standing=Standing.TRUSTED).exists()
-        and not study.enrolments.exclude(present_until=None).exists()
-    )
+    if is_scored or study.state == Study.State.CLOSED:
+        return not study.enrolments.exclude(present_until=None).exists()
+    return is_complete(study)

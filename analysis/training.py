@@ -7,7 +7,7 @@ from django.conf import settings
 from analysis.findings.people import predictor_beside_people, shared_image_names
 from analysis.models import ScoreSet, StoredModel
 from analysis.photos import photos_of
-from analysis.score_sets import active_score_set
+from analysis.score_sets import current_score_set
 from analysis.shards.sharing import shared_extraction
 from annotation.models import Study
 from howhard import storage
@@ -26,7 +26,7 @@ def scored_photos(score_set: ScoreSet) -> list[ScoredPhoto]:
 @shared_extraction()
 def train_predictor(study: Study, progress: Progress = silent, **choices: Any) -> StoredModel:
     """`choices` are the `preset`, `backbones`, `options`, `device` and `seed` of `predictor.training.train`."""
-    score_set = active_score_set(study)
+    score_set = current_score_set(study)
     photos = scored_photos(score_set)
     origin = {"study": study.slug, "scores": str(score_set), "simulated": score_set.simulated}
     # Held out, so that the model can be set beside the people on the images that they share.

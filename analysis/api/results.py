@@ -39,7 +39,9 @@ PAGING = [
 @api_view(["GET"])
 def rows(request: Request, slug: str, kind: str) -> Response:
     """The rows of `howhard export`, a page at a time."""
-    header, found = export_rows(study_or_404(request, slug), kind, request.query_params.get("identify") == "1")
+    query = request.query_params
+    is_first = query.get("page", "1") == "1"  # later pages must be of the same scores
+    header, found = export_rows(study_or_404(request, slug), kind, query.get("identify") == "1", score_again=is_first)
     pages = Pages()
     page = pages.paginate_queryset(found, request) or []
     return pages.get_paginated_response([dict(zip(header, row, strict=True)) for row in page])

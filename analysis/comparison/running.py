@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from django.conf import settings
 
 from analysis.comparison.models import Comparison
-from analysis.score_sets import active_score_set
+from analysis.score_sets import current_score_set
 from analysis.shards.sharing import shared_extraction
 from analysis.training import scored_photos
 from annotation.models import LabelledObject, Study
@@ -28,7 +28,7 @@ def compare_predictors(
     seed: int = 0,
     progress: Progress = silent,
 ) -> Comparison:
-    score_set = active_score_set(study)
+    score_set = current_score_set(study)
     photos = scored_photos(score_set)
     contenders = []
     if default:

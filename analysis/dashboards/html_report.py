@@ -9,12 +9,13 @@ from django.utils.safestring import SafeString, mark_safe
 
 from analysis.dashboards import panels
 from analysis.methods_text import methods_paragraph
+from analysis.score_sets import catch_up
 from annotation.models import Study
 from annotation.photos import THUMBNAIL_SIDE, sized_copy
 
 
 def html_report(study: Study) -> str:
-    score_set, stored = study.score_sets.active(), study.stored_models.first()
+    score_set, stored = catch_up(study), study.stored_models.first()
     agreement = panels.agreement(study, score_set)
     distribution = panels.distribution(score_set) if score_set else {}
     for images in distribution.get("galleries", {}).values():

@@ -7,7 +7,7 @@ from typing import Any
 from analysis.dashboards.gallery import GalleryForm
 from analysis.findings import labels, people, scores
 from analysis.models import ScoreSet
-from analysis.score_sets import active_score_set, score_sets_to_compare
+from analysis.score_sets import current_score_set, score_sets_to_compare
 from annotation.models import Study
 from annotation.monitoring import annotators_of, answers_over_time, study_progress
 from howhard.errors import HowhardError
@@ -19,7 +19,7 @@ Query = Mapping[str, Any]
 
 def table_lines(study: Study, name: str, query: Query) -> Iterator[str]:
     """Every row says whether it comes from simulated annotators, and which score set it rests on, if any."""
-    score_set = active_score_set(study) if name in _OF_SCORES else None
+    score_set = current_score_set(study) if name in _OF_SCORES else None
     rows = _OF_SCORES[name](score_set, query) if score_set else _OF_ANSWERS[name](study, query)
     if not rows:
         raise HowhardError("there is no data for that table yet")

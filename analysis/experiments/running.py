@@ -14,6 +14,7 @@ from analysis.experiments.models import Experiment
 from analysis.frames import objects_frame, scores_series
 from analysis.models import ScoreSet
 from analysis.photos import photos_of
+from analysis.score_sets import current_score_set
 from analysis.shards.sharing import shared_extraction
 from annotation.models import Study
 from annotation.wording import spoken_name
@@ -38,7 +39,7 @@ def run_experiment(
 ) -> Experiment:
     """`chosen` overrules the experiment's defaults, and its quick settings."""
     options = EXPERIMENTS[kind](**(EXPERIMENTS[kind].quick if quick else {}) | chosen)
-    score_set = study.score_sets.active()
+    score_set = current_score_set(study) if study.score_sets.exists() else None
     data = labelled_photos(study, score_set)
     if (count := min(len(data.photos), options.photos or MIN_PHOTOS)) < MIN_PHOTOS:
         raise HowhardError(f"an experiment needs at least {MIN_PHOTOS} different labelled photos; found {count}")

@@ -8,10 +8,10 @@ from django.db.models import Q, QuerySet
 
 from analysis.findings.cache import cached
 from analysis.frames import times_frame, trusted_responses
-from analysis.freshness import answers_version
 from analysis.models import StoredModel
 from analysis.stats.agreement import MIN_IMAGES, complete_times, in_each_persons_place, one_against_all, shared_images
 from annotation.collecting.gold_editing import gold_questions
+from annotation.collecting.revision import revision_of
 from annotation.models import Annotator, Image, Study
 from predictor.metrics import rank_agreement
 
@@ -81,7 +81,7 @@ def doubtful_labels(study: Study) -> list[dict[str, Any]]:
         ]
         return sorted(found, key=lambda row: (-row["wrong"] / row["answers"], -row["wrong"], row["name"]))
 
-    return cached(study, "doubtful-labels", answers_version(study), compute)
+    return cached(study, "doubtful-labels", revision_of(study), compute)
 
 
 def doubtful_labels_to_publish(study: Study) -> list[dict[str, Any]]:
@@ -106,7 +106,7 @@ def doubtful_gold(study: Study) -> int:
 
 
 def _shared_version(study: Study) -> object:
-    return answers_version(study), sorted(study.images.filter(gold=True).values_list("pk", flat=True))
+    return revision_of(study), sorted(study.images.filter(gold=True).values_list("pk", flat=True))
 
 
 def _shared(study: Study) -> dict[str, Any]:

@@ -7,11 +7,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from analysis.dashboards.gallery import MEASURES, GalleryForm
-from analysis.frames import responses_of
+from analysis.frames import responses_as_scored
+from analysis.stats.cleaning import LEFT_OUT
 from annotation.studies import study_or_404
 
 IMAGES_A_PAGE = 60
 ANSWERS_A_PAGE = 200
+REASONS = LEFT_OUT | {"unscored": "It has not been through a scoring run", "unknown": "Perhaps: score again to see"}
 
 
 def gallery(request: HttpRequest, slug: str) -> HttpResponse:
@@ -32,7 +34,12 @@ def image(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     shown = get_object_or_404(study.images, pk=pk)
     score_set, stored = study.score_sets.active(), study.stored_models.first()
     score = score_set.scores.filter(image=shown).first() if score_set else None
-    answers = responses_of(study).filter(image=shown).select_related("enrolment__annotator", "question__category")
+    answers = (
+        responses_as_scored(study).filter(image=shown).select_related("enrolment__annotator", "question__category")
+    )
+    page = Paginator(answers, ANSWERS_A_PAGE).get_page(request.GET.get("page"))
+    cleaned_by = study.score_sets.last_measured()
+    reasons = REASONS | {rule["rule"]: rule["description"] for rule in (cleaned_by.removed if cleaned_by else [])}
     context = {
         "study": study,
         "score_set": score_set,
@@ -44,6 +51,7 @@ def image(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         and score_set.scores.filter(score__lt=score.score).count() / score_set.counts["images"],
         "model": stored,
         "prediction": stored and next((row for row in stored.predictions if row[0] == shown.name), None),
-        "page": Paginator(answers, ANSWERS_A_PAGE).get_page(request.GET.get("page")),
+        "page": page,
+        "answers": [(answer, reasons.get(answer.left_out or answer.dropped)) for answer in page],
     }
     return render(request, "dashboards/image.html", context)

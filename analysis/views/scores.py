@@ -7,14 +7,14 @@ from django.views.decorators.http import require_POST
 from analysis import tasks
 from analysis.dashboards import panels
 from analysis.forms import ScoringForm
-from analysis.score_sets import choose_score_set, score_sets_to_compare
+from analysis.score_sets import activate, last_settings, score_sets_to_compare
 from annotation.studies import study_or_404
 from howhard.jobs.queueing import enqueue, jobs_of
 
 
 def scores(request: HttpRequest, slug: str) -> HttpResponse:
     study = study_or_404(request, slug)
-    form = ScoringForm(request.POST if request.method == "POST" else None)
+    form = ScoringForm(request.POST if request.method == "POST" else None, last_settings(study))
     if form.is_valid():
         enqueue(tasks.score, study.job_subject, request.user.pk, study_id=study.pk, **form.settings())
         return redirect("scores", slug)
@@ -45,6 +45,5 @@ def cleaning(request: HttpRequest, slug: str) -> HttpResponse:
 @require_POST
 def choose(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     study = study_or_404(request, slug)
-    score_set = get_object_or_404(study.score_sets, pk=pk)
-    choose_score_set(study, None if score_set == study.score_sets.first() else score_set)
+    activate(get_object_or_404(study.score_sets, pk=pk), chosen=True)
     return redirect("scores", slug)

@@ -9,8 +9,10 @@ from collections.abc import Iterable
 from django.db import transaction
 
 from annotation.collecting.enrolments import lock_enrolment
+from annotation.collecting.revision import raise_revision
 from annotation.collecting.standing import reassess
-from annotation.models import Enrolment, Erasure, Standing, Study
+from annotation.models import Enrolment, Standing, Study, Trial
+from annotation.studies import lock_study
 
 GLOBAL_ID = re.compile(r"(?:^|(?<=/))(p-[0-9a-f]{10}|[0-9a-f]{24})$")
 """A pseudonym or a Prolific id, which means one person whichever lab's file holds it."""
@@ -22,14 +24,17 @@ def erase(enrolment: Enrolment) -> None:
 
     Score sets hold no one's own times, and stay as they are. An `Erasure` keeps imports from bringing them back.
     """
-    enrolment = lock_enrolment(enrolment.pk)
+    study, enrolment = lock_study(enrolment.study), lock_enrolment(enrolment.pk)
     enrolment.standing_by_hand = Standing.EXCLUDED
     reassess(enrolment)
+    raise_revision(study, by=enrolment.revision)  # their part of it, which goes with their row
     annotator = enrolment.annotator
     salt = secrets.token_hex(16)
     digests = [_digest(salt, _plain(name)) for name in (annotator.pseudonym, annotator.platform_id) if name]
-    Erasure.objects.create(study_id=enrolment.study_id, salt=salt, digests=digests)
-    seen_here = set(enrolment.trials.values_list("question__image__content_hash", flat=True))
+    study.erasures.create(salt=salt, digests=digests)
+    elsewhere = Trial.objects.filter(enrolment__annotator=annotator).exclude(enrolment=enrolment)
+    seen_here = set(enrolment.trials.values_list("question__image__copy_group", flat=True))
+    seen_here -= set(elsewhere.values_list("question__image__copy_group", flat=True))
     enrolment.responses.all().delete()
     enrolment.delete()
     if annotator.enrolments.exists():

@@ -7,6 +7,7 @@ from django.db.models import Count, Q
 from scipy.special import bdtrc
 
 from annotation.collecting.quota import apply_quotas
+from annotation.collecting.revision import raise_revision
 from annotation.collecting.standing import reassess_everyone
 from annotation.models import Image, Question, Response, Standing, Study, TrialKind
 from annotation.studies import lock_study
@@ -22,7 +23,7 @@ def set_gold(image: Image, gold: bool) -> None:
     if gold and not (image.content_hash and image.questions.filter(retired=False).exists()):
         raise HowhardError(f"{image.name} has no photo or no question, so it cannot be gold")
     others = study.images.filter(gold=True).exclude(pk=image.pk)
-    if gold and (twin := others.filter(content_hash=image.content_hash).first()):
+    if gold and (twin := others.filter(copy_group=image.copy_group).first()):
         raise HowhardError(f"{image.name} is the same picture as the gold image {twin.name}")
     if not gold and study.state == Study.State.OPEN and others.count() < study.qualifying_questions:
         raise HowhardError(f"an open study needs {study.qualifying_questions} gold images; add another first")
@@ -34,7 +35,9 @@ def set_retired(question: Question, retired: bool) -> None:
     """Everyone is judged again, so those who lost their standing to a wrong label get it back."""
     with transaction.atomic():
         study = lock_study(question.study)
-        Question.objects.filter(pk=question.pk).update(retired=retired)
+        changed = Question.objects.filter(pk=question.pk, retired=not retired).update(retired=retired)
+        if changed and question.responses.filter(enrolment__standing=Standing.TRUSTED).exists():
+            raise_revision(study)
         apply_quotas(study)
     reassess_everyone(study)
 

@@ -16,7 +16,7 @@ from annotation.importing.repeats import Given, Stored
 from annotation.importing.response_people import Person, recognise
 from annotation.importing.response_summary import Changes, summarise
 from annotation.importing.summary import ImportSummary
-from annotation.models import Annotator, Enrolment, Response, Study, TrialKind
+from annotation.models import Annotator, Enrolment, Response, Standing, Study, TrialKind
 from annotation.studies import find_or_create_study, lock_study
 from howhard.errors import HowhardError
 
@@ -96,6 +96,8 @@ def _store(person: Person, enrolment: Enrolment, gate: bool | None, changes: Cha
     changes.completed += len(additions)
     if rows.new or rows.changed or additions or gate not in (None, enrolment.gated):
         enrolment.gated = enrolment.gated if gate is None else gate
+        # A corrected time changes no count, by which `reassess` would notice it.
+        enrolment.revision += enrolment.standing == Standing.TRUSTED and bool(rows.changed or additions)
         reassess(enrolment)
     changes.enrolments.append(enrolment)
 

@@ -8,7 +8,7 @@ from django.db import close_old_connections
 
 from analysis.adaptive_collection import extend_adaptive_studies
 from analysis.concepts.tasks import follow_click_streams
-from analysis.tasks import score_finished_studies
+from analysis.tasks import score_quiet_studies
 from annotation.collecting.absence import settle_absent
 from howhard.jobs.broker import drop_delivered_messages
 from howhard.jobs.outages import OUTAGES, first_line
@@ -29,7 +29,7 @@ CHORES = (
     revive_jobs,
     settle_absent,
     extend_adaptive_studies,
-    score_finished_studies,
+    score_quiet_studies,
     follow_click_streams,
     drop_delivered_messages,
 )

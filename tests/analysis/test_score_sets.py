@@ -97,17 +97,6 @@ def test_simulated_and_real_people_never_mix(study, client):
     assert refused.status_code == 400
 
 
-def test_a_run_stores_its_settings_and_the_newest_is_active_unless_one_is_chosen(study, researcher):
-    ApiAnnotator(study).finish()
-    command("score", "study", "--method", "paper", "--penalty", 2)
-    command("score", "study", "--method", "paper", "--shift", 4)
-    newest, first = ScoreSet.objects.all()
-    assert (first.settings["penalty"], newest.settings["shift"], report()["score_set"]["id"]) == (2, 4, newest.pk)
-    researcher.post(f"/studies/study/scores/{first.pk}/choose/")
-    assert "still use" in command("score", "study")[1]
-    assert set(exported("scores")["score_set"]) == {first.pk}
-
-
 def test_importing_scores_again_changes_nothing(study, tmp_path):
     out, err = import_text(tmp_path, "img000,3.5\nJPEGImages/img001.jpg,2\nimg002,\nstranger,1\n")
     assert "Stored 2 scores" in out

@@ -34,6 +34,7 @@ def test_a_copy_of_the_coco_file_gains_the_scores_and_keeps_all_else(scored):
         "score_set": 0,
         "method": "imported",
         "simulated": False,
+        "out_of_date": False,
     }
     assert re.sub(r', "howhard_score": [\w.]+|, "howhard": \{.*\}', "", out) == text
     assert "no score for 1 of its 2 images, such as b é.jpg" in err
@@ -42,7 +43,7 @@ def test_a_copy_of_the_coco_file_gains_the_scores_and_keeps_all_else(scored):
 def test_each_split_gets_its_own_scores_and_a_copy_can_be_scored_again(scored):
     first, second = scored / "valid" / "first.json", scored / "valid" / "second.json"
     command("export", "pets", "scores", "--coco", scored / "valid" / "_annotations.coco.json", "--out", first)
-    command("import_scores", "pets", write(scored, {"given.csv": "valid/a,7"}) / "given.csv")
+    command("import_scores", "pets", write(scored, {"given.csv": "valid/a,7"}) / "given.csv", "--use")
     command("export", "pets", "scores", "--coco", first, "--out", second)
     assert [re.findall(r'"howhard_score": ([\d.]+)', file.read_text()) for file in (first, second)] == [
         ["4.25"],

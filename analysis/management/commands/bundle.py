@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from analysis.management.scores_command import ScoresCommand
-from analysis.score_sets import active_score_set
+from analysis.score_sets import current_score_set
 from annotation.studies import find_study
 from howhard.errors import HowhardError
 from howhard.progress import terminal_progress
@@ -33,7 +33,7 @@ class Command(ScoresCommand):
         if not 2 <= folds <= 20:
             raise HowhardError("--folds must be from 2 to 20")
         self.check_destination(out, backbone_files(options["backbone"]))
-        material, score_set = material_of(found := find_study(study)), active_score_set(found)
+        material, score_set = material_of(found := find_study(study)), current_score_set(found)
         origin = {"scores": options["credit"] or str(score_set), "simulated": score_set.simulated}
         recipe, cache = pin(Recipe(options["backbone"])), settings.FEATURE_CACHE_DIR
         with terminal_progress() as progress:

@@ -4,11 +4,11 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from analysis.findings.warming import warm_up
-from analysis.management.scores_command import ScoresCommand
 from analysis.score_import import import_scores
+from howhard.command import StudyCommand
 
 
-class Command(ScoresCommand):
+class Command(StudyCommand):
     help = (
         "Read scores that were measured elsewhere: a CSV or Excel table of image and score, with or without a header."
     )
@@ -16,15 +16,24 @@ class Command(ScoresCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("file", metavar="FILE", type=Path)
+        parser.add_argument(
+            "--use", action="store_true", help="make them the active scores, in place of a larger or a chosen set too"
+        )
 
-    def handle(self, *args: Any, study: str, file: Path, **options: Any) -> None:
-        result = import_scores(study, file)
+    def handle(self, *args: Any, study: str, file: Path, use: bool, **options: Any) -> None:
+        result = import_scores(study, file, use)
         for warning in result.warnings:
             self.warn(warning)
         score_set = result.score_set
         if result.is_new:
             self.stdout.write(f"Stored {score_set.counts['images']:,} scores as {score_set}.")
+        elif use:
+            self.stdout.write(f"These scores are {score_set}, which is now the active one.")
         else:
             self.stdout.write(f"Nothing changed: these scores are already {score_set}.")
-        self.warn_if_not_active(score_set)
+        if (active := score_set.study.score_sets.active()) and active != score_set:
+            self.warn(
+                f"Reports, exports and training still use {active}, with {active.counts['images']:,} images; "
+                "add --use to put these scores in its place."
+            )
         warm_up(score_set.study)

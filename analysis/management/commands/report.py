@@ -54,7 +54,8 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     if not (scores := report["scores"]):
         yield "No scores yet."
         return
-    yield f"Scores: mean {figure(scores['mean'])}, SD {figure(scores['sd'])}, from {report['score_set']['name']}"
+    origin = report["score_set"]["name"] + ", which is older than the answers" * report["score_set"]["out_of_date"]
+    yield f"Scores: mean {figure(scores['mean'])}, SD {figure(scores['sd'])}, from {origin}"
     if reliability := report["reliability"]:
         yield f"Split-half reliability: {figure(reliability['reliability'])}"
     if predictor := report["predictor"]:

@@ -4,24 +4,26 @@ from django.core.management.base import CommandParser
 
 from analysis.findings.warming import warm_up
 from analysis.forms import ALL_SETTINGS, about
-from analysis.management.scores_command import ScoresCommand
 from analysis.score_sets import score_study
 from analysis.stats.scoring import DEFAULT_METHOD, METHODS
 from annotation.studies import find_study
+from howhard.command import StudyCommand
 
 
-class Command(ScoresCommand):
-    help = "Clean and normalise the trusted people's times, and store one score an image as a new score set."
+class Command(StudyCommand):
+    help = "Clean and normalise the trusted people's times, and store one score an image as the active score set."
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("--method", choices=METHODS, default=DEFAULT_METHOD, help="default: %(default)s")
+        parser.add_argument(
+            "--method", choices=METHODS, help=f"default: {DEFAULT_METHOD}, or paper in a study that replicates it"
+        )
         for name, setting in ALL_SETTINGS.items():
             parser.add_argument(
                 f"--{name.replace('_', '-')}", type=type(setting.default), help=about(name).replace("%", "%%")
             )
 
-    def handle(self, *args: Any, method: str, **options: Any) -> None:
+    def handle(self, *args: Any, method: str | None, **options: Any) -> None:
         study = find_study(options["study"])
         given = {name: options[name] for name in ALL_SETTINGS if options[name] is not None}
         score_set = score_study(study, method, **given)
@@ -33,5 +35,4 @@ class Command(ScoresCommand):
         )
         for removal in score_set.removed:
             self.stdout.write(f"{removal['responses']:>9,}  {removal['description']}")
-        self.warn_if_not_active(score_set)
         warm_up(study)

@@ -4,6 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.core.files.storage import default_storage
 
+from annotation.copies import find_copies
 from annotation.models import Image
 from annotation.photos import read_original
 from howhard import storage
@@ -11,6 +12,7 @@ from howhard.accounts.first_admin import setup_path
 from howhard.command import DatabaseCommand
 from howhard.errors import HowhardError
 from howhard.jobs.broker import broker_answers
+from howhard.progress import terminal_progress
 
 
 class Command(DatabaseCommand):
@@ -33,6 +35,8 @@ class Command(DatabaseCommand):
                     f"{place} lacks the photo {image.name}, so it is not the storage that goes with this database; "
                     "check HOWHARD_STORAGE_URL and HOWHARD_DATA_DIR"
                 ) from error
+        with terminal_progress() as progress:
+            find_copies(progress)  # an upgrade may have been stopped half way
         self.stdout.write(f"The database, the broker and the files in {place} are ready.")
         if path := setup_path():
             address = settings.PUBLIC_URL or "http://127.0.0.1:8000"

@@ -5,10 +5,12 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 from django.db import connections
 
+from annotation.copies import find_copies
 from howhard.accounts.first_admin import setup_path
 from howhard.command import DatabaseCommand
 from howhard.jobs.broker import prepare_embedded_broker
 from howhard.jobs.models import Queue
+from howhard.progress import terminal_progress
 from howhard.serving.supervisor import Child, supervise
 from howhard.serving.web import listen
 
@@ -26,6 +28,8 @@ class Command(DatabaseCommand):
 
     def handle(self, *args: Any, host: str, port: int, demo: bool, **options: Any) -> None:
         listener = listen(host, port)
+        with terminal_progress() as progress:
+            find_copies(progress)  # an upgrade may have been stopped half way
         name = "127.0.0.1" if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
         address = settings.PUBLIC_URL or f"http://{name}:{listener.getsockname()[1]}"
         allowed = "*" if host in EVERY_ADDRESS and not settings.PUBLIC_URL else name
