@@ -22,7 +22,8 @@ def test_the_bundled_model_names_its_backbone_and_its_data():
     recipe = model.scorer.describer.recipe
     assert (recipe.backbone, len(recipe.revision)) == (DEFAULT_BACKBONE, 40)
     assert "Ionescu" in model.card["scores"]
-    assert len(model.learned_from) == len(model.appearances) == model.card["photos"]
+    assert len(model.learned_from) == model.card["photos"]
+    assert len(model.appearances) == model.card["photos"] - 1  # VOC has one photo both in colour and in grey
     assert BUNDLED.stat().st_size < 5e6
 
 
