@@ -30,12 +30,12 @@ def find_copies(progress: Progress = silent) -> None:
         return
     appearances, settled, waiting = {}, {}, defaultdict(list)
     rows = hashed.order_by("pk").values_list("pk", "study", "content_hash", "appearance", "first_copy")
-    for pk, study, key, appearance, first_copy in rows.iterator():
+    for pk, study_id, key, appearance, first_copy in rows.iterator():
         appearances[key] = appearance
         if first_copy:
             settled[key] = first_copy
         else:
-            waiting[study].append((pk, key))
+            waiting[study_id].append((pk, key))
     groups = group_copies(appearances, read_original, settled, progress)
     for study in Study.objects.filter(pk__in=waiting):
         _join(study, [(pk, key, groups[key]) for pk, key in waiting[study.pk] if groups[key] != key])
