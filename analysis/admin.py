@@ -1,6 +1,5 @@
 from typing import Any
 
-from celery import Task
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.helpers import ActionForm
@@ -17,6 +16,7 @@ from annotation.models import Study
 from howhard.admin_bases import ReadOnlyAdmin, SuperuserAdmin
 from howhard.filters import figure, span
 from howhard.jobs.queueing import enqueue, jobs_of
+from howhard.jobs.registry import Task
 
 
 class StudyActionForm(ActionForm):

@@ -1,20 +1,19 @@
-"""Celery tasks. They take ids, and import the heavy libraries only in the worker that runs them."""
+"""Background tasks. They take ids, and import the heavy libraries only in the worker that runs them."""
 
 from typing import Any
 
 from django.core.files.storage import default_storage
 from django.db.models import Q
 
-from analysis.shards.tasks import extract_shard  # noqa: F401 (so that Celery finds it)
 from annotation.collecting.revision import revision_of
 from annotation.models import Enrolment, Standing, Study
 from howhard.jobs.models import Queue
 from howhard.jobs.queueing import enqueue, jobs_of
-from howhard.jobs.running import job_task
+from howhard.jobs.registry import job_task
 from howhard.progress import Progress
 
 
-@job_task(Queue.QUICK)
+@job_task("score", Queue.QUICK)
 def score(progress: Progress, study_id: int, version: str = "", **settings: Any) -> dict[str, Any]:
     """A run that nobody asked for has a `version`: the state of the study that it was started for."""
     from analysis.findings.warming import warm_up
@@ -28,21 +27,21 @@ def score(progress: Progress, study_id: int, version: str = "", **settings: Any)
     return {"score_set": score_set.pk}
 
 
-@job_task(Queue.MODEL)
+@job_task("train", Queue.MODEL)
 def train(progress: Progress, study_id: int, **options: Any) -> dict[str, Any]:
     from analysis.training import train_predictor
 
     return {"model": train_predictor(Study.objects.get(pk=study_id), progress=progress, **options).pk}
 
 
-@job_task(Queue.MODEL)
+@job_task("classify", Queue.MODEL)
 def classify(progress: Progress, study_id: int, backbone: str) -> dict[str, Any]:
     from analysis.classifier_ap import measure_ap
 
     return {"result": measure_ap(Study.objects.get(pk=study_id), backbone, progress).pk}
 
 
-@job_task(Queue.PREDICT)
+@job_task("predict", Queue.PREDICT)
 def predict(progress: Progress, uploads: list[list[str]], model_id: int | None, maps: bool = False) -> dict[str, Any]:
     """`uploads` pairs each photo's name with its place in storage, from which it is then deleted."""
     from analysis.predicting import predict_uploads

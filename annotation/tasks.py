@@ -1,4 +1,4 @@
-"""Celery tasks. They take ids."""
+"""Background tasks. They take ids."""
 
 from functools import partial
 from typing import Any
@@ -8,13 +8,13 @@ from django.core.files.storage import default_storage
 from annotation.models import Study
 from howhard.errors import HowhardError
 from howhard.jobs.models import Queue
-from howhard.jobs.running import job_task
+from howhard.jobs.registry import job_task
 from howhard.progress import Progress
 
 SHOWN_WARNINGS = 200
 
 
-@job_task(Queue.LONG)
+@job_task("import_upload", Queue.LONG)
 def import_upload(progress: Progress, study_id: int, place: str, name: str) -> dict[str, Any]:
     """`place` is where the zip is in storage, and `name` what its owner calls it."""
     # Here, since every worker loads this module and only one imports.

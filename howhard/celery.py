@@ -4,10 +4,17 @@ import sys
 from celery import Celery
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "howhard.settings")
+TASK_MODULES = [
+    "annotation.tasks",
+    "analysis.tasks",
+    "analysis.comparison.tasks",
+    "analysis.concepts.tasks",
+    "analysis.experiments.tasks",
+    "analysis.shards.tasks",
+]
 
 _import_path = list(sys.path)
-app = Celery("howhard")
+app = Celery("howhard", include=["howhard.jobs.running", *TASK_MODULES])
 # Celery has just put the working folder first, where a user's own predictor/ or analysis/ would shadow ours.
 sys.path[:] = _import_path
 app.config_from_object("django.conf:settings", namespace="CELERY")
-app.autodiscover_tasks(["annotation", "analysis", "analysis.comparison", "analysis.concepts", "analysis.experiments"])

@@ -6,13 +6,13 @@ from analysis.concepts.index import build_index, images_version
 from analysis.concepts.models import ClickStream
 from howhard.jobs.models import Job, Queue
 from howhard.jobs.queueing import enqueue, jobs_of
-from howhard.jobs.running import job_task
+from howhard.jobs.registry import job_task
 from howhard.progress import Progress
 
 _TURN_SECONDS = 0.5
 
 
-@job_task(Queue.QUICK)
+@job_task("learn", Queue.QUICK)
 def learn(progress: Progress, stream_id: int) -> dict[str, Any]:
     """Works for one turn, and queues again behind other quick work if there is more."""
     from analysis.concepts.learning import catch_up, warm_up
@@ -25,7 +25,7 @@ def learn(progress: Progress, stream_id: int) -> dict[str, Any]:
     return {"more": more}
 
 
-@job_task(Queue.MODEL)
+@job_task("describe", Queue.MODEL)
 def describe(progress: Progress, stream_id: int, wanted: str) -> None:
     """`wanted` only records what it was started for."""
     stream = ClickStream.objects.get(pk=stream_id)

@@ -4,11 +4,11 @@ from typing import Any
 from howhard import __version__
 from howhard.errors import HowhardError
 from howhard.jobs.models import Queue
-from howhard.jobs.running import job_task
+from howhard.jobs.registry import job_task
 from howhard.progress import Progress
 
 
-@job_task(Queue.MODEL)
+@job_task("extract_shard", Queue.MODEL)
 def extract_shard(
     progress: Progress, pack: str, photos: list[str], kind: str, settings: dict[str, Any], release: str
 ) -> None:

@@ -88,7 +88,7 @@ def _strike_in_turn(site: Site, server: Service, crowd: Crowd, earlier: Study) -
         jobs.append(enqueue(tasks.score, earlier.job_subject, study_id=earlier.pk, method="paper"))
         rows = Job.objects.filter(pk__in=[job.pk for job in jobs]).order_by("created_at")
         wait_for(lambda rows=rows: not rows.filter(ended_at=None).exists(), "the jobs")
-        ends = "; ".join(f"{job.task.split('.')[-1]} {job.state} at attempt {job.attempt}" for job in rows)
+        ends = "; ".join(f"{job.task} {job.state} at attempt {job.attempt}" for job in rows)
         print(f"| {name} | {answers_after:.0f} | {time.monotonic() - struck_at:.0f} | {ends} |", flush=True)
         wait_for(site.is_healthy, "/healthz to say ok")
 

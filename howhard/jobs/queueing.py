@@ -4,7 +4,6 @@ import logging
 from datetime import timedelta
 from typing import Any
 
-from celery import Task
 from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
@@ -13,11 +12,14 @@ from django.utils import timezone
 from howhard.celery import app
 from howhard.jobs.broker import connected_broker
 from howhard.jobs.models import Job
+from howhard.jobs.registry import Task
 from howhard.jobs.uploads import discard_uploads
 
 logger = logging.getLogger(__name__)
 SILENCE = timedelta(seconds=30)
 MAX_MISHAPS = 3
+RUN_JOB = "run_job"
+"""The one Celery task. Its message holds a job's id, and the row says what to do."""
 
 
 def enqueue(task: Task, subject: str = "", user_id: int | None = None, **arguments: Any) -> Job:
@@ -26,7 +28,7 @@ def enqueue(task: Task, subject: str = "", user_id: int | None = None, **argumen
     with transaction.atomic():
         if waiting := Job.objects.filter(**description, state=Job.State.QUEUED).first():
             return waiting
-        job = Job.objects.create(**description, queue=task.job_queue)
+        job = Job.objects.create(**description, queue=task.queue)
         transaction.on_commit(lambda: _send(job))
     return job
 
@@ -77,6 +79,6 @@ def _unfinished() -> QuerySet[Job]:
 def _send(job: Job) -> None:
     try:
         with connected_broker() as broker:
-            app.send_task(job.task, [str(job.pk)], queue=job.queue, connection=broker, retry=False)
+            app.send_task(RUN_JOB, [str(job.pk)], queue=job.queue, connection=broker, retry=False)
     except Exception as error:  # each transport raises its own kinds, and the job is safe in its row
         logger.warning("Job %s will be sent again: the broker failed (%s)", job.pk, error)

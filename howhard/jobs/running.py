@@ -6,18 +6,20 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from celery import Task, signals
+from celery import signals
 from django.db import Error, connection
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from howhard import __version__
 from howhard.celery import app
 from howhard.errors import HowhardError
 from howhard.jobs.models import Job, Queue
 from howhard.jobs.outages import OUTAGES, first_line, is_disk_full
 from howhard.jobs.presence import PRESENCE
-from howhard.jobs.queueing import hand_back, try_again
+from howhard.jobs.queueing import RUN_JOB, hand_back, try_again
+from howhard.jobs.registry import TASKS
 from howhard.jobs.uploads import discard_uploads
 
 logger = logging.getLogger(__name__)
@@ -33,19 +35,8 @@ class JobLost(Exception):
     """The job was cancelled or given to another worker, or this worker is stopping. The work must stop."""
 
 
-def job_task(queue: Queue) -> Callable[[Callable[..., Any]], Task]:
-    """Make `work(progress, **arguments)` a Celery task that takes a job's id. What it returns is the job's result."""
-
-    def register(work: Callable[..., Any]) -> Task:
-        def task(job_id: str) -> None:
-            run_job(job_id, work)
-
-        return app.task(task, name=f"{work.__module__}.{work.__name__}", job_queue=queue.value)
-
-    return register
-
-
-def run_job(job_id: str, work: Callable[..., Any]) -> None:
+@app.task(name=RUN_JOB)
+def run_job(job_id: str) -> None:
     """Does nothing unless the job is queued, so a message that is delivered twice runs it once."""
     job = _patiently(partial(_claim, job_id))
     if job is None:
@@ -55,7 +46,9 @@ def run_job(job_id: str, work: Callable[..., Any]) -> None:
     heartbeat = Heartbeat(mine, gives_way=job.queue in (Queue.LONG, Queue.MODEL))
     heartbeat.start()
     try:
-        result = work(heartbeat.report, **job.arguments)
+        if job.task not in TASKS:
+            raise HowhardError(f"this worker runs howhard {__version__}, which has no job named {job.task!r}")
+        result = TASKS[job.task].work(heartbeat.report, **job.arguments)
         # Also where it was cancelled too late to stop it: what it made is there.
         _patiently(lambda: attempt.update(state=Job.State.DONE, result=result, error="", ended_at=timezone.now()))
     except JobLost:

@@ -17,6 +17,7 @@ from annotation.collecting.standing import overrule, reassess_everyone
 from annotation.models import Question, Response
 from howhard.errors import HowhardError
 from howhard.jobs.models import Job
+from howhard.jobs.running import run_job
 from tests.support.annotators import ApiAnnotator
 from tests.support.studies import command
 
@@ -47,7 +48,7 @@ def import_scores(tmp_path, images, *options, first=0):
 
 def run_jobs():
     for job in Job.objects.filter(state="queued"):
-        tasks.score(str(job.pk))
+        run_job(str(job.pk))
         job.refresh_from_db()
         assert job.state == "done", job.error
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from django.core.files.storage import default_storage
 
-from analysis.comparison import forms, tasks
+from analysis.comparison import forms
 from analysis.comparison.running import classes_present
 from analysis.models import ScoreSet
 from analysis.score_sets import save_score_set
@@ -16,6 +16,7 @@ from annotation.models import LabelledObject
 from howhard.errors import HowhardError
 from howhard.filters import figure
 from howhard.jobs.models import Job
+from howhard.jobs.running import run_job
 from predictor import presets
 from predictor.learning import Fit
 from tests.support.studies import command
@@ -91,7 +92,7 @@ def test_the_page_starts_a_long_job_and_marks_simulated_scores(study, researcher
     assert (job.queue, job.arguments["backbones"]) == ("model", [forms.QUICK])
 
     Job.objects.update(arguments=job.arguments | {"backbones": [backbone]})
-    tasks.compare(str(job.pk))
+    run_job(str(job.pk))
     job.refresh_from_db()
     assert (job.error, job.result) == ("", {"comparison": study.comparisons.get().pk})
     result, page = study.comparisons.get().result, researcher.get(PAGE).text

@@ -13,6 +13,7 @@ from analysis.experiments.running import labelled_photos
 from annotation.models import LabelledObject, Study
 from howhard.errors import HowhardError
 from howhard.jobs.models import Job
+from howhard.jobs.running import run_job
 from predictor.experiments.descriptions import predicted_difficulty
 from predictor.experiments.localization.mil import Learner
 from predictor.experiments.material import Workplace
@@ -92,7 +93,7 @@ def test_self_training_starts_from_its_page(planted, admin_client):
         "greater than or equal to 2" in admin_client.post("/studies/planted/experiments/", form | {"repeats": 1}).text
     )
     admin_client.post("/studies/planted/experiments/", form)
-    tasks.experiment(Job.objects.get(task=tasks.experiment.name).pk)
+    run_job(Job.objects.get(task=tasks.experiment.name).pk)
     address = planted.experiments.get().get_absolute_url()
     assert address in admin_client.get("/studies/planted/experiments/").text
     assert "LOconfidence+PRdifficulty" in admin_client.get(address).text

@@ -9,10 +9,11 @@ from django.db import transaction
 from django.test import Client
 from PIL import Image
 
-from analysis import predicting, tasks
+from analysis import predicting
 from analysis.models import StoredModel
 from howhard.accounts.models import User
 from howhard.jobs.models import Job
+from howhard.jobs.running import run_job
 from tests.support.datasets import encoded, picture
 from tests.support.studies import command, make_study
 
@@ -63,7 +64,7 @@ def model_used(client, **fields):
 
 def result(client, **fields):
     address = (reply := ask(client, **fields))["Location"]
-    tasks.predict(reply.json()["id"])
+    run_job(reply.json()["id"])
     return client.get(address).json()["result"]
 
 
@@ -136,7 +137,7 @@ def test_the_form_queues_the_chosen_recipe_or_says_what_is_wrong(trained, owner)
     assert second.arguments == {"study_id": trained.pk, **chosen}
     assert first.arguments["options"] == {"from_scratch": True}
     assert owner.get(PAGE).context["job"] == first
-    tasks.train(first.pk)
+    run_job(first.pk)
     first.refresh_from_db()
     assert StoredModel.objects.get(pk=first.result["model"]).backbone == "builtin/edges"
     assert model_used(owner) is None  # training activates nothing

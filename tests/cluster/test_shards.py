@@ -5,11 +5,10 @@ from django.core.files.storage import default_storage
 
 from analysis.features import study_features
 from analysis.shards import sharing
-from analysis.shards.tasks import extract_shard
 from howhard import storage
 from howhard.errors import HowhardError
 from howhard.jobs.models import Job
-from howhard.jobs.running import JobLost
+from howhard.jobs.running import JobLost, run_job
 from predictor.recipe import EDGE_BACKBONE
 from tests.support.studies import make_study
 
@@ -44,7 +43,7 @@ def test_another_machine_downloads_the_features_and_mends_a_damaged_pack(study, 
 def test_a_helper_of_another_release_declines_and_the_work_is_done_without_it(study, monkeypatch, caplog):
     def helper_comes_by(*_):
         for job in Job.objects.filter(state="queued"):
-            extract_shard(str(job.pk))
+            run_job(str(job.pk))
 
     monkeypatch.setattr(sharing, "__version__", "99.0")
     assert len(vectors(study, progress=helper_comes_by)) == 18

@@ -38,6 +38,7 @@ from benchmarks.timing.processes import RigError, running
 from howhard.celery import app
 from howhard.database import prepare_database
 from howhard.jobs.models import Job
+from howhard.jobs.queueing import RUN_JOB
 from tests.support.needs import program
 from tests.support.server import wait_until
 from tests.support.studies import audit
@@ -102,7 +103,7 @@ def goes_on(crowd):
 def lost_job(task, study, **options):
     """Its message never came, so the housekeeping sends it."""
     arguments = {"study_id": study.pk} | options
-    return Job.objects.create(task=task.name, queue=task.job_queue, arguments=arguments, heartbeat_at=long_ago())
+    return Job.objects.create(task=task.name, queue=task.queue, arguments=arguments, heartbeat_at=long_ago())
 
 
 def long_ago():
@@ -203,7 +204,7 @@ def test_a_job_that_outlasts_the_visibility_timeout_runs_once(site):
     ):
         # Redis's own second delivery, which comes only if the first was not acknowledged; so also one for certain.
         broker.default_channel.qos.restore_visible(interval=1)
-        app.send_task(training.job.task, [str(training.job.pk)], queue="model", connection=broker)
+        app.send_task(RUN_JOB, [str(training.job.pk)], queue="model", connection=broker)
         # The idle worker has passed over those when it has got to this one, which fails for want of scores.
         reaches(lost_job(tasks.train, open_study("unscored", 1)), "failed")
         assert training.ends() == 1

@@ -4,21 +4,24 @@ import threading
 import uuid
 from contextlib import closing
 from datetime import timedelta
+from importlib import import_module
+from unittest import mock
 
 import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.core.management import call_command
 from django.db import OperationalError
 from django.test import Client
 from django.utils import timezone
 
 from analysis import tasks
-from howhard.celery import app
+from howhard.celery import TASK_MODULES, app
 from howhard.errors import HowhardError
 from howhard.jobs import broker, queueing, running
 from howhard.jobs.models import Job, Queue, Worker
 from howhard.jobs.outages import is_disk_full
-from howhard.jobs.running import run_job
+from howhard.jobs.registry import TASKS, job_task
 from tests.support.server import PATIENCE_SECONDS, wait_until
 
 pytestmark = pytest.mark.django_db
@@ -28,9 +31,43 @@ def new_job(**fields):
     return Job.objects.create(**{"task": "test", "queue": "unheard"} | fields)
 
 
+def run_job(job_id, work):
+    with mock.patch.dict(TASKS):
+        job_task("test", Queue.QUICK)(work)
+        running.run_job(job_id)
+
+
 def ended(job):
     job.refresh_from_db()
     return job.state, job.result or job.error
+
+
+def test_a_job_with_an_unknown_name_fails_and_its_upload_is_deleted():
+    place = default_storage.save(f"uploads/{uuid.uuid4()}", ContentFile(b"photo"))
+    running.run_job((job := new_job(task="from_a_later_release", arguments={"place": place})).pk)
+    assert (ended(job)[0], default_storage.exists(place)) == ("failed", False)
+    assert job.error.endswith("has no job named 'from_a_later_release'")
+
+
+@pytest.mark.django_db(transaction=True)
+def test_every_name_that_was_a_path_becomes_one_that_a_worker_knows():
+    queued = [f"analysis.tasks.{name}" for name in ("score", "train", "classify", "predict")]
+    done = [
+        "annotation.tasks.import_upload",
+        "analysis.comparison.tasks.compare",
+        "analysis.concepts.tasks.learn",
+        "analysis.concepts.tasks.describe",
+        "analysis.experiments.tasks.experiment",
+        "analysis.shards.tasks.extract_shard",
+    ]
+    call_command("migrate", "jobs", "0003", verbosity=0)
+    jobs = [new_job(task=path, state="done" if path in done else "queued") for path in queued + done]
+    call_command("migrate", "jobs", verbosity=0)
+    for module in TASK_MODULES:
+        import_module(module)
+    names = [Job.objects.get(pk=job.pk).task for job in jobs]
+    assert names == [path.rpartition(".")[2] for path in queued + done]
+    assert set(names) <= TASKS.keys()
 
 
 def test_a_message_that_comes_twice_runs_once():

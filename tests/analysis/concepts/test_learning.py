@@ -9,6 +9,7 @@ from analysis.concepts.recording import NewClick, record_clicks
 from analysis.concepts.searching import search
 from howhard.jobs.models import Job
 from howhard.jobs.queueing import jobs_of
+from howhard.jobs.running import run_job
 from tests.support.clicks import add_coloured_photos, emulated_clicks
 
 
@@ -67,8 +68,8 @@ def test_a_click_on_a_new_photo_waits_until_it_is_described(stream):
 
     Job.objects.all().delete()
     tasks.follow_click_streams()
-    tasks.describe(str(jobs_of(tasks.describe, stream.study.job_subject).get().pk))
-    tasks.learn(str(jobs_of(tasks.learn, stream.study.job_subject).get().pk))
+    run_job(str(jobs_of(tasks.describe, stream.study.job_subject).get().pk))
+    run_job(str(jobs_of(tasks.learn, stream.study.job_subject).get().pk))
     assert learned(cat)[1:3] == (3, 3)
     stream.refresh_from_db()
     assert "cat30" in [found["image"] for found in search(stream, "cat", 9)["results"]]
