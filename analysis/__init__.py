@@ -1,1 +1,1 @@
-"""Understanding what was collected: scores, agreement, image properties, dashboards and training jobs."""
+"""Understanding what was collected, with one folder a feature."""

@@ -8,10 +8,12 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
-from analysis import tasks
-from analysis.active_model import activate
-from analysis.models import ScoreSet, StoredModel
-from analysis.training_choices import DEVICE_CHOICES, RECIPE_CHOICES
+from analysis.predictors import tasks as predictor_tasks
+from analysis.predictors.active_model import activate
+from analysis.predictors.choices import DEVICE_CHOICES, RECIPE_CHOICES
+from analysis.predictors.models import StoredModel
+from analysis.scores import tasks as score_tasks
+from analysis.scores.models import ScoreSet
 from annotation.models import Study
 from howhard.admin_bases import ReadOnlyAdmin, SuperuserAdmin
 from howhard.filters import figure, span
@@ -36,18 +38,22 @@ class StudyAdmin(SuperuserAdmin):
 
     @admin.action(description="Score the selected studies", permissions=["change"])
     def score(self, request: HttpRequest, queryset: QuerySet[Study]) -> None:
-        self._start(request, queryset, tasks.score, "scores")
+        self._start(request, queryset, score_tasks.score, "scores")
 
     @admin.action(description="Train a predictor on the selected studies", permissions=["change"])
     def train(self, request: HttpRequest, queryset: QuerySet[Study]) -> None:
         chosen = {"preset": request.POST.get("recipe"), "device": request.POST.get("device")}  # the admin checked them
         self._start(
-            request, queryset, tasks.train, "predictor", **{name: text for name, text in chosen.items() if text}
+            request,
+            queryset,
+            predictor_tasks.train,
+            "predictor",
+            **{name: text for name, text in chosen.items() if text},
         )
 
     @admin.display(description="Last training")
     def training(self, study: Study) -> str:
-        if (job := jobs_of(tasks.train, study.job_subject).first()) is None:
+        if (job := jobs_of(predictor_tasks.train, study.job_subject).first()) is None:
             return "-"
         detail = job.error or (f"{job.step} {job.done}/{job.total}" if job.step and not job.is_over else "")
         return format_html('<a href="{}">{}</a> {}', reverse("predictor", args=[study.slug]), job.state, detail)

@@ -6,10 +6,10 @@ from tempfile import TemporaryDirectory
 
 from django.db import transaction
 
-from analysis.classifier_ap import measure_ap
-from analysis.findings.warming import warm_up
-from analysis.score_sets import score_study
-from analysis.training import train_predictor
+from analysis.predictors.training import train_predictor
+from analysis.reports.classifier_ap import measure_ap
+from analysis.reports.warming import warm_up
+from analysis.scores.score_sets import score_study
 from annotation.collecting.lifecycle import change_state
 from annotation.importing.images import import_images
 from annotation.models import Study

@@ -6,11 +6,13 @@ from celery import Celery
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "howhard.settings")
 TASK_MODULES = [
     "annotation.tasks",
-    "analysis.tasks",
     "analysis.comparison.tasks",
     "analysis.concepts.tasks",
     "analysis.experiments.tasks",
-    "analysis.shards.tasks",
+    "analysis.features.tasks",
+    "analysis.predictors.tasks",
+    "analysis.reports.tasks",
+    "analysis.scores.tasks",
 ]
 
 _import_path = list(sys.path)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from django.conf import settings
 
 from analysis.comparison.models import Comparison
-from analysis.score_sets import current_score_set
-from analysis.shards.sharing import shared_extraction
-from analysis.training import scored_photos
+from analysis.features.sharing import shared_extraction
+from analysis.predictors.training import scored_photos
+from analysis.scores.score_sets import current_score_set
 from annotation.models import LabelledObject, Study
 from howhard.progress import Progress, silent
 from predictor import presets

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from analysis.dashboards.figures import BLUE, GREY, INK, ORANGE, Figure, as_text, figure
+from analysis.charts import BLUE, GREY, INK, ORANGE, Figure, as_text, figure
 from howhard import filters
 from howhard.files.csv_export import csv_lines
 

@@ -54,7 +54,7 @@ def index_of(stream: ClickStream) -> Index | None:
 
 
 def build_index(stream: ClickStream, progress: Progress = silent) -> None:
-    from analysis.features import study_features
+    from analysis.features.extraction import study_features
     from predictor.concepts.looks import looks
 
     version = images_version(stream.study)

@@ -5,13 +5,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from analysis.charts import Figure, figure
 from analysis.concepts import editing, searching, tasks
 from analysis.concepts.forms import BackboneForm, ConceptForm, NewConceptForm
 from analysis.concepts.index import index_of
 from analysis.concepts.models import ClickStream, Concept, Reading
 from analysis.concepts.recording import stream_of
 from analysis.concepts.truth import DEPTH, labels_of
-from analysis.dashboards.figures import Figure, figure
 from annotation.studies import study_or_404
 from annotation.wording import spoken_name
 from howhard.jobs.models import Job

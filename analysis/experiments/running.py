@@ -11,11 +11,11 @@ from django.db.models import Sum
 
 from analysis.concepts.recording import stream_of
 from analysis.experiments.models import Experiment
-from analysis.frames import objects_frame, scores_series
-from analysis.models import ScoreSet
-from analysis.photos import photos_of
-from analysis.score_sets import current_score_set
-from analysis.shards.sharing import shared_extraction
+from analysis.features.photos import photos_of
+from analysis.features.sharing import shared_extraction
+from analysis.scores.frames import objects_frame, scores_series
+from analysis.scores.models import ScoreSet
+from analysis.scores.score_sets import current_score_set
 from annotation.models import Study
 from annotation.wording import spoken_name
 from howhard.errors import HowhardError

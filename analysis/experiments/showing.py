@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from analysis.dashboards.figures import BLUE, GREY, INK, ORANGE, Figure, figure
+from analysis.charts import BLUE, GREY, INK, ORANGE, Figure, figure
 from howhard.filters import percent
 
 AXES = {

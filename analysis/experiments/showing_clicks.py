@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from analysis.dashboards.figures import figure
+from analysis.charts import figure
 from analysis.experiments.showing import banded_lines
 from predictor.experiments.clicks.findings import CONTROL, END, NOISE, START, WEIGHTED
 

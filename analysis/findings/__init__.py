@@ -1,1 +1,1 @@
-"""What a study shows, as plain data that pages, reports and CSV files share."""
+"""The cache of findings: results of analysis, as plain data that pages, reports and CSV files share."""

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from analysis.models import Finding, ScoreSet
+from analysis.findings.models import Finding
 from annotation.models import Study
 from howhard import __version__
 
@@ -17,7 +17,3 @@ def cached(study: Study, name: str, inputs: object, compute: Callable[[], Any]) 
         text = json.dumps(compute())
         Finding.objects.update_or_create(study=study, name=name, defaults={"inputs": key, "value": text})
     return json.loads(text)
-
-
-def scores_version(study: Study, score_set: ScoreSet) -> object:
-    return score_set.pk, study.labels_version

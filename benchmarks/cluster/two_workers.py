@@ -18,9 +18,9 @@ import numpy as np
 os.environ["DJANGO_SETTINGS_MODULE"] = "howhard.settings"
 django.setup()
 
-from analysis import tasks  # noqa: E402
-from analysis.models import StoredModel  # noqa: E402
-from analysis.training import scored_photos  # noqa: E402
+from analysis.predictors import tasks  # noqa: E402
+from analysis.predictors.models import StoredModel  # noqa: E402
+from analysis.predictors.training import scored_photos  # noqa: E402
 from annotation.studies import find_study  # noqa: E402
 from howhard import storage  # noqa: E402
 from howhard.jobs.models import Job  # noqa: E402

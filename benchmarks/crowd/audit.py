@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 
 from django.db.models import Count
 
-from analysis.models import ScoreSet, StoredModel
+from analysis.predictors.models import StoredModel
+from analysis.scores.models import ScoreSet
 from annotation.models import Response, Study, Trial
 from benchmarks.crowd.people import Crowd
 from benchmarks.timing.processes import RigError

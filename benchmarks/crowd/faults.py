@@ -10,8 +10,9 @@ from functools import partial
 from django.conf import settings
 from django.db import Error, connection
 
-from analysis import tasks
-from analysis.score_sets import score_study
+from analysis.predictors import tasks as predictor_tasks
+from analysis.scores import tasks as score_tasks
+from analysis.scores.score_sets import score_study
 from annotation.models import Study
 from annotation.simulation.crowd import simulate
 from benchmarks.crowd.audit import check, half_written
@@ -79,13 +80,16 @@ def _strike_in_turn(site: Site, server: Service, crowd: Crowd, earlier: Study) -
     print("| fault | answers again after, s | jobs over after, s | the jobs |\n" + "|---" * 4 + "|")
     for name, strike in faults.items():
         shutil.rmtree(settings.FEATURE_CACHE_DIR, ignore_errors=True)  # or training would be over at once
-        jobs = [_started(tasks.train, earlier, backbones=["builtin/edges"]), _started(tasks.score, earlier)]
+        jobs = [
+            _started(predictor_tasks.train, earlier, backbones=["builtin/edges"]),
+            _started(score_tasks.score, earlier),
+        ]
         strike()
         struck_at, before = time.monotonic(), crowd.answers
         connection.close()
         wait_for(lambda before=before: crowd.answers > before + 1, "answers")
         answers_after = time.monotonic() - struck_at
-        jobs.append(enqueue(tasks.score, earlier.job_subject, study_id=earlier.pk, method="paper"))
+        jobs.append(enqueue(score_tasks.score, earlier.job_subject, study_id=earlier.pk, method="paper"))
         rows = Job.objects.filter(pk__in=[job.pk for job in jobs]).order_by("created_at")
         wait_for(lambda rows=rows: not rows.filter(ended_at=None).exists(), "the jobs")
         ends = "; ".join(f"{job.task} {job.state} at attempt {job.attempt}" for job in rows)

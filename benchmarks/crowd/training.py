@@ -6,11 +6,12 @@ from statistics import median
 
 from rest_framework.authtoken.models import Token
 
-from analysis import tasks
 from analysis.concepts.editing import add_concept, prepare_search
 from analysis.concepts.models import Concept
 from analysis.concepts.recording import stream_of
-from analysis.models import Score, ScoreSet
+from analysis.predictors import tasks as predictor_tasks
+from analysis.scores import tasks as score_tasks
+from analysis.scores.models import Score, ScoreSet
 from annotation.models import Study
 from benchmarks.crowd.audit import check
 from benchmarks.crowd.client import Client, Traffic
@@ -43,7 +44,7 @@ class Researcher:
         wait_for(lambda: not Job.objects.filter(ended_at=None).exists(), "the search to be ready")
 
     def score(self) -> float:
-        job = enqueue(tasks.score, self.scored.job_subject, study_id=self.scored.pk)
+        job = enqueue(score_tasks.score, self.scored.job_subject, study_id=self.scored.pk)
         job = wait_for(Job.objects.filter(pk=job.pk, state=Job.State.DONE).first, "scores")
         return (job.ended_at - job.created_at).total_seconds()
 
@@ -70,7 +71,7 @@ async def _run(crowd: Crowd, seats: int, study: Study, researcher: Researcher, s
     working = asyncio.create_task(crowd.run(seats, ARRIVAL_SECONDS))
     await asyncio.sleep(ARRIVAL_SECONDS)
     await _watch(f"{seats} simulated people, without training", crowd, researcher, seconds / 3)
-    job = await asyncio.to_thread(enqueue, tasks.train, study.job_subject, study_id=study.pk)
+    job = await asyncio.to_thread(enqueue, predictor_tasks.train, study.job_subject, study_id=study.pk)
     await _watch("The same, beside training", crowd, researcher, seconds * 2 / 3)
     crowd.stops_at = 0
     await asyncio.to_thread(_end_training, job)

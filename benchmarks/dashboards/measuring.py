@@ -6,9 +6,10 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from analysis.findings.warming import warm_up
-from analysis.models import ClassifierResult, StoredModel
-from analysis.score_sets import score_study
+from analysis.predictors.models import StoredModel
+from analysis.reports.models import ClassifierResult
+from analysis.reports.warming import warm_up
+from analysis.scores.score_sets import score_study
 from annotation.models import Response, Study
 from benchmarks.dashboards.finished_study import finished_study
 from howhard.accounts.models import User

@@ -23,7 +23,7 @@ def main() -> None:
     django.setup()
     from django.conf import settings
 
-    from analysis.bundling import material_of
+    from analysis.predictors.bundling import material_of
     from annotation.studies import find_study
     from howhard.progress import silent
     from predictor.bundling.building import Builder

@@ -6,9 +6,9 @@ import time
 
 from django.db import close_old_connections
 
-from analysis.adaptive_collection import extend_adaptive_studies
 from analysis.concepts.tasks import follow_click_streams
-from analysis.tasks import score_quiet_studies
+from analysis.scores.adaptive_collection import extend_adaptive_studies
+from analysis.scores.tasks import score_quiet_studies
 from annotation.collecting.absence import settle_absent
 from howhard.jobs.broker import drop_delivered_messages
 from howhard.jobs.outages import OUTAGES, first_line

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import howhard
-from analysis import tasks
-from analysis.models import StoredModel
+from analysis.predictors.models import StoredModel
+from analysis.scores import tasks
 from annotation.collecting.erasure import erase
 from annotation.collecting.gold_editing import set_retired
 from annotation.collecting.revision import revision_of

@@ -10,8 +10,8 @@ from django.core.files.storage import default_storage
 
 from analysis.comparison import forms
 from analysis.comparison.running import classes_present
-from analysis.models import ScoreSet
-from analysis.score_sets import save_score_set
+from analysis.scores.models import ScoreSet
+from analysis.scores.score_sets import save_score_set
 from annotation.models import LabelledObject
 from howhard.errors import HowhardError
 from howhard.filters import figure

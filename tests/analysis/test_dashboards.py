@@ -9,8 +9,8 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from rest_framework.authtoken.models import Token
 
-from analysis.classifier_ap import measure_ap
-from analysis.dashboards.tables import NAMES
+from analysis.reports.classifier_ap import measure_ap
+from analysis.reports.tables import NAMES
 from annotation.collecting.lifecycle import is_complete
 from annotation.models import Response, Study
 from howhard.accounts.models import User

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from analysis.features import study_features
+from analysis.features.extraction import study_features
 from annotation.models import Study
 from annotation.photos import read_original
 from howhard import storage

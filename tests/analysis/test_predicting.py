@@ -9,8 +9,8 @@ from django.db import transaction
 from django.test import Client
 from PIL import Image
 
-from analysis import predicting
-from analysis.models import StoredModel
+from analysis.predictors import predicting
+from analysis.predictors.models import StoredModel
 from howhard.accounts.models import User
 from howhard.jobs.models import Job
 from howhard.jobs.running import run_job

@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 from django.db import connection
 
-from analysis.frames import responses_as_scored, responses_frame
+from analysis.scores.frames import responses_as_scored, responses_frame
 from analysis.stats.scoring import run_scoring
 from annotation.models import Study
 from howhard.backups import schema

@@ -8,7 +8,7 @@ from django.db import transaction
 
 import howhard
 from analysis.demo import create_demo
-from analysis.models import ScoreSet
+from analysis.scores.models import ScoreSet
 from annotation.collecting.lifecycle import change_state
 from annotation.models import Study
 from howhard.errors import HowhardError

@@ -4,8 +4,8 @@ import pytest
 from django.core.files.storage import default_storage
 from django.core.management import call_command
 
-from analysis import classifier_ap
 from analysis.experiments.running import labelled_photos
+from analysis.reports import classifier_ap
 from annotation.copies import find_copies
 from annotation.models import Image, Study
 from annotation.photos import read_original, store_original

@@ -3,8 +3,8 @@ import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from analysis.features import study_features
-from analysis.shards import sharing
+from analysis.features import sharing
+from analysis.features.extraction import study_features
 from howhard import storage
 from howhard.errors import HowhardError
 from howhard.jobs.models import Job

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from django.utils import timezone
 
-from analysis import tasks
-from analysis.models import Score, StoredModel
-from analysis.shards.sharing import SHARD_PHOTOS
-from analysis.training import scored_photos
+from analysis.features.sharing import SHARD_PHOTOS
+from analysis.predictors import tasks
+from analysis.predictors.models import StoredModel
+from analysis.predictors.training import scored_photos
+from analysis.scores.models import Score
 from howhard import storage
 from howhard.jobs.models import Job
 from howhard.jobs.queueing import enqueue, revive_silent_jobs

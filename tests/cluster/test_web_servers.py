@@ -10,7 +10,7 @@ from django.core.files.base import ContentFile
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 from rest_framework.authtoken.models import Token
 
-from analysis.models import StoredModel
+from analysis.predictors.models import StoredModel
 from annotation.photos import read_original
 from howhard import storage
 from howhard.accounts.models import User

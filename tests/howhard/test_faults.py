@@ -20,8 +20,9 @@ from django.test import override_settings
 from django.utils import timezone
 from kombu import Connection
 
-from analysis import tasks
-from analysis.models import Score, ScoreSet, StoredModel
+from analysis.predictors import tasks
+from analysis.predictors.models import StoredModel
+from analysis.scores.models import Score, ScoreSet
 from benchmarks.crowd.audit import audit_answers, half_written
 from benchmarks.crowd.people import Crowd
 from benchmarks.crowd.services import (

@@ -15,7 +15,7 @@ from django.db import OperationalError
 from django.test import Client
 from django.utils import timezone
 
-from analysis import tasks
+from analysis.scores import tasks
 from howhard.celery import TASK_MODULES, app
 from howhard.errors import HowhardError
 from howhard.jobs import broker, queueing, running

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from analysis import tasks
+from analysis.scores import tasks
 from howhard.jobs.models import Job
 
 

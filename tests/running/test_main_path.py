@@ -9,7 +9,7 @@ from django.db.models import Sum
 from playwright.sync_api import expect
 
 import howhard
-from analysis.models import StoredModel
+from analysis.predictors.models import StoredModel
 from annotation.models import Study
 from howhard.jobs.models import Job
 from howhard.storage import stored_names

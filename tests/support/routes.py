@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from django.urls import URLResolver, get_resolver
 
-from analysis import exports
-from analysis.dashboards import tables
+from analysis.reports import tables
+from analysis.scores import exports
 from howhard.accounts.first_admin import setup_path
 from howhard.jobs.models import Job
 from tests.support.annotators import ApiAnnotator

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from analysis.management.scores_command import ScoresCommand
-from analysis.score_sets import current_score_set
+from analysis.scores.score_sets import current_score_set
 from annotation.studies import find_study
 from howhard.errors import HowhardError
 from howhard.progress import terminal_progress
@@ -27,7 +27,7 @@ class Command(ScoresCommand):
         add_device(parser)
 
     def handle(self, *args: Any, study: str, out: Path, folds: int, **options: Any) -> None:
-        from analysis.bundling import material_of
+        from analysis.predictors.bundling import material_of
         from predictor.bundling.building import build
 
         if not 2 <= folds <= 20:

@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from analysis.exports import KINDS, export_lines
 from analysis.management.scores_command import ScoresCommand
-from analysis.scored_coco import SCORE_KEY, ScoredCoco
+from analysis.scores.exports import KINDS, export_lines
+from analysis.scores.scored_coco import SCORE_KEY, ScoredCoco
 from annotation.studies import find_study
 from howhard.errors import HowhardError
 from howhard.files.atomic import replacing

@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from analysis.findings.warming import warm_up
-from analysis.score_import import import_scores
+from analysis.reports.warming import warm_up
+from analysis.scores.importing import import_scores
 from howhard.command import StudyCommand
 
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from analysis.dashboards.html_report import html_report
 from analysis.management.scores_command import ScoresCommand
-from analysis.report import build_report
+from analysis.reports.html_report import html_report
+from analysis.reports.json_report import build_report
 from annotation.studies import find_study
 from howhard.filters import figure, percent, span
 

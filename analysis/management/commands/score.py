@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from analysis.findings.warming import warm_up
-from analysis.forms import ALL_SETTINGS, about
-from analysis.score_sets import score_study
+from analysis.reports.warming import warm_up
+from analysis.scores.forms import ALL_SETTINGS, about
+from analysis.scores.score_sets import score_study
 from analysis.stats.scoring import DEFAULT_METHOD, METHODS
 from annotation.studies import find_study
 from howhard.command import StudyCommand

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from analysis.adaptive_collection import extend
+from analysis.scores.adaptive_collection import extend
 from annotation.models import Standing
 from annotation.simulation.crowd import GUESSERS, simulate
 from annotation.studies import find_study

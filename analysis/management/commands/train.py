@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from analysis.management.scores_command import ScoresCommand
-from analysis.training import train_predictor
+from analysis.predictors.training import train_predictor
 from annotation.studies import find_study
 from howhard import storage
 from howhard.files.atomic import replacing

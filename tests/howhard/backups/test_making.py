@@ -6,7 +6,7 @@ import pytest
 from django.core.files.storage import default_storage
 from django.db import connection
 
-from analysis.models import StoredModel
+from analysis.predictors.models import StoredModel
 from annotation.models import Response
 from annotation.simulation.crowd import simulate
 from howhard import storage

@@ -1,0 +1,41 @@
+"""plotly figures, as the JSON that plotly.js draws. static/js/charts.js adds the look that they share."""
+
+from collections.abc import Iterable
+from html import escape
+from typing import Any
+
+Figure = dict[str, Any]
+BLUE, ORANGE, GREY, INK = "#4f5bd5", "#e07b39", "#a3a9b8", "#3a4056"
+_MOST_POINTS = 3000
+
+
+def as_text(labels: Iterable[str]) -> list[str]:
+    """plotly reads tags in labels, and users' text must stay text."""
+    return [escape(label, quote=False) for label in labels]
+
+
+def figure(traces: list[dict], x_title: str, y_title: str, **layout: Any) -> Figure:
+    axes = {
+        "xaxis": {"title": {"text": x_title}, **layout.pop("xaxis", {})},
+        "yaxis": {"title": {"text": y_title}, **layout.pop("yaxis", {})},
+    }
+    return {"data": traces, "layout": axes | layout}
+
+
+def scatter(points: list[list], x_title: str, y_title: str) -> Figure:
+    """Each point is a name, x and y. Of very many, an even sample is drawn."""
+    names, across, up, *_ = zip(*points[:: 1 + len(points) // _MOST_POINTS], strict=True)
+    marker = {"size": 6, "opacity": 0.5 if len(names) > 200 else 0.85}
+    dots = {"x": across, "y": up, "text": as_text(names), "mode": "markers", "marker": marker}
+    return figure([dots], x_title, y_title, height=420)
+
+
+def predicted_against_true(points: list[list]) -> Figure:
+    chart = scatter(points, "True score", "Predicted score")
+    ends = [min(chart["data"][0]["y"]), max(chart["data"][0]["y"])]
+    chart["data"].append({"x": ends, "y": ends, "mode": "lines", "line": dotted(), "hoverinfo": "skip"})
+    return chart
+
+
+def dotted() -> dict[str, Any]:
+    return {"color": GREY, "dash": "dot", "width": 1.5}

@@ -1,1 +1,0 @@
-"""Findings made ready to look at: plotly figures, the panels of the pages, and their data as tables."""

@@ -1,0 +1,42 @@
+"""The features of a study's photos."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from django.conf import settings
+
+from analysis.features.sharing import shared_extraction
+from annotation.models import Study
+from annotation.photos import read_original
+from howhard.errors import HowhardError
+from howhard.progress import Progress, silent
+from predictor.learning import ScoredPhoto
+from predictor.one_pass.learner import describer_and_start
+from predictor.one_pass.vectors import Describer
+from predictor.recipe import DEFAULT_BACKBONE, Recipe
+
+
+@dataclass(frozen=True)
+class StudyFeatures:
+    """A row for each image that has a file, in the order of their names."""
+
+    image_ids: list[int]
+    hashes: list[str]
+    vectors: np.ndarray
+    """The pooled layers, in 16 bits."""
+    describer: Describer
+
+
+@shared_extraction()
+def study_features(
+    study: Study, backbone: str = DEFAULT_BACKBONE, progress: Progress = silent, device: str = "auto"
+) -> StudyFeatures:
+    """From this machine's cache, or else from the bucket, or else extracted now, with the other workers' help."""
+    rows = sorted(study.images.with_file().values_list("name", "content_hash", "pk"))
+    if not rows:
+        raise HowhardError(f"the study {study.slug} has no photos")
+    photos = [ScoredPhoto(name, key, partial(read_original, key), np.nan) for name, key, _ in rows]
+    describer, _ = describer_and_start(Recipe(backbone))
+    vectors = describer.pooled_part(describer.matrix(photos, settings.FEATURE_CACHE_DIR, device, progress))
+    return StudyFeatures([pk for *_, pk in rows], [key for _, key, _ in rows], vectors, describer)

@@ -1,0 +1,89 @@
+import time
+import uuid
+
+from django.core.files.storage import default_storage
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import api_view, parser_classes
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from analysis.jobs_api import JobSerializer
+from analysis.predictors import tasks
+from analysis.predictors.active_model import BUNDLED, active_model, usable_models
+from analysis.predictors.models import StoredModel
+from howhard.api import validated
+from howhard.errors import HowhardError
+from howhard.jobs.models import Job
+from howhard.jobs.queueing import enqueue
+
+MAX_PHOTOS = 50
+MAX_PHOTO_BYTES = 200 << 20
+
+
+class PredictRequest(serializers.Serializer):
+    image = serializers.ListField(
+        child=serializers.FileField(allow_empty_file=True), min_length=1, max_length=MAX_PHOTOS
+    )
+    model = serializers.RegexField(
+        rf"^({BUNDLED}|[0-9]{{1,15}})$",
+        default="",
+        allow_blank=True,
+        error_messages={"invalid": f"Give a stored model's id, or {BUNDLED}."},
+        help_text=f"A stored model's id, or `{BUNDLED}`. Without it, your active model.",
+    )
+    maps = serializers.BooleanField(default=False, help_text="Also give each photo's `regions`, which takes longer.")
+    wait = serializers.FloatField(default=60, min_value=0, max_value=120, help_text="Seconds to wait for the scores.")
+
+
+class Prediction(serializers.Serializer):
+    image = serializers.CharField()
+    score = serializers.FloatField(allow_null=True)
+    percentile = serializers.FloatField(allow_null=True, help_text="0 to 100, among the model's own photos.")
+    low = serializers.FloatField(allow_null=True, help_text="With `high`, a 90% interval of people's score.")
+    high = serializers.FloatField(allow_null=True)
+    regions = serializers.ListField(
+        child=serializers.ListField(child=serializers.FloatField()),
+        allow_null=True,
+        help_text="A grid over the upright photo, row by row: how much each cell raises the score.",
+    )
+    problem = serializers.CharField(allow_null=True)
+
+
+class PredictReply(serializers.Serializer):
+    model = serializers.IntegerField(allow_null=True, help_text="Null for the bundled model.")
+    simulated = serializers.BooleanField(help_text="True where the model learned from simulated annotators.")
+    predictions = Prediction(many=True)
+
+
+@extend_schema(request=PredictRequest, responses={200: PredictReply, 202: JobSerializer}, tags=["researchers"])
+@api_view(["POST"])
+@parser_classes([MultiPartParser])
+def predict(request: Request) -> Response:
+    """Score photos. If the worker takes longer than `wait`, the answer is a 202 with the job to poll for the result."""
+    asked = validated(PredictRequest, request)
+    stored = _model(request, asked["model"])
+    if too_large := [photo.name for photo in asked["image"] if photo.size > MAX_PHOTO_BYTES]:
+        raise HowhardError(f"{too_large[0]}: the file is over the limit of {MAX_PHOTO_BYTES >> 20} MB")
+    uploads = [[photo.name, default_storage.save(f"uploads/{uuid.uuid4()}", photo)] for photo in asked["image"]]
+    job = enqueue(
+        tasks.predict, user_id=request.user.pk, uploads=uploads, model_id=stored and stored.pk, maps=asked["maps"]
+    )
+    deadline = time.monotonic() + asked["wait"]
+    while not job.is_over and time.monotonic() < deadline:
+        time.sleep(0.1)
+        job.refresh_from_db()
+    if job.state == Job.State.DONE:
+        return Response(job.result)
+    if job.state == Job.State.FAILED:
+        return Response({"detail": job.error}, status=503)
+    return Response(JobSerializer(job).data, status=202, headers={"Location": reverse("api-job", args=[job.pk])})
+
+
+def _model(request: Request, name: str) -> StoredModel | None:
+    if not name:
+        return active_model(request.user)
+    return None if name == BUNDLED else get_object_or_404(usable_models(request.user), pk=name)

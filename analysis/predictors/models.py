@@ -1,0 +1,52 @@
+from django.conf import settings
+from django.db import models
+
+from analysis.scores.models import ScoreSet
+from annotation.models import Study
+from predictor.presets import DEFAULT_PRESET, PRESETS
+
+
+class StoredModel(models.Model):
+    """A trained predictor. Its file is in storage before this row names it."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="stored_models")
+    score_set = models.ForeignKey(ScoreSet, on_delete=models.PROTECT, related_name="stored_models")
+    file_name = models.CharField(max_length=200)
+    backbone = models.CharField(max_length=1000)
+    card = models.JSONField()
+    predictions = models.JSONField(help_text="Each photo's name, true score, predicted score and part of the split.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"Model {self.pk} of {self.study.name}{' (simulated annotators)' if self.simulated else ''}"
+
+    @property
+    def simulated(self) -> bool:
+        return self.card["simulated"]
+
+    @property
+    def recipe(self) -> str:
+        """Its label, without the advice in brackets."""
+        name = self.card.get("recipe", DEFAULT_PRESET)
+        return PRESETS[name].label.partition(" (")[0] if name in PRESETS else name
+
+    @property
+    def photos(self) -> int:
+        return sum(self.card.get("photos", {}).values())
+
+    @property
+    def test_predictions(self) -> list[list]:
+        return [row for row in self.predictions if row[3] == "test"]
+
+
+class ActiveModel(models.Model):
+    """The model that scores a researcher's photos unless they name another. With no row, it is the bundled one."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="+")
+    model = models.ForeignKey(StoredModel, on_delete=models.CASCADE, related_name="activations")
+
+    def __str__(self) -> str:
+        return f"{self.user}: {self.model}"

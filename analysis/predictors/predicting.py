@@ -1,0 +1,38 @@
+"""Scoring uploaded photos, in the worker that keeps its models loaded."""
+
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from typing import Any
+
+from analysis.predictors.models import StoredModel
+from howhard import storage
+from howhard.errors import HowhardError
+from howhard.progress import Progress
+from predictor.inference import NamedPhoto, predict_each
+from predictor.model import Model
+
+
+def predict_uploads(
+    uploads: Sequence[Sequence[str]], model_id: int | None, maps: bool, progress: Progress
+) -> dict[str, Any]:
+    """`uploads` pairs each photo's name with its place in storage."""
+    progress("Loading the model", 0, 1)
+    stored = StoredModel.objects.defer("predictions").get(pk=model_id) if model_id else None
+    model = _loaded(stored.file_name if stored else None)
+    photos = [NamedPhoto(name, name, partial(storage.read, place)) for name, place in uploads]
+    predictions = []
+    for prediction in predict_each(photos, model, maps=maps):
+        predictions.append(prediction._asdict())
+        progress("Predicting", len(predictions), len(photos))
+    return {"model": model_id, "simulated": model.card["simulated"], "predictions": predictions}
+
+
+@lru_cache(maxsize=3)
+def _loaded(file_name: str | None) -> Model:
+    """A stored file is named by its content, so a cached model is never stale."""
+    if file_name is None:
+        return Model.load()
+    try:
+        return Model.from_bytes(storage.read(file_name), file_name)
+    except FileNotFoundError as error:
+        raise HowhardError(f"{file_name}: the model's file is missing from storage; train it again") from error

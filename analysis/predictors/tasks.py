@@ -1,0 +1,27 @@
+from typing import Any
+
+from django.core.files.storage import default_storage
+
+from annotation.models import Study
+from howhard.jobs.models import Queue
+from howhard.jobs.registry import job_task
+from howhard.progress import Progress
+
+
+@job_task("train", Queue.MODEL)
+def train(progress: Progress, study_id: int, **options: Any) -> dict[str, Any]:
+    from analysis.predictors.training import train_predictor
+
+    return {"model": train_predictor(Study.objects.get(pk=study_id), progress=progress, **options).pk}
+
+
+@job_task("predict", Queue.PREDICT)
+def predict(progress: Progress, uploads: list[list[str]], model_id: int | None, maps: bool = False) -> dict[str, Any]:
+    """`uploads` pairs each photo's name with its place in storage, from which it is then deleted."""
+    from analysis.predictors.predicting import predict_uploads
+
+    try:
+        return predict_uploads(uploads, model_id, maps, progress)
+    finally:
+        for _, place in uploads:
+            default_storage.delete(place)

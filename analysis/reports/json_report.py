@@ -1,0 +1,61 @@
+"""Every figure of a study's dashboards, as `howhard report --json` and the API give them."""
+
+from typing import Any
+
+from analysis.predictors.beside_people import predictor_beside_people
+from analysis.predictors.models import StoredModel
+from analysis.reports import doubts, labels
+from analysis.reports.methods_text import methods_paragraph
+from analysis.scores import findings
+from analysis.scores.agreement import agreement_of
+from analysis.scores.models import ScoreSet
+from analysis.scores.score_sets import catch_up
+from annotation.models import Study
+from annotation.monitoring import study_progress
+
+
+def build_report(study: Study) -> dict[str, Any]:
+    score_set, stored = catch_up(study), study.stored_models.first()
+    agreement, classes = agreement_of(study), labels.classes(study, score_set)
+    properties = labels.properties(study, score_set)
+    properties["combined"].pop("points", None)
+    return {
+        "study": study.slug,
+        "simulated": study.simulated or bool(score_set and score_set.simulated),
+        "images": study.images.count(),
+        "images_with_file": study.images.with_file().count(),
+        "progress": study_progress(study),
+        "score_set": score_set and _describe(score_set),
+        "scores": score_set and _scores(score_set),
+        "reliability": score_set and score_set.reliability,
+        "agreement": agreement,
+        "properties": properties,
+        "classes": classes,
+        "classifier": labels.people_against_classifier(study, classes),
+        "doubtful_labels": doubts.doubtful_labels_to_publish(study),
+        "predictor": stored and _predictor(study, stored),
+        "methods": methods_paragraph(study, score_set, agreement),
+    }
+
+
+def _describe(score_set: ScoreSet) -> dict[str, Any]:
+    fields = ("id", "method", "simulated", "source", "settings", "removed", "counts")
+    described = {name: getattr(score_set, name) for name in fields}
+    return described | {
+        "name": str(score_set),
+        "out_of_date": score_set.is_out_of_date,
+        "created_at": score_set.created_at.isoformat(),
+    }
+
+
+def _scores(score_set: ScoreSet) -> dict[str, Any]:
+    return findings.distribution(score_set) | {
+        "easiest": findings.extremes(score_set, hardest=False),
+        "hardest": findings.extremes(score_set, hardest=True),
+        "against_planted": findings.against_planted(score_set),
+    }
+
+
+def _predictor(study: Study, stored: StoredModel) -> dict[str, Any]:
+    beside = predictor_beside_people(study, stored)
+    return {"id": stored.pk, "backbone": stored.backbone, **stored.card, "beside_people": beside}

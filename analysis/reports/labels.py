@@ -1,0 +1,73 @@
+"""Findings that join scores to labels: the paper's Tables 2 and 3, and the table behind the gallery."""
+
+from typing import Any
+
+import pandas as pd
+
+from analysis.findings.cache import cached
+from analysis.scores.frames import objects_frame, scores_series
+from analysis.scores.models import ScoreSet
+from analysis.stats.classes import class_scores
+from analysis.stats.properties import PROPERTIES, combined_tau, image_properties, lacking, property_taus
+from annotation.models import Study
+from predictor.metrics import rank_agreement
+
+
+def properties(study: Study, score_set: ScoreSet | None) -> dict[str, dict[str, Any]]:
+    if score_set is None:
+        return {name: {**rank_agreement([], []), "images": 0} for name in (*PROPERTIES, "combined")}
+
+    def compute() -> dict[str, dict[str, Any]]:
+        scores, objects = scores_series(score_set), objects_frame(study)
+        table = _properties_of(study, objects, scores.index)
+        found = property_taus(table, scores) | {"combined": combined_tau(table, scores)}
+        return found | {name: found[name] | {"lacking": reason} for name, reason in lacking(objects).items()}
+
+    return cached(study, "properties", _version(study, score_set), compute)
+
+
+def classes(study: Study, score_set: ScoreSet | None) -> dict[str, dict[str, Any]]:
+    """From easiest to hardest, each with the latest classifier's `ap` where there is one."""
+    if score_set is None:
+        return {}
+    version = _version(study, score_set)
+    found = cached(study, "classes", version, lambda: class_scores(objects_frame(study), scores_series(score_set)))
+    result = study.classifier_results.first()
+    return {name: row | {"ap": result.average_precision.get(name) if result else None} for name, row in found.items()}
+
+
+def people_against_classifier(study: Study, found: dict[str, dict[str, Any]]) -> dict[str, Any] | None:
+    """Tau is between a class's score and 1 - AP, so above 0 the two find the same classes hard."""
+    pairs = [(1 - row["ap"], row["score"]) for row in found.values() if row["ap"] is not None]
+    if not pairs:
+        return None
+
+    def compute() -> dict[str, Any]:
+        return rank_agreement(*zip(*pairs, strict=True)) | {"classes": len(pairs)}
+
+    return cached(study, "classifier", pairs, compute) | {"source": str(study.classifier_results.first())}
+
+
+def image_table(study: Study, score_set: ScoreSet) -> pd.DataFrame:
+    """A row for each scored image: its score and properties, and the classes that are clearly in it."""
+
+    def compute() -> dict[str, list]:
+        columns = ["image", "id", "has_file", "score", "standard_error"]
+        rows = score_set.scores.values_list("image__name", "image", "image__content_hash", "score", "standard_error")
+        table = pd.DataFrame(list(rows), columns=columns).astype({"has_file": bool}).set_index("image").sort_index()
+        objects = objects_frame(study)
+        present = objects[objects["difficult"] != 1].groupby("image")["category"].unique()
+        table["categories"] = [list(present.get(name, ())) for name in table.index]
+        return table.join(_properties_of(study, objects, table.index).round(5)).reset_index().to_dict("list")
+
+    table = pd.DataFrame(cached(study, "images", _version(study, score_set), compute))
+    return table.astype({"standard_error": float})
+
+
+def _properties_of(study: Study, objects: pd.DataFrame, scored: pd.Index) -> pd.DataFrame:
+    labelled = study.images.exclude(labels_hash="").values_list("name", flat=True)
+    return image_properties(objects, scored[scored.isin(set(labelled))])
+
+
+def _version(study: Study, score_set: ScoreSet) -> object:
+    return score_set.pk, study.labels_version

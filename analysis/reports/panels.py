@@ -1,0 +1,47 @@
+"""What each panel of templates/panels/ shows. The pages and the HTML report are built from the same panels."""
+
+from typing import Any
+
+from analysis.charts import predicted_against_true
+from analysis.reports import figures, labels
+from analysis.scores.agreement import agreement_of
+from analysis.scores.models import ScoreSet
+from annotation.models import Study
+from annotation.wording import spoken_name
+
+Panel = dict[str, Any]
+
+
+def agreement(study: Study, score_set: ScoreSet | None) -> Panel:
+    found, reliability = agreement_of(study), score_set and score_set.reliability
+    versions = figures.agreement_versions(found) if found else {}
+    return {
+        "found": found,
+        "versions": list(versions.items()),
+        "chart": found and figures.agreement_taus(versions),
+        "reliability": reliability,
+        "reliability_chart": reliability and figures.reliability_curve(reliability),
+    }
+
+
+def properties(study: Study, score_set: ScoreSet | None) -> Panel:
+    found = labels.properties(study, score_set)
+    trends = {figures.PROPERTY_LABELS[name]: row["trend"] for name, row in found.items() if row.get("trend")}
+    points = found["combined"].get("points")
+    return {
+        "rows": [{"label": figures.PROPERTY_LABELS[name], **row} for name, row in found.items()],
+        "chart": any(row["tau"] is not None for row in found.values()) and figures.property_taus(found),
+        "trends": [figures.trend(rows, label) for label, rows in trends.items()],
+        "combined_chart": points and predicted_against_true(points),
+    }
+
+
+def classes(study: Study, score_set: ScoreSet | None) -> Panel:
+    found = labels.classes(study, score_set)
+    classifier = labels.people_against_classifier(study, found)
+    return {
+        "rows": [{"name": name, "label": spoken_name(name), **row} for name, row in found.items()],
+        "chart": found and figures.class_means(found),
+        "classifier": classifier,
+        "classifier_chart": classifier and figures.classes_against_classifier(found),
+    }

@@ -1,0 +1,30 @@
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+
+from analysis.reports import tables
+from analysis.reports.html_report import html_report
+from analysis.scores import exports
+from annotation.models import Study
+from annotation.studies import study_or_404
+from howhard.pages import download, reporting
+
+
+def export(request: HttpRequest, slug: str, kind: str) -> HttpResponseBase:
+    """The responses, the scores, or the data behind a dashboard."""
+    study = study_or_404(request, slug)
+    with reporting(request):
+        if kind in exports.KINDS:
+            return download(exports.export_lines(study, kind, request.GET.get("identify") == "1"), f"{slug}-{kind}.csv")
+        if kind in tables.NAMES:
+            return download(tables.table_lines(study, kind, request.GET), f"{slug}-{kind}.csv")
+        raise Http404
+    return redirect("scores", slug)
+
+
+def report(request: HttpRequest, slug: str) -> HttpResponse:
+    return report_file(study_or_404(request, slug))
+
+
+def report_file(study: Study) -> HttpResponse:
+    headers = {"Content-Disposition": f'attachment; filename="{study.slug}-report.html"'}
+    return HttpResponse(html_report(study), headers=headers)

@@ -1,0 +1,32 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from analysis.reports import figures
+from analysis.reports.doubts import doubtful_gold
+from analysis.reports.following import people_not_following
+from annotation.collecting.lifecycle import launch_problem
+from annotation.collecting.recruiting import participant_link
+from annotation.monitoring import annotators_of, answers_over_time, study_progress
+from annotation.studies import study_or_404
+from howhard.pages import site_address
+
+
+def overview(request: HttpRequest, slug: str) -> HttpResponse:
+    study = study_or_404(request, slug)
+    progress = study_progress(study)
+    times = answers_over_time(study)
+    link = participant_link(study, site_address(request))
+    context = {
+        "study": study,
+        "progress": progress,
+        "images": study.images.count(),
+        "link": link,
+        "link_is_local": link.split("/")[2].startswith(("127.", "localhost", "[::1]")),
+        "launch_problem": launch_problem(study),
+        "doubtful_gold": doubtful_gold(study),
+        "not_following": people_not_following(study),
+        "over_time": times and figures.answers_over_time(times, progress["answers_wanted"]),
+        "coverage": figures.coverage(progress["questions_by_answers"]),
+        "people": figures.accuracy_against_pace(annotators_of(study), study.accuracy_threshold),
+    }
+    return render(request, "dashboards/overview.html", context)

@@ -1,0 +1,1 @@
+"""Score sets: making, importing, choosing and exporting them."""

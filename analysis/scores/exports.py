@@ -1,0 +1,54 @@
+"""A study's responses and scores as CSV, and as rows for the API."""
+
+from collections.abc import Iterator
+
+from django.db.models import QuerySet, Value
+
+from analysis.scores.frames import responses_as_scored
+from analysis.scores.score_sets import catch_up, current_score_set
+from annotation.models import Study
+from howhard.files.csv_export import csv_lines
+
+KINDS = ("responses", "scores")
+_SAME_NAME = (
+    *("rt_ms", "correct", "left_out", "kind", "true_answer", "position", "sitting", "received_at", "surplus"),
+    *("too_quick", "impossibly_long", "onset_method", "input_device", "frame_rate", "timer_resolution_ms"),
+    *("displayed_width", "displayed_height", "pixel_ratio"),
+)
+RESPONSE_COLUMNS = {
+    "annotator": "enrolment__annotator__pseudonym",
+    "image": "image__name",
+    **{name: name for name in _SAME_NAME},
+    "class": "question__category__name",
+    "standing": "enrolment__standing",
+    "simulated": "enrolment__study__simulated",
+    "at_least_ms": "at_least_ms",
+    "dropped": "dropped",
+}
+SCORE_COLUMNS = {
+    "image": "image__name",
+    **{name: name for name in ("score", "standard_error", "answers", "wrong", "score_set")},
+    "method": "score_set__method",
+    "simulated": "score_set__simulated",
+    "file_name": "image__file_name",
+    "out_of_date": "out_of_date",
+}
+
+
+def export_lines(study: Study, kind: str, identify: bool = False) -> Iterator[str]:
+    header, rows = export_rows(study, kind, identify)
+    return csv_lines(header, rows.iterator())
+
+
+def export_rows(
+    study: Study, kind: str, identify: bool = False, score_again: bool = True
+) -> tuple[list[str], QuerySet]:
+    """People go by pseudonyms; `identify` adds the id that they came with."""
+    if kind == "scores":
+        score_set = (not score_again and study.score_sets.active()) or current_score_set(study)
+        scores = score_set.scores.annotate(out_of_date=Value(score_set.is_out_of_date)).order_by("image__name")
+        return list(SCORE_COLUMNS), scores.values_list(*SCORE_COLUMNS.values())
+    if score_again:
+        catch_up(study)
+    columns = RESPONSE_COLUMNS | ({"platform_id": "enrolment__annotator__platform_id"} if identify else {})
+    return list(columns), responses_as_scored(study).values_list(*columns.values())

@@ -1,0 +1,54 @@
+from dataclasses import asdict, fields
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from analysis.scores.models import ScoreSet
+from analysis.stats.scoring import DEFAULT_METHOD, METHODS, SETTINGS
+from howhard.errors import HowhardError
+from howhard.filters import sentence
+
+ALL_SETTINGS = {field.name: field for method in SETTINGS.values() for field in fields(method)}
+
+
+def about(name: str) -> str:
+    """A setting's meaning, with its default in each method that has it."""
+    defaults = {method: f.default for method, kind in SETTINGS.items() for f in fields(kind) if f.name == name}
+    if len(defaults) == len(SETTINGS) and len(set(defaults.values())) == 1:
+        default = f"{defaults[DEFAULT_METHOD]:g}"
+    else:
+        default = ", ".join(f"{value:g} for the {method} method" for method, value in defaults.items())
+    return f"{ALL_SETTINGS[name].metadata['help']} (default: {default})"
+
+
+class ScoringForm(forms.Form):
+    """A field for each scoring setting, filled in as in the last run. One left empty keeps its default."""
+
+    method = forms.ChoiceField(required=False, choices=[(name, ScoreSet.Method(name).label) for name in METHODS])
+
+    def __init__(self, data: QueryDict | None, last: dict[str, Any]) -> None:
+        # Defaults stay empty, so that a change of method brings its own.
+        defaults = asdict(SETTINGS[last["method"]]())
+        super().__init__(data, initial={name: value for name, value in last.items() if value != defaults.get(name)})
+        for name, setting in ALL_SETTINGS.items():
+            kind = forms.IntegerField if isinstance(setting.default, int) else forms.FloatField
+            text = about(name)
+            self.fields[name] = kind(required=False, min_value=0, help_text=f"{text[0].upper()}{text[1:]}.")
+
+    def clean(self) -> None:
+        """Says now what the worker would say after the wait."""
+        if self.errors:
+            return
+        settings = self.settings()
+        kind = SETTINGS[settings.pop("method")]
+        if foreign := settings.keys() - {field.name for field in fields(kind)}:
+            raise forms.ValidationError(dict.fromkeys(foreign, "This method has no such setting; leave it empty."))
+        try:
+            kind(**settings)
+        except HowhardError as error:
+            self.add_error(None, sentence(str(error)))
+
+    def settings(self) -> dict[str, Any]:
+        given = {name: value for name, value in self.cleaned_data.items() if value not in (None, "")}
+        return given if "method" in given else {**self.initial, **given}

@@ -1,0 +1,64 @@
+"""A study's tables as the DataFrames that `analysis.stats` takes. Images go by their names."""
+
+import pandas as pd
+from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, Value, When
+from django.db.models.functions import Coalesce
+
+from analysis.scores.models import ScoreSet
+from annotation.models import LabelledObject, Response, Standing, Study, TrialKind
+
+_WHO_AND_WHAT = {"annotator": "enrolment__annotator__pseudonym", "image": "image__name"}
+
+
+def responses_of(study: Study) -> QuerySet[Response]:
+    """Every response, with `left_out` saying why it must not count in scores, or empty."""
+    reason = Case(
+        When(kind=TrialKind.PRACTICE, then=Value("practice")),
+        When(question__retired=True, then=Value("retired")),
+        When(enrolment__standing=Standing.TRUSTED, then=Value("")),
+        default=Value("untrusted"),
+    )
+    return Response.objects.filter(enrolment__study=study).annotate(left_out=reason).order_by("pk")
+
+
+def responses_as_scored(study: Study) -> QuerySet[Response]:
+    """Also with `dropped`: why an answer that is not left out is not in the study's measured scores, or empty."""
+    score_set = study.score_sets.last_measured()
+    if score_set is None or score_set.last_response is None:
+        cases = [When(left_out="", then=Value("unknown" if score_set else "unscored"))]
+    else:
+        rule = Subquery(score_set.dropped_answers.filter(response=OuterRef("pk")).values("rule"))
+        cases = [
+            When(Q(left_out="", pk__gt=score_set.last_response), then=Value("unscored")),
+            When(left_out="", then=Coalesce(rule, Value(""))),
+        ]
+    return responses_of(study).annotate(dropped=Case(*cases, default=Value("")))
+
+
+def trusted_responses(study: Study) -> QuerySet[Response]:
+    return responses_of(study).filter(left_out="")  # type: ignore[misc]
+
+
+def times_frame(responses: QuerySet[Response]) -> pd.DataFrame:
+    return _frame(responses, _WHO_AND_WHAT, "rt_ms").astype({"rt_ms": float})
+
+
+def responses_frame(study: Study) -> pd.DataFrame:
+    answer = ("rt_ms", "at_least_ms", "correct", "true_answer", "too_quick", "impossibly_long")
+    return _frame(responses_of(study), _WHO_AND_WHAT, "id", *answer, "position", "sitting", "left_out")
+
+
+def objects_frame(study: Study) -> pd.DataFrame:
+    names = {"image": "image__name", "category": "category__name"}
+    size = {"width": "image__width", "height": "image__height"}
+    numbers = ("xmin", "ymin", "xmax", "ymax", "truncated", "occluded", "difficult")
+    frame = _frame(LabelledObject.objects.filter(image__study=study).order_by("pk"), names | size, *numbers)
+    return frame.astype(dict.fromkeys((*size, *numbers), float))
+
+
+def scores_series(score_set: ScoreSet) -> pd.Series:
+    return pd.Series(dict(score_set.scores.values_list("image__name", "score")), dtype=float).sort_index()
+
+
+def _frame(rows: QuerySet, renamed: dict[str, str], *others: str) -> pd.DataFrame:
+    return pd.DataFrame(list(rows.values_list(*renamed.values(), *others)), columns=[*renamed, *others])

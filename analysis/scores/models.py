@@ -1,0 +1,100 @@
+from django.db import models
+
+from annotation.collecting.revision import revision_of
+from annotation.models import Image, Response, Study
+
+Z_95 = 1.96
+
+
+class ScoreSetQuerySet(models.QuerySet["ScoreSet"]):
+    def active(self) -> "ScoreSet | None":
+        return self.filter(is_active=True).first()
+
+    def measured(self) -> "ScoreSetQuerySet":
+        return self.exclude(method=ScoreSet.Method.IMPORTED)
+
+    def last_measured(self) -> "ScoreSet | None":
+        """The active one, or where that was imported, the newest."""
+        return self.measured().order_by("-is_active", "-pk").first()
+
+
+class ScoreSet(models.Model):
+    """One scoring run or import. Its scores never change, and are on a scale of their own."""
+
+    class Method(models.TextChoices):
+        IMPORTED = "imported", "Imported"
+        PAPER = "paper", "The paper's method"
+        MODEL = "model", "Crossed model"
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="score_sets")
+    method = models.CharField(max_length=10, choices=Method)
+    simulated = models.BooleanField(default=False)
+    is_active = models.BooleanField(default=False)
+    chosen = models.BooleanField(default=False, help_text="The researcher made it the active set by hand.")
+    source = models.CharField(max_length=255, blank=True, help_text="The name of an imported file.")
+    fingerprint = models.CharField(max_length=64, blank=True, help_text="Of imported scores, to know them again.")
+    revision = models.PositiveBigIntegerField(default=0, help_text="The study's, when it was made.")
+    replicates_paper = models.BooleanField(default=False, help_text="Whether the study did, when it was made.")
+    last_response = models.BigIntegerField(null=True, help_text="The newest that it read; null where not known.")
+    settings = models.JSONField(default=dict)
+    removed = models.JSONField(default=list, help_text="What each cleaning rule removed.")
+    counts = models.JSONField(default=dict)
+    reliability = models.JSONField(null=True, help_text="Of the responses that it was made from.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = ScoreSetQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["study"], condition=models.Q(is_active=True), name="one_active_score_set")
+        ]
+
+    def __str__(self) -> str:
+        origin = f"imported from {self.source}" if self.method == self.Method.IMPORTED else f"{self.method} method"
+        return f"score set {self.pk} ({origin}{', simulated annotators' if self.simulated else ''})"
+
+    @property
+    def follows_answers(self) -> bool:
+        return not self.chosen and self.method != self.Method.IMPORTED
+
+    @property
+    def is_out_of_date(self) -> bool:
+        has_other_rules = self.follows_answers and self.replicates_paper != self.study.replicates_paper
+        return has_other_rules or self.revision != revision_of(self.study)
+
+
+class DroppedAnswer(models.Model):
+    """An answer that a scoring run read and did not count."""
+
+    score_set = models.ForeignKey(ScoreSet, on_delete=models.CASCADE, related_name="dropped_answers", db_index=False)
+    # No constraint, since its person may be erased while the run is under way.
+    response = models.ForeignKey(Response, on_delete=models.CASCADE, related_name="+", db_constraint=False)
+    rule = models.CharField(max_length=50)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["score_set", "response"], name="one_rule_a_dropped_answer")]
+
+    def __str__(self) -> str:
+        return f"{self.response}: {self.rule}"
+
+
+class Score(models.Model):
+    score_set = models.ForeignKey(ScoreSet, on_delete=models.CASCADE, related_name="scores", db_index=False)
+    image = models.ForeignKey(Image, on_delete=models.PROTECT, related_name="scores")
+    score = models.FloatField()
+    standard_error = models.FloatField(null=True)
+    answers = models.PositiveIntegerField(null=True)
+    wrong = models.PositiveIntegerField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["score_set", "image"], name="one_score_an_image")]
+
+    def __str__(self) -> str:
+        return f"{self.image}: {self.score:.3f}"
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        if self.standard_error is None:
+            return None
+        return self.score - Z_95 * self.standard_error, self.score + Z_95 * self.standard_error

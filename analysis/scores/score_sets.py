@@ -1,0 +1,127 @@
+"""Making a study's score sets, and the one rule for which of them is active.
+
+A set that was chosen or imported stays active until the researcher chooses, imports or scores again. Any other follows
+the answers: once they have changed, it is replaced by a run with the same settings before anything is made from it.
+"""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+from django.db import transaction
+
+from analysis.scores.frames import responses_frame
+from analysis.scores.models import DroppedAnswer, Score, ScoreSet
+from analysis.stats.reliability import reliability_of
+from analysis.stats.scoring import DEFAULT_METHOD, run_scoring
+from annotation.collecting.absence import settle_absent
+from annotation.collecting.revision import revision_of
+from annotation.models import Study, TrialKind
+from annotation.studies import lock_study
+from howhard.errors import HowhardError
+
+
+def score_study(study: Study, method: str | None = None, **settings: Any) -> ScoreSet:
+    """A run that the researcher asked for. It becomes the active set."""
+    score_set = _measure(study, method or default_method(study), **settings)
+    activate(score_set)
+    return score_set
+
+
+def follow_answers(study: Study) -> ScoreSet:
+    """A run that nobody asked for. It replaces only a set that follows the answers."""
+    before = study.score_sets.active()
+    score_set = _measure(study, **last_settings(study))
+    with transaction.atomic():
+        active = lock_study(study).score_sets.active()
+        if active is None or (active == before and active.follows_answers):
+            activate(score_set)
+    return score_set
+
+
+def current_score_set(study: Study) -> ScoreSet:
+    """The active set, scored again first if it follows answers that have changed."""
+    if not (active := study.score_sets.active()):
+        raise HowhardError(f"the study {study.slug} has no scores yet; score its answers, or import scores")
+    settle_absent()
+    return follow_answers(study) if active.follows_answers and active.is_out_of_date else active
+
+
+def catch_up(study: Study) -> ScoreSet | None:
+    """For what is still of use where nothing can be scored, such as a report. The set then says that it is older."""
+    with suppress(HowhardError):
+        current_score_set(study)
+    return study.score_sets.active()
+
+
+def default_method(study: Study) -> str:
+    return ScoreSet.Method.PAPER.value if study.replicates_paper else DEFAULT_METHOD
+
+
+def last_settings(study: Study) -> dict[str, Any]:
+    """With the method. A study that has begun or ceased to replicate the paper starts again from its defaults."""
+    last = study.score_sets.last_measured()
+    if last and last.replicates_paper == study.replicates_paper:
+        return {"method": last.method, **last.settings}
+    return {"method": default_method(study)}
+
+
+@transaction.atomic
+def activate(score_set: ScoreSet, chosen: bool = False) -> None:
+    lock_study(score_set.study).score_sets.update(is_active=False, chosen=False)
+    score_set.is_active, score_set.chosen = True, chosen
+    score_set.save(update_fields=["is_active", "chosen"])
+
+
+@transaction.atomic
+def save_score_set(score_set: ScoreSet, scores: pd.DataFrame) -> ScoreSet:
+    """`scores` has a column of image names, and columns named as the fields of Score."""
+    image_id = dict(score_set.study.images.values_list("name", "pk"))
+    score_set.counts["images"] = len(scores)
+    score_set.save()
+    rows = (Score(score_set=score_set, image_id=image_id[row.pop("image")], **row) for row in scores.to_dict("records"))
+    Score.objects.bulk_create(rows, batch_size=2000)
+    return score_set
+
+
+def score_sets_to_compare(study: Study, query: Mapping[str, Any]) -> tuple[ScoreSet, ScoreSet] | None:
+    """The two that `query` names as first and second; by default, the newest other one and the active one."""
+    by_id = {str(score_set.pk): score_set for score_set in study.score_sets.all()}
+    second = by_id.get(query.get("second", "")) or study.score_sets.active()
+    first = by_id.get(query.get("first", "")) or next((each for each in by_id.values() if each != second), None)
+    return (first, second) if first and second else None
+
+
+def _measure(study: Study, method: str, **settings: Any) -> ScoreSet:
+    settle_absent()
+    revision = revision_of(study)  # first, so that an answer which comes meanwhile marks the set out of date
+    responses = responses_frame(study)
+    if responses.empty:
+        raise HowhardError(f"the study {study.slug} has no responses to score yet")
+    run = run_scoring(responses, method, **settings)
+    if run.scores.empty:
+        causes = "; ".join(f"{item.description}: {item.responses}" for item in run.removals if item.responses)
+        raise HowhardError(f"none of the {len(responses)} responses is left to score ({causes})")
+    score_set = ScoreSet(
+        study=study,
+        method=method,
+        simulated=study.simulated,
+        replicates_paper=study.replicates_paper,
+        revision=revision,
+        last_response=responses["id"].max(),
+        settings=run.settings,
+        removed=[asdict(removal) for removal in run.removals],
+        counts=run.counts,
+        reliability=reliability_of(run),
+    )
+    dropped = (
+        DroppedAnswer(score_set=score_set, response_id=response, rule=rule)
+        for response, rule in zip(responses["id"], run.dropped, strict=True)
+        if rule not in ("", TrialKind.PRACTICE)
+    )
+    with transaction.atomic():
+        save_score_set(score_set, run.scores)
+        DroppedAnswer.objects.bulk_create(dropped, batch_size=2000)
+    return score_set

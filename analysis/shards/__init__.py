@@ -1,1 +1,0 @@
-"""Feature extraction in shards, which the model workers share through the bucket."""
