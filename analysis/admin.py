@@ -15,10 +15,10 @@ from analysis.predictors.models import StoredModel
 from analysis.scores import tasks as score_tasks
 from analysis.scores.models import ScoreSet
 from annotation.models import Study
-from howhard.admin_bases import ReadOnlyAdmin, SuperuserAdmin
-from howhard.filters import figure, span
 from howhard.jobs.queueing import enqueue, jobs_of
 from howhard.jobs.registry import Task
+from howhard.web.admin import ReadOnlyAdmin, SuperuserAdmin
+from howhard.web.filters import figure, span
 
 
 class StudyActionForm(ActionForm):

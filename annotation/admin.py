@@ -1,7 +1,7 @@
 from django.contrib import admin
 
 from annotation.models import Enrolment, Image, Response
-from howhard.admin_bases import ReadOnlyAdmin
+from howhard.web.admin import ReadOnlyAdmin
 
 # Read-only: a row changed here would bypass the quotas and the gate. The study's own pages make those changes.
 

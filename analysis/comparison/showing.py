@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from analysis.charts import BLUE, GREY, INK, ORANGE, Figure, as_text, figure
-from howhard import filters
 from howhard.files.csv_export import csv_lines
+from howhard.web import filters
 
 Result = dict[str, Any]
 _COLUMNS = ("tau", "tau_low", "tau_high", "mse", "mse_low", "mse_high", "validation_tau")

@@ -14,7 +14,7 @@ from annotation.photos import read_original
 from annotation.studies import study_or_404
 from howhard.files.photos import DamagedPhoto, decode
 from howhard.jobs.queueing import enqueue, jobs_of
-from howhard.pages import download
+from howhard.web.pages import download
 
 
 def comparison(request: HttpRequest, slug: str, pk: int | None = None) -> HttpResponse:

@@ -15,8 +15,8 @@ from analysis.concepts.recording import MAX_BATCH, NewClick, record_clicks, stre
 from analysis.concepts.tasks import nudge
 from annotation.models import Study
 from annotation.studies import study_or_404
-from howhard.api import validated
 from howhard.errors import HowhardError
+from howhard.web.api import validated
 
 _ONE_OR_MANY = PolymorphicProxySerializer(
     "Clicks", [serializers.SentClick, serializers.SentClick(many=True)], resource_type_field_name=None, many=False

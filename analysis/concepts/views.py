@@ -16,7 +16,7 @@ from annotation.studies import study_or_404
 from annotation.wording import spoken_name
 from howhard.jobs.models import Job
 from howhard.jobs.queueing import jobs_of
-from howhard.pages import reporting
+from howhard.web.pages import reporting
 from predictor.concepts import choices
 from predictor.concepts.ranking import ndcg
 

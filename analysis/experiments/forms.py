@@ -4,7 +4,7 @@ from typing import Any
 from django import forms
 
 from howhard.errors import HowhardError
-from howhard.filters import sentence
+from howhard.web.filters import sentence
 from predictor.experiments.settings import EXPERIMENTS
 from predictor.recipe import SUGGESTED_BACKBONES
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from analysis.charts import BLUE, GREY, INK, ORANGE, Figure, figure
-from howhard.filters import percent
+from howhard.web.filters import percent
 
 AXES = {
     "localization": ("Iteration", "CorLoc"),

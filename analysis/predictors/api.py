@@ -15,10 +15,10 @@ from analysis.jobs_api import JobSerializer
 from analysis.predictors import tasks
 from analysis.predictors.active_model import BUNDLED, active_model, usable_models
 from analysis.predictors.models import StoredModel
-from howhard.api import validated
 from howhard.errors import HowhardError
 from howhard.jobs.models import Job
 from howhard.jobs.queueing import enqueue
+from howhard.web.api import validated
 
 MAX_PHOTOS = 50
 MAX_PHOTO_BYTES = 200 << 20

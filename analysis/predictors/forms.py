@@ -5,7 +5,7 @@ from django import forms
 
 from analysis.predictors.choices import DEVICE_CHOICES, RECIPE_CHOICES
 from howhard.errors import HowhardError
-from howhard.filters import sentence
+from howhard.web.filters import sentence
 from predictor.finetuning.settings import Settings
 from predictor.presets import DEFAULT_PRESET
 from predictor.recipe import SUGGESTED_BACKBONES

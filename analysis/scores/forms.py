@@ -7,7 +7,7 @@ from django.http import QueryDict
 from analysis.scores.models import ScoreSet
 from analysis.stats.scoring import DEFAULT_METHOD, METHODS, SETTINGS
 from howhard.errors import HowhardError
-from howhard.filters import sentence
+from howhard.web.filters import sentence
 
 ALL_SETTINGS = {field.name: field for method in SETTINGS.values() for field in fields(method)}
 

@@ -15,8 +15,8 @@ from annotation.collecting.leasing import AHEAD
 from annotation.collecting.recruiting import Completion, platform_arrival, way_back
 from annotation.models import Question, Study
 from annotation.studies import study_or_404
-from howhard.api import validated
 from howhard.errors import HowhardError
+from howhard.web.api import validated
 
 PREVIEW_QUESTIONS = 8
 

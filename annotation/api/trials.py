@@ -15,7 +15,7 @@ from annotation.api.serializers import EnrolReply, EnrolRequest, ExchangeReply, 
 from annotation.collecting import recruiting
 from annotation.collecting.exchange import Message, Reply, exchange
 from annotation.models import Annotator, Enrolment
-from howhard.api import validated
+from howhard.web.api import validated
 
 _MESSAGES = ExchangeRequest()  # one for all requests: making its fields takes longer than storing an answer
 _NO_TRIAL = str(UUID(int=0))

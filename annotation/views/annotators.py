@@ -14,7 +14,7 @@ from annotation.models import Annotator, Enrolment
 from annotation.monitoring import annotators_of
 from annotation.studies import study_or_404
 from howhard.errors import HowhardError
-from howhard.pages import download, reporting, site_address
+from howhard.web.pages import download, reporting, site_address
 
 PEOPLE_A_PAGE = 200
 SHOWN_ANSWERS = 100

@@ -18,7 +18,7 @@ from annotation.models import Study
 from annotation.studies import study_or_404
 from howhard.errors import HowhardError
 from howhard.jobs.queueing import enqueue, jobs_of
-from howhard.pages import reporting
+from howhard.web.pages import reporting
 
 _FORM_BYTES = 10_000
 

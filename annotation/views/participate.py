@@ -20,7 +20,7 @@ from annotation.photos import DISPLAY_SIDE, sized_copy
 from annotation.planning import minutes_a_person
 from annotation.studies import study_or_404
 from howhard.errors import HowhardError
-from howhard.filters import sentence
+from howhard.web.filters import sentence
 
 
 @login_not_required

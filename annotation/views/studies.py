@@ -14,7 +14,7 @@ from annotation.forms import NewStudyForm, OptionsForm, PlanForm
 from annotation.models import Image, Study
 from annotation.planning import Assumptions, make_plan, minutes_a_person
 from annotation.studies import study_or_404
-from howhard.pages import reporting, site_address
+from howhard.web.pages import reporting, site_address
 
 
 def studies(request: HttpRequest) -> HttpResponse:

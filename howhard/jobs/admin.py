@@ -1,7 +1,7 @@
 from django.contrib import admin
 
-from howhard.admin_bases import ReadOnlyAdmin
 from howhard.jobs.models import Job
+from howhard.web.admin import ReadOnlyAdmin
 
 
 @admin.register(Job)

@@ -41,7 +41,7 @@ TEMPLATES = [
             "builtins": [
                 "django.templatetags.static",
                 "django.contrib.humanize.templatetags.humanize",
-                "howhard.filters",
+                "howhard.web.filters",
             ],
         },
     }

@@ -56,7 +56,7 @@ RATE_LIMIT_FACTOR = _amount("HOWHARD_RATE_LIMITS", 1)
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "howhard.middleware.page_policies",
+    "howhard.web.middleware.page_policies",
     "howhard.serving.unavailable.during_outages",
     "annotation.api.usual_message.answer_usual_messages",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -86,7 +86,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "howhard.api.handle_exception",
+    "EXCEPTION_HANDLER": "howhard.web.api.handle_exception",
     "UNICODE_JSON": False,  # an error may quote half of a surrogate pair, which UTF-8 cannot hold
 }
 SPECTACULAR_SETTINGS = {

@@ -14,9 +14,9 @@ from analysis.scores.models import ScoreSet
 from analysis.scores.score_sets import save_score_set
 from annotation.models import LabelledObject
 from howhard.errors import HowhardError
-from howhard.filters import figure
 from howhard.jobs.models import Job
 from howhard.jobs.running import run_job
+from howhard.web.filters import figure
 from predictor import presets
 from predictor.learning import Fit
 from tests.support.studies import command

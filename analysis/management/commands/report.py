@@ -8,7 +8,7 @@ from analysis.management.scores_command import ScoresCommand
 from analysis.reports.html_report import html_report
 from analysis.reports.json_report import build_report
 from annotation.studies import find_study
-from howhard.filters import figure, percent, span
+from howhard.web.filters import figure, percent, span
 
 
 class Command(ScoresCommand):

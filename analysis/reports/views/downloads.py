@@ -6,7 +6,7 @@ from analysis.reports.html_report import html_report
 from analysis.scores import exports
 from annotation.models import Study
 from annotation.studies import study_or_404
-from howhard.pages import download, reporting
+from howhard.web.pages import download, reporting
 
 
 def export(request: HttpRequest, slug: str, kind: str) -> HttpResponseBase:

@@ -16,7 +16,7 @@ from analysis.reports.forms import BackboneForm, PrecisionFileForm
 from annotation.studies import study_or_404
 from howhard.errors import HowhardError
 from howhard.jobs.queueing import enqueue, jobs_of
-from howhard.pages import reporting
+from howhard.web.pages import reporting
 
 LABELS_A_PAGE = 48
 _PANELS = {"agreement": panels.agreement, "properties": panels.properties}

@@ -8,7 +8,7 @@ from annotation.collecting.lifecycle import launch_problem
 from annotation.collecting.recruiting import participant_link
 from annotation.monitoring import annotators_of, answers_over_time, study_progress
 from annotation.studies import study_or_404
-from howhard.pages import site_address
+from howhard.web.pages import site_address
 
 
 def overview(request: HttpRequest, slug: str) -> HttpResponse:

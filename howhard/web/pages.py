@@ -10,7 +10,7 @@ from django.http import HttpRequest, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from howhard.errors import HowhardError
-from howhard.filters import sentence
+from howhard.web.filters import sentence
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from rest_framework.serializers import Serializer
 from rest_framework.views import exception_handler
 
 from howhard.errors import HowhardError
-from howhard.filters import sentence
+from howhard.web.filters import sentence
 
 
 def validated(serializer_class: type[Serializer], request: Request) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""What the pages, the APIs and the admin site share."""
