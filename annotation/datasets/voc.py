@@ -4,7 +4,10 @@ import math
 import re
 import unicodedata
 from collections import defaultdict
-from xml.etree.ElementTree import Element
+from contextlib import suppress
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml import DefusedXmlException, ElementTree
 
 from annotation.datasets.layout import LABEL_FOLDERS, folder_of, image_set_named, name_of, split_at, without_suffix
 from annotation.datasets.records import Dataset, Loss, ObjectRecord, box_between, class_name, stated_size
@@ -12,10 +15,11 @@ from annotation.datasets.set_lists import listed_image_sets
 from annotation.datasets.sidecars import Sidecars
 from annotation.datasets.tree import Tree
 from howhard.errors import HowhardError
-from howhard.files.text import UnreadableFile, beginning
-from howhard.files.xml_tree import read_xml
+from howhard.files.text import UnreadableFile, as_text, beginning, open_bytes
 from howhard.progress import Progress
 
+MAX_BYTES = 20 << 20
+_DECLARED_CODE_PAGE = re.compile(rb"\s*<\?xml[^>]*encoding=.(?!utf)([\w.-]+)", re.IGNORECASE)
 _FLAG_WORDS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 _SIDES = ("xmin", "ymin", "xmax", "ymax")
 
@@ -29,7 +33,7 @@ def read_voc(tree: Tree, progress: Progress) -> Dataset | None:
     image_set = listed_image_sets(tree, [file for file in tree.files(".txt") if "imagesets/main/" in file.lower()])
     for file, found, expected_at in sidecars.each(progress):
         try:
-            root = read_xml(tree.where(file))
+            root = _parse(tree.where(file))
             if root.tag != "annotation":
                 raise HowhardError(f"it begins with <{root.tag}>, not with <annotation>")
             objects = [_object(node, number) for number, node in enumerate(root.findall("object"), 1)]
@@ -67,6 +71,25 @@ def _label_files(tree: Tree) -> list[str]:
     if len(whole := sorted(root for root in roots if not image_set_named(name_of(root)))) > 1:
         raise HowhardError(f"{tree.root}: holds several data sets ({', '.join(map(tree.where, whole[:5]))}); name one")
     return files
+
+
+def _parse(path: str) -> Element:
+    try:
+        return ElementTree.fromstring(_decode(path).lstrip())
+    except DefusedXmlException as error:
+        raise UnreadableFile(path, "it declares XML entities, which are not read") from error
+    except (ParseError, UnicodeError) as error:
+        raise UnreadableFile(path, f"the XML is damaged ({error})") from error
+
+
+def _decode(path: str) -> str:
+    """Labelling tools often declare UTF-8, or nothing, and write a code page. The parser also knows no GBK."""
+    with open_bytes(path, MAX_BYTES) as stream:
+        if declared := _DECLARED_CODE_PAGE.match(data := stream.read()):
+            with suppress(LookupError, UnicodeError):
+                return data.decode(declared[1].decode())
+        with as_text(path, stream) as text:
+            return text.read()
 
 
 def _object(node: Element, number: int) -> ObjectRecord:

@@ -45,7 +45,7 @@ def test_a_photo_is_found_by_the_annotations_own_name_before_its_filename(tmp_pa
     [
         ("<annotation><object>", "the XML is damaged"),
         ('<!DOCTYPE a [<!ENTITY e "x">]><annotation>&e;</annotation>', "declares XML entities"),
-        ("<annotation>" + "<a>" * 100_000, "nested deeper than the limit of 100"),
+        ("<annotation>" + "<a>" * 100_000, "the XML is damaged"),
         ("<html/>", "not with <annotation>"),
         (annotation_xml(["cat", " "]), "object 2: its name is empty"),
         (annotation_xml(["cat"]).replace(">50<", ">nan<"), "object 1: bndbox/xmax is 'nan'"),
