@@ -15,7 +15,7 @@ def is_disk_full(error: BaseException | None) -> bool:
     return (
         getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
         or getattr(error, "sqlite_errorname", None) == "SQLITE_FULL"
-        or getattr(error, "pgcode", None) == "53100"
+        or getattr(getattr(error, "diag", None), "sqlstate", None) == "53100"  # in psycopg 2 and 3
         or is_disk_full(error.__cause__)
     )
 
