@@ -41,8 +41,20 @@ def main() -> None:
         print(USAGE, end="")
     elif arguments in (["--version"], ["version"]):
         print(__version__)
+    elif arguments[0] == "predict":
+        _predict(arguments)
     else:
         _run(arguments)
+
+
+def _predict(arguments: list[str]) -> None:
+    """With empty settings: howhard's own would make a data folder, and predicting needs none."""
+    from django.conf import settings
+    from django.core.management import load_command_class
+
+    settings.configure()
+    with as_a_command():
+        load_command_class("analysis", "predict").run_from_argv(["howhard", *arguments])
 
 
 def _run(arguments: list[str]) -> None:
@@ -50,7 +62,9 @@ def _run(arguments: list[str]) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "howhard.settings"
     from django.core.management import execute_from_command_line
 
-    with as_a_command():
+    from howhard.storage import naming_bucket_failures
+
+    with as_a_command(), naming_bucket_failures():
         if arguments[0] in DJANGOS_DATABASE_COMMANDS:
             _prepare_database()
         execute_from_command_line(["howhard", *arguments])

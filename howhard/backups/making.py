@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 from django.core.files import File
-from django.core.files.storage import default_storage
 from django.db import connection, transaction
 from django.utils import timezone
 
@@ -102,6 +101,6 @@ def _add_files(writer: Writer, names: set[str], progress: Progress) -> None:
 
 def _open_if_there(name: str) -> File | None:
     try:
-        return default_storage.open(name)
+        return storage.fetch(name)
     except FileNotFoundError:  # such as an upload whose job has just ended
         return None

@@ -10,6 +10,7 @@ import boto3
 import pytest
 from django.db import connection
 
+from howhard.settings.storage import bucket_storage
 from tests.support.needs import service
 from tests.support.server import wait_until
 
@@ -32,15 +33,18 @@ def endpoint():
     return url
 
 
+def use_bucket(settings, url, endpoint):
+    settings.BUCKET_URL = url
+    settings.STORAGES = settings.STORAGES | {"default": bucket_storage(url, endpoint, None)}
+
+
 @pytest.fixture
 def bucket(endpoint, settings, monkeypatch, tmp_path):
     """Gives this process an empty folder in the bucket. Returns the variables that give another the same."""
     folder = uuid.uuid4().hex
     for name, value in KEYS.items():
         monkeypatch.setenv(name, value)
-    options = {"bucket_name": BUCKET, "location": folder, "endpoint_url": endpoint}
-    settings.STORAGES = settings.STORAGES | {"default": {"BACKEND": "howhard.bucket.BucketStorage", "OPTIONS": options}}
-    settings.BUCKET_URL = f"s3://{BUCKET}/{folder}"
+    use_bucket(settings, f"s3://{BUCKET}/{folder}", endpoint)
     settings.FEATURE_CACHE_DIR = tmp_path / "features"
     shared = {"HOWHARD_STORAGE_URL": settings.BUCKET_URL, "HOWHARD_SECRET_KEY": settings.SECRET_KEY}
     return {"AWS_ENDPOINT_URL": endpoint, **KEYS, **shared}

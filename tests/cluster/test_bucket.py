@@ -1,19 +1,21 @@
 import hashlib
+import io
 import random
 import socket
+import subprocess
+import sys
 import zipfile
 
 import pytest
-from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from annotation.models import Study
 from howhard import storage
 from howhard.backups.making import back_up
-from howhard.bucket import BucketStorage
 from howhard.errors import HowhardError
-from tests.cluster.conftest import BUCKET
+from tests.cluster.conftest import BUCKET, use_bucket
 from tests.support.backups import RELEASES, members, rows_in
+from tests.support.server import own_environment
 from tests.support.studies import command, make_study
 
 
@@ -30,14 +32,47 @@ def test_files_behave_as_in_a_folder(bucket):
         storage.read("large")
 
 
-def test_a_wrong_setting_is_an_error_that_names_the_place(bucket, endpoint):
-    with pytest.raises(OSError, match=f"answered: .*signature.*s3://{BUCKET}/x"):
-        BucketStorage(bucket_name=BUCKET, endpoint_url=endpoint, secret_key="mistyped").save("x", ContentFile(b"1"))
-    with pytest.raises(OSError, match="bucket does not exist: 's3://mistyped/x'"):
-        BucketStorage(bucket_name="mistyped", endpoint_url=endpoint).open("x")
-    with socket.socket() as deaf, pytest.raises(OSError, match="Could not connect"):
+def test_a_fetched_file_outlives_its_deletion_and_a_large_one_is_not_held_in_memory(bucket):
+    storage.store("large", large := bytes(20 << 20))
+    with storage.fetch("large") as stream:
+        default_storage.delete("large")
+        assert stream.file.name is not None, "it has a file on disk"
+        assert stream.read() == large
+
+
+def test_an_upload_that_breaks_off_leaves_nothing(bucket):
+    class Breaking(io.BytesIO):
+        def read(self, size=-1):
+            if self.tell() > 10 << 20:
+                raise OSError("the disk failed")
+            return super().read(size)
+
+    with pytest.raises(OSError, match="the disk failed"):
+        default_storage.save("large", Breaking(bytes(20 << 20)))
+    assert not list(storage.stored_names())
+
+
+def test_a_wrong_setting_is_an_error_that_names_the_place(bucket, endpoint, settings, monkeypatch):
+    use_bucket(settings, "s3://mistyped", endpoint)
+    with pytest.raises(OSError, match="bucket does not exist: 's3://mistyped/'"):
+        list(storage.stored_names())
+    with socket.socket() as deaf, pytest.raises(OSError, match=f"Could not connect.*s3://{BUCKET}/x"):
         deaf.bind(("127.0.0.1", 0))
-        BucketStorage(bucket_name=BUCKET, endpoint_url=f"http://127.0.0.1:{deaf.getsockname()[1]}").exists("x")
+        use_bucket(settings, f"s3://{BUCKET}", f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        storage.read("x")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "mistyped")
+    use_bucket(settings, f"s3://{BUCKET}", endpoint)
+    with pytest.raises(OSError, match=f"answered: Forbidden: 's3://{BUCKET}/x'"):
+        storage.store("x", b"1")
+    with pytest.raises(HowhardError, match="AWS_ENDPOINT_URL must look like"):
+        use_bucket(settings, f"s3://{BUCKET}", "127.0.0.1:8333")
+
+
+def test_a_command_names_a_wrong_key_in_one_line(bucket, tmp_path):
+    variables = own_environment(tmp_path) | bucket | {"AWS_SECRET_ACCESS_KEY": "mistyped"}
+    restore = [sys.executable, "-m", "howhard", "restore", RELEASES[-1] / "backup.zip"]
+    done = subprocess.run(restore, env=variables, capture_output=True, text=True)
+    assert done.stderr == f"howhard: {bucket['HOWHARD_STORAGE_URL']}/: the bucket's server answered: Forbidden\n"
 
 
 def test_prepare_gives_the_link_and_notices_the_wrong_storage(bucket, db):
