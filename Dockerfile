@@ -1,9 +1,15 @@
-# One image for every process. PyPI's torch brings its own CUDA, so the same image serves a machine with a GPU.
+# One image for every process.
 FROM python:3.11-slim-bookworm AS build
 RUN python -m venv /opt/howhard
+# A build cannot see the machine's card. For a GPU, give --build-arg TORCH=pypi: PyPI's torch brings its own CUDA.
+ARG TORCH=cpu
+RUN --mount=type=cache,target=/root/.cache/pip [ "$TORCH" != cpu ] \
+    || /opt/howhard/bin/pip install --no-deps --retries 0 --timeout 5 \
+        --index-url https://download.pytorch.org/whl/cpu torch torchvision \
+    || echo "torch's CPU build cannot be reached, so PyPI's larger build is installed."
 WORKDIR /source
 COPY . .
-RUN --mount=type=cache,target=/root/.cache/pip /opt/howhard/bin/pip install .
+RUN --mount=type=cache,target=/root/.cache/pip /opt/howhard/bin/pip install --prefer-binary '.[full]'
 
 FROM python:3.11-slim-bookworm
 COPY --from=build /opt/howhard /opt/howhard

@@ -1,6 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 COMMA := ,
+INSTALL = $(BIN)/pip install --quiet --prefer-binary $(PIP_FLAGS)
+
+# On Linux, PyPI's torch brings gigabytes of CUDA. Without a card, `make run` first tries torch's own CPU build.
+TORCH ?= $(shell [ "$$(uname)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1 && echo cpu || echo pypi)
+TORCH_CPU_INDEX := https://download.pytorch.org/whl/cpu
 
 .PHONY: run test lint
 
@@ -17,15 +22,18 @@ lint: .venv/installed-lint
 	$(BIN)/lint-imports
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "howhard needs Python 3.11 or newer: try make PYTHON=python3.12")'
+	@$(PYTHON) check_platform.py >/dev/null
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml | $(BIN)/pip
 	@echo "Installing into .venv. The first time takes a few minutes, most of them for torch."
-	$(BIN)/pip install --quiet $(PIP_FLAGS) --editable .
+	@[ $(TORCH) != cpu ] \
+	  || $(INSTALL) --no-deps --retries 0 --timeout 5 --index-url $(TORCH_CPU_INDEX) torch torchvision 2>/dev/null \
+	  || echo "torch's CPU build cannot be reached, so PyPI's larger build is installed."
+	$(INSTALL) --editable "$$($(BIN)/python check_platform.py 2>/dev/null)"
 	@touch $@
 
-# Extras, such as installed-test or installed-test,lint.
+# More extras, such as installed-test or installed-test,lint.
 .venv/installed-%: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet $(PIP_FLAGS) --editable '.[$*]'
+	$(INSTALL) --editable '.[full,$*]'
 	@touch $@ .venv/installed $(addprefix .venv/installed-,$(subst $(COMMA), ,$*))

@@ -26,7 +26,7 @@ x-often: &often { interval: 5s, timeout: 10s, retries: 24 }
 services:
   prepare:
     <<: *howhard
-    build: .
+    build: { context: ., args: { TORCH: "${TORCH:-cpu}" } }
     command: [prepare]
     restart: "no"
     depends_on:
@@ -45,7 +45,7 @@ services:
   quick: { <<: *howhard, command: [worker, quick] }
   predict: { <<: *howhard, command: [worker, predict] }
   long: { <<: *howhard, command: [worker, long] }
-  model: { <<: *howhard, command: [worker, model] } # for a GPU, add `gpus: all`
+  model: { <<: *howhard, command: [worker, model] } # for a GPU, add `gpus: all`, and TORCH=pypi to .env
 
   postgres:
     image: postgres:15

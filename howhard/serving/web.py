@@ -38,8 +38,7 @@ class WebServer(BaseApplication):
 
     def load_config(self) -> None:
         for name, value in self.options.items():
-            if name in self.cfg.settings:  # older releases have no control socket to disable
-                self.cfg.set(name, value)
+            self.cfg.set(name, value)
 
     def load(self) -> Any:
         from django.urls import get_resolver
