@@ -11,6 +11,7 @@ from predictor.recipe import Recipe
 from predictor.weights import weights_folder
 
 ROOT = Path(__file__).resolve().parents[2]
+SHARED = ROOT.parent / "shared"
 
 
 def program(*names):
@@ -24,9 +25,10 @@ def service(variable):
 
 
 def shared(path):
-    found = ROOT.parent / "shared" / path
-    if not found.exists():
-        pytest.skip(f"needs the public data in ../shared/{path}")
+    if not SHARED.is_dir():
+        pytest.skip("needs the public data in ../shared")
+    if not (found := SHARED / path).exists():
+        pytest.fail(f"../shared lacks {path}")
     return found
 
 
@@ -34,7 +36,7 @@ def backbone(name):
     try:
         weights_folder(Recipe(name))
     except HowhardError as error:
-        pytest.skip(str(error))
+        _missing(str(error))
     return name
 
 
