@@ -39,19 +39,20 @@ def following(responses: pd.DataFrame) -> pd.DataFrame:
     times = _Times(responses, person)
     doubt, agreement = np.zeros(len(people)), 0.0
     for _ in range(MAX_ROUNDS):
-        if not (found := times.slopes(1 - doubt)):
+        if not (slopes := times.slopes(1 - doubt)):
             return table
+        slope, error = slopes.slope, slopes.error
         # The first round's agreement is the honest one: later rounds have picked out those who agree.
-        agreement = agreement or found.agreement
+        agreement = agreement or slopes.agreement
         freedom = (count + USUAL_ANSWERS - 1)[:, None]
-        distance = (found.slope[:, None] - STRENGTHS) / np.hypot(found.error, NEAR_ENOUGH)[:, None]
+        distance = (slope[:, None] - STRENGTHS) / np.hypot(error, NEAR_ENOUGH)[:, None]
         log_likelihood = -(freedom + 1) / 2 * np.log1p(distance**2 / freedom)  # Student's t
-        before, doubt = doubt, chance_of_none(log_likelihood, suspects=found.steady)
+        before, doubt = doubt, chance_of_none(log_likelihood, suspects=slopes.steady)
         if np.abs(doubt - before).max() < TOLERANCE:
             break
-    known = np.where(np.isfinite(found.error) & (count > 2), 1, np.nan)
+    known = np.where(np.isfinite(error) & (count > 2), 1, np.nan)
     flagged = (doubt > SURE) & (count >= MIN_ANSWERS) & (agreement >= AGREEMENT_TO_FLAG)
-    return table.assign(follows=found.slope * known, standard_error=found.error * known, doubt=doubt, flagged=flagged)
+    return table.assign(follows=slope * known, standard_error=error * known, doubt=doubt, flagged=flagged)
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class _Times:
     def slopes(self, trust: np.ndarray) -> _Slopes | None:
         """Against the others' verdict, in which each person weighs by `trust`. None where people hardly agree."""
         person, y, count = self.person, self.y, self.count
-        usual = trust @ self.squares / max(trust @ (count - 1), 1) + 1e-9
+        usual = float(trust @ self.squares) / max(float(trust @ (count - 1)), 1) + 1e-9
         # An erratic person weighs less in the verdict, but a steady one weighs no more: they may be the problem.
         weight = (trust / np.maximum(self.squares / count / usual, 1))[person]
         total, support = self._of_others(weight * y), self._of_others(weight).clip(min=0)

@@ -13,8 +13,8 @@ from scipy.special import softmax
 STRENGTHS = np.linspace(0, 3, 41)
 MIN_ANSWERS = 15
 """Nobody is left out on fewer."""
-SURE_OF_SOME = 0.6
-"""Until it is this probable that the share is above 0, nobody is doubted, so that an honest study is left as it is."""
+SURE_OF_ONE, SURE_OF_SOME = 0.75, 0.98
+"""Nobody is doubted until one person's 0, or a share above 0, is this probable. So an honest study is left as it is."""
 _MEANS, _SPREADS = (0.8, 1.0, 1.25, 1.6), (0.15, 0.25, 0.4)
 _SHARES = np.array([0, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.75, 0.95])
 _USUAL_PRIOR = np.array([0.6, 0.15, 0.1, 0.07, 0.04, 0.03, 0.01, 0, 0])
@@ -41,7 +41,8 @@ def chance_of_none(log_likelihood: np.ndarray, suspects: np.ndarray | None = Non
         usual = fit[~suspects].sum(axis=0) + np.log(_USUAL_PRIOR)
     belief = softmax(usual[:, :, None] + (fit[suspects].sum(axis=0) + np.log(_SUSPECTS_PRIOR))[:, None, :])
 
-    def chances(belief: np.ndarray) -> np.ndarray | float:
-        return np.tensordot(given, belief) if belief[:, 1:].sum() > SURE_OF_SOME else 0.0
+    def chances(group: np.ndarray, belief: np.ndarray) -> np.ndarray:
+        found = np.tensordot(given, belief) * group
+        return found * (found.max() > SURE_OF_ONE or belief[:, 1:].sum() > SURE_OF_SOME)
 
-    return np.where(suspects, chances(belief.sum(axis=1)), chances(belief.sum(axis=2)))
+    return chances(suspects, belief.sum(axis=1)) + chances(~suspects, belief.sum(axis=2))

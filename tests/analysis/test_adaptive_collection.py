@@ -1,0 +1,19 @@
+import pytest
+
+from analysis.adaptive_collection import extend
+from annotation.models import Question, Response, Study
+from tests.support.studies import command, make_study
+
+pytestmark = pytest.mark.django_db
+
+
+def test_an_image_that_cleaning_left_no_answers_gets_more_though_the_target_is_met():
+    options = {"adaptive": True, "target_reliability": 0.3, "answer_budget": 8, "answers_per_question": 1}
+    study = make_study(images=50, questions_per_person=25, **options)
+    command("simulate", "study")
+    image = study.questions.filter(quota__gt=0).first().image
+    Response.objects.filter(image=image).update(rt_ms=100)
+    Study.objects.update(adaptive_is_over=False)
+    extend(study)
+    assert set(Question.objects.filter(open_slots__gt=0).values_list("image", flat=True)) == {image.pk}
+    assert not Study.objects.get().adaptive_is_over
