@@ -8,8 +8,8 @@ from howhard.web.admin import ReadOnlyAdmin
 
 @admin.register(Image)
 class ImageAdmin(ReadOnlyAdmin):
-    list_display = ("name", "study", "gold", "width", "height")
-    list_filter = ("study", "gold")
+    list_display = ("name", "study", "width", "height")
+    list_filter = ("study",)
     search_fields = ("name",)
 
 
@@ -22,7 +22,7 @@ class EnrolmentAdmin(ReadOnlyAdmin):
 
 @admin.register(Response)
 class ResponseAdmin(ReadOnlyAdmin):
-    list_display = ("enrolment", "image", "kind", "correct", "rt_ms", "surplus")
+    list_display = ("enrolment", "image", "kind", "answer", "rt_ms", "surplus")
     list_filter = ("enrolment__study", "kind")
     list_select_related = ("enrolment__annotator", "enrolment__study", "image")
     exclude = ("trial",)  # which is named by its token

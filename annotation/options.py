@@ -7,7 +7,7 @@ from django.db import transaction
 from annotation.collecting.gold import pick_gold
 from annotation.collecting.lifecycle import launch_problem
 from annotation.collecting.quota import apply_quotas
-from annotation.collecting.standing import reassess_everyone
+from annotation.collecting.standing import reassess_each
 from annotation.models import Study
 from annotation.studies import lock_study
 from howhard.errors import HowhardError
@@ -30,4 +30,4 @@ def save_options(study: Study, changed: Collection[str]) -> None:
             raise HowhardError(f"the study is open, and {problem}")
         apply_quotas(study)
     if GATE_OPTIONS & set(changed):
-        reassess_everyone(study)
+        reassess_each(study.enrolments.all())

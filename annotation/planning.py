@@ -50,7 +50,7 @@ def make_plan(study: Study, assumed: Assumptions) -> Plan:
     answers_an_image = study.answer_budget if study.adaptive else 2 * study.answers_per_question
     low, high = (spearman_brown(one, answers_an_image) for one in ONE_ANSWER_RELIABILITY)
     questions = study.questions_a_person(assumed.images)
-    gold_images = study.images.filter(gold=True).count() if assumed.images == study.showable_images else 0
+    gold_images = study.gold_images().count() if assumed.images == study.showable_images else 0
     gold_images = gold_images or gold_wanted(study, questions)
     hidden_gold = max(questions - study.qualifying_questions, 0) * HIDDEN_GOLD_AT_MOST
     gold = min(gold_images, study.qualifying_questions + round(hidden_gold), questions)

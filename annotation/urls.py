@@ -11,6 +11,7 @@ of_a_study = [
     path("images/", images.images, name="images"),
     path("gold/", images.edit_gold, name="edit-gold"),
     path("questions/<int:pk>/retire/", images.retire_question, name="retire-question"),
+    path("questions/<int:pk>/confirm/", images.confirm_question, name="confirm-question"),
     path("photos/<int:pk>.jpg", photos.photo, name="photo"),
     path("thumbnails/<int:pk>.jpg", photos.photo, {"thumbnail": True}, name="thumbnail"),
     path("annotators/", annotators.annotators, name="annotators"),

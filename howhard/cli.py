@@ -21,7 +21,7 @@ usage: howhard COMMAND ...        (howhard COMMAND --help says more)
   simulate STUDY                 fill a study with simulated annotators
   score STUDY                    turn response times into scores
   report STUDY [--json|--html]   print the figures of the dashboards
-  export STUDY responses|scores  write CSV, or scores into a copy of a COCO file
+  export STUDY KIND              write responses, scores or questions as CSV, or scores into a COCO file
   train STUDY [--out FILE]       fit, test and store a predictor
   compare STUDY [--json]         test the baselines and the predictors on one split
   predict PATH...                score any photos

@@ -6,7 +6,7 @@ from django.db.models import Count
 
 from analysis.scores.models import ScoreSet
 from annotation.collecting.standing import gate_of
-from annotation.models import Annotator, Response, Standing, Study, TrialKind
+from annotation.models import Annotator, Response, Source, Standing, Study, TrialKind
 from howhard import __version__
 
 PAPER = "Ionescu et al. (CVPR 2016)"
@@ -77,11 +77,22 @@ def _collection(study: Study) -> list[str]:
             f"An image had a question whose true answer was Yes and one whose true answer was No{_but(study)}, "
             f"each set to get {quota}.",
             f"After {study.practice_questions} practice trials, annotators met {study.qualifying_questions} gold "
-            f"questions, and the rest of the {study.images.filter(gold=True).count()} gold images were hidden among "
+            f"questions, and the rest of the {study.gold_images().count()} gold images were hidden among "
             "the other trials.",
             f"Annotators were trusted if {_gate(study)}: "
             f"{standings.get(Standing.TRUSTED, 0):,} of {sum(standings.values()):,} were.",
         ]
+    sources = dict(
+        study.questions.filter(retired=False, responses__isnull=False)
+        .values_list("source")
+        .annotate(Count("pk", distinct=True))
+    )
+    if unlabelled := sum(sources.values()) - sources.get(Source.GIVEN, 0):
+        sentences.append(
+            f"The labels did not say what was absent for {unlabelled:,} No questions. A majority of trusted annotators "
+            f"decided {sources.get(Source.CROWD, 0):,} of those and the researchers "
+            f"{sources.get(Source.CONFIRMED, 0):,}; no answer to the others counted as wrong."
+        )
     if by_hand := study.enrolments.exclude(standing_by_hand="").count():
         sentences.append(f"The researchers set the standing of {by_hand:,} by hand.")
     if erased := study.erasures.count():
@@ -98,7 +109,9 @@ def _gate(study: Study) -> str:
 def _but(study: Study) -> str:
     """An image may lack a class to ask about, or have had a question retired."""
     questions = study.questions.filter(retired=False).exclude(image__content_hash="")
-    one_sided = questions.values("image").annotate(kinds=Count("true_answer", distinct=True)).filter(kinds=1).count()
+    one_sided = (
+        questions.values("image").annotate(kinds=Count("expected_answer", distinct=True)).filter(kinds=1).count()
+    )
     return f" (but {one_sided:,} had only one of the two)" if one_sided else ""
 
 

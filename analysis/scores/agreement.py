@@ -22,7 +22,7 @@ def shared_image_names(study: Study) -> list[str]:
 
 
 def shared_version(study: Study) -> object:
-    return revision_of(study), sorted(study.images.filter(gold=True).values_list("pk", flat=True))
+    return revision_of(study), sorted(study.gold_images().values_list("pk", flat=True))
 
 
 def _shared(study: Study) -> dict[str, Any]:
@@ -47,4 +47,4 @@ def shared_times(study: Study, imported: bool) -> pd.DataFrame:
 
 
 def _gold(study: Study) -> QuerySet[Image]:
-    return study.images.filter(gold=True).exclude(questions__retired=True)
+    return study.gold_images().exclude(questions__retired=True)

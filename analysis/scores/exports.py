@@ -1,4 +1,4 @@
-"""A study's responses and scores as CSV, and as rows for the API."""
+"""A study's responses, scores and questions as CSV, and as rows for the API."""
 
 from collections.abc import Iterator
 
@@ -6,10 +6,11 @@ from django.db.models import QuerySet, Value
 
 from analysis.scores.frames import responses_as_scored
 from analysis.scores.score_sets import catch_up, current_score_set
+from annotation.collecting.truths import settle_truths
 from annotation.models import Study
 from howhard.files.csv_export import csv_lines
 
-KINDS = ("responses", "scores")
+KINDS = ("responses", "scores", "questions")
 _SAME_NAME = (
     *("rt_ms", "correct", "left_out", "kind", "true_answer", "position", "sitting", "received_at", "surplus"),
     *("too_quick", "impossibly_long", "onset_method", "input_device", "frame_rate", "timer_resolution_ms"),
@@ -19,11 +20,18 @@ RESPONSE_COLUMNS = {
     "annotator": "enrolment__annotator__pseudonym",
     "image": "image__name",
     **{name: name for name in _SAME_NAME},
-    "class": "question__category__name",
+    "class": "asked_about",
     "standing": "enrolment__standing",
     "simulated": "enrolment__study__simulated",
     "at_least_ms": "at_least_ms",
     "dropped": "dropped",
+    "answer": "answer",
+    "source": "question__source",
+}
+QUESTION_COLUMNS = {
+    "image": "image__name",
+    "class": "category__name",
+    **{name: name for name in ("true_answer", "source", "gold", "retired")},
 }
 SCORE_COLUMNS = {
     "image": "image__name",
@@ -44,6 +52,10 @@ def export_rows(
     study: Study, kind: str, identify: bool = False, score_again: bool = True
 ) -> tuple[list[str], QuerySet]:
     """People go by pseudonyms; `identify` adds the id that they came with."""
+    if kind == "questions":
+        settle_truths(study)
+        questions = study.questions.order_by("image__name", "-expected_answer", "pk")
+        return list(QUESTION_COLUMNS), questions.values_list(*QUESTION_COLUMNS.values())
     if kind == "scores":
         score_set = (not score_again and study.score_sets.active()) or current_score_set(study)
         scores = score_set.scores.annotate(out_of_date=Value(score_set.is_out_of_date)).order_by("image__name")

@@ -18,7 +18,7 @@ def responses_of(study: Study) -> QuerySet[Response]:
         When(enrolment__standing=Standing.TRUSTED, then=Value("")),
         default=Value("untrusted"),
     )
-    return Response.objects.filter(enrolment__study=study).annotate(left_out=reason).order_by("pk")
+    return Response.objects.filter(enrolment__study=study).graded().annotate(left_out=reason).order_by("pk")
 
 
 def responses_as_scored(study: Study) -> QuerySet[Response]:

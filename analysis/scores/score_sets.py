@@ -18,6 +18,7 @@ from analysis.stats.reliability import reliability_of
 from analysis.stats.scoring import DEFAULT_METHOD, run_scoring
 from annotation.collecting.absence import settle_absent
 from annotation.collecting.revision import revision_of
+from annotation.collecting.truths import settle_truths
 from annotation.models import Study, TrialKind
 from annotation.studies import lock_study
 from howhard.errors import HowhardError
@@ -46,11 +47,13 @@ def current_score_set(study: Study) -> ScoreSet:
     if not (active := study.score_sets.active()):
         raise HowhardError(f"the study {study.slug} has no scores yet; score its answers, or import scores")
     settle_absent()
+    settle_truths(study)
     return follow_answers(study) if active.follows_answers and active.is_out_of_date else active
 
 
 def catch_up(study: Study) -> ScoreSet | None:
     """For what is still of use where nothing can be scored, such as a report. The set then says that it is older."""
+    settle_truths(study)
     with suppress(HowhardError):
         current_score_set(study)
     return study.score_sets.active()
@@ -96,6 +99,7 @@ def score_sets_to_compare(study: Study, query: Mapping[str, Any]) -> tuple[Score
 
 def _measure(study: Study, method: str, **settings: Any) -> ScoreSet:
     settle_absent()
+    settle_truths(study)
     revision = revision_of(study)  # first, so that an answer which comes meanwhile marks the set out of date
     responses = responses_frame(study)
     if responses.empty:

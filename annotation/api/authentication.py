@@ -4,8 +4,10 @@ from django.contrib.auth.models import AnonymousUser
 from django.http import HttpRequest
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import BaseAuthentication
-from rest_framework.exceptions import NotAuthenticated
+from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated
 from rest_framework.request import Request
+
+from annotation.models import Enrolment
 
 
 def token_of(request: HttpRequest) -> str | None:
@@ -14,15 +16,15 @@ def token_of(request: HttpRequest) -> str | None:
 
 
 class AnnotatorToken(BaseAuthentication):
-    """A header and no cookie, so that a study works where cookies are blocked.
+    """A header and no cookie, so that a study works where cookies are blocked. `request.auth` is the enrolment's id."""
 
-    `request.auth` is the token, not yet checked: the view looks it up as it locks the enrolment.
-    """
-
-    def authenticate(self, request: Request) -> tuple[AnonymousUser, str]:
+    def authenticate(self, request: Request) -> tuple[AnonymousUser, int]:
         if (token := token_of(request)) is None:
             raise NotAuthenticated
-        return AnonymousUser(), token
+        try:
+            return AnonymousUser(), Enrolment.objects.values_list("pk", flat=True).get(token=token)
+        except Enrolment.DoesNotExist:
+            raise AuthenticationFailed("This personal link is not known.") from None
 
     def authenticate_header(self, request: Request) -> str:
         return "Annotator"

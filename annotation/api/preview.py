@@ -34,7 +34,10 @@ def preview(request: Request, slug: str) -> Response:
     done = request.session["preview"] = max([done, *(report.trial.int + 1 for report in reports)])
 
     done = len(questions) if message["stop"] else done
-    feedback = {r.trial: r.answer == questions[r.trial.int].true_answer for r in reports if r.trial.int < practice}
+    graded = {
+        place: question.true_answer for place, question in enumerate(questions[:practice]) if question.is_established
+    }
+    feedback = {r.trial: r.answer == graded[r.trial.int] for r in reports if r.trial.int in graded}
     stage = "practice" if done < practice else "main" if done < len(questions) else "finished"
     start, end = (0, practice) if stage == "practice" else (practice, len(questions))
     trials = [

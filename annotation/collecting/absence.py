@@ -3,8 +3,7 @@
 from django.db import transaction
 from django.utils import timezone
 
-from annotation.collecting.enrolments import lock_enrolment
-from annotation.collecting.standing import reassess
+from annotation.collecting.standing import lock_enrolment, reassess
 from annotation.models import Enrolment
 
 

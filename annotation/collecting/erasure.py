@@ -8,9 +8,8 @@ from collections.abc import Iterable
 
 from django.db import transaction
 
-from annotation.collecting.enrolments import lock_enrolment
 from annotation.collecting.revision import raise_revision
-from annotation.collecting.standing import reassess
+from annotation.collecting.standing import lock_enrolment, reassess
 from annotation.models import Enrolment, Standing, Study, Trial
 from annotation.studies import lock_study
 

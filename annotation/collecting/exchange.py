@@ -6,21 +6,15 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from uuid import UUID
 
+from django.db import transaction
 from django.utils import timezone
 
 from annotation.collecting.absence import settle_absent
-from annotation.collecting.enrolments import lock_by_token, save_enrolment
-from annotation.collecting.leases import Lease
-from annotation.collecting.leasing import AHEAD, Leaser
-from annotation.collecting.quota import keep_place
+from annotation.collecting.leasing import AHEAD, Lease, Leaser
 from annotation.collecting.recording import Report, record
-from annotation.collecting.standing import changes_nothing, reassess, replay
-from annotation.collecting.tally import Tally
-from annotation.models import Enrolment, Study, Trial, TrialKind
-from howhard.statements import Pipeline
+from annotation.collecting.standing import lock_enrolment, reassess
+from annotation.models import Enrolment, Study, Trial
 
-REPLAY_EVERY = 50
-"""Answers. It brings the median time up to date, and the count of gold after a change to the set."""
 UNGUESSABLE = random.SystemRandom()
 
 
@@ -46,33 +40,25 @@ class Reply:
     trials: list[Lease] = field(default_factory=list)
     answered: int = 0
     """In the practice while that lasts, then after it."""
+    is_done: bool = False
+    """Nothing is left for this person."""
 
 
-def exchange(token: str, message: Message, rng: random.Random | None = None, ahead: int = AHEAD) -> Reply:
-    """Raises Enrolment.DoesNotExist for a token that is not known."""
-    rng = rng or UNGUESSABLE
-    with (database := Pipeline()).transaction():
-        reply, is_done = _exchange(database, token, message, rng, ahead)
-    if is_done and settle_absent():  # what they gave back may be work for this person
-        with database.transaction():
-            reply, is_done = _exchange(database, token, message, rng, ahead)
-    if is_done:
-        with database.transaction():
-            reply.enrolment, _ = lock_by_token(database, token)
-            reply.stage = reply.enrolment.outcome = reply.enrolment.outcome or Enrolment.Outcome.FINISHED
-            reply.enrolment.present_until = None
-            reassess(reply.enrolment)
+def exchange(enrolment_id: int, message: Message, rng: random.Random | None = None, ahead: int = AHEAD) -> Reply:
+    reply = _store_and_lease(enrolment_id, message, rng or UNGUESSABLE, ahead)
+    if reply.is_done and settle_absent():  # what they gave back may be work for this person
+        reply = _store_and_lease(enrolment_id, message, rng or UNGUESSABLE, ahead)
+    if reply.is_done:
+        reply.enrolment = _finish(enrolment_id)
+        reply.stage = reply.enrolment.outcome
     return reply
 
 
-def _exchange(database: Pipeline, token: str, message: Message, rng: random.Random, ahead: int) -> tuple[Reply, bool]:
-    """Also says whether nothing is left for this person."""
-    enrolment, leases = lock_by_token(database, token)
-    tally = Tally.load(enrolment.tally) if enrolment.tally else replay(database, enrolment)
-    answered_before, was_away = tally.questions, enrolment.present_until is None
-    touched, feedback = record(database, enrolment, tally, leases, message.reports)
-    if takes_over := message.opening and message.sitting != enrolment.sitting:
-        database.flush()
+@transaction.atomic
+def _store_and_lease(enrolment_id: int, message: Message, rng: random.Random, ahead: int) -> Reply:
+    enrolment = lock_enrolment(enrolment_id)
+    touched, feedback = record(enrolment, message.reports)
+    if message.opening and message.sitting != enrolment.sitting:
         touched |= _take_over(enrolment, message)
     is_current = message.sitting == enrolment.sitting
     if is_current and not enrolment.outcome:
@@ -80,35 +66,24 @@ def _exchange(database: Pipeline, token: str, message: Message, rng: random.Rand
         if message.stop:  # where no length is set, stopping is the usual way to finish
             is_early = enrolment.study.questions_per_person is not None
             enrolment.outcome = Enrolment.Outcome.LEFT_EARLY if is_early else Enrolment.Outcome.FINISHED
+    tally = reassess(enrolment, touched)
 
-    answered = [lease for lease in leases if lease.state == Trial.State.ANSWERED and lease.kind != TrialKind.PRACTICE]
-    is_usual = not takes_over and len(answered) <= 1 and touched <= {lease.question.pk for lease in answered}
-    is_replay_due = tally.questions // REPLAY_EVERY > answered_before // REPLAY_EVERY
-    if is_usual and not (was_away or is_replay_due) and changes_nothing(enrolment, tally):
-        if touched:
-            keep_place(database, answered[0])
-        leases = [lease for lease in leases if lease.state == Trial.State.LEASED]
-    else:
-        database.flush()
-        tally = reassess(enrolment, touched)
-        _, leases = lock_by_token(database, token)
-
-    reply, is_done = Reply(enrolment, enrolment.outcome or "elsewhere", feedback), False
-    if is_current and not enrolment.outcome:
-        is_done = _hand_out(reply, Leaser(database, enrolment, tally, leases, rng), ahead)
-    save_enrolment(database, enrolment, tally)
-    return reply, is_done
+    if enrolment.outcome or not is_current:
+        return Reply(enrolment, enrolment.outcome or "elsewhere", feedback)
+    leaser = Leaser(enrolment, tally, rng)
+    if enrolment.study.state == Study.State.CLOSED:
+        return Reply(enrolment, leaser.stage, feedback, is_done=True)
+    trials = leaser.top_up(ahead)
+    answered = tally.practice if leaser.stage == "practice" else tally.questions
+    return Reply(enrolment, leaser.stage, feedback, trials, answered, not (trials or leaser.others_hold_the_rest()))
 
 
-def _hand_out(reply: Reply, leaser: Leaser, ahead: int) -> bool:
-    """Fills in the reply, and says whether nothing is left for this person."""
-    reply.stage = leaser.stage
-    if leaser.study.state == Study.State.CLOSED:
-        return True
-    leaser.top_up(ahead)
-    reply.trials = leaser.leases
-    reply.answered = leaser.tally.practice if leaser.stage == "practice" else leaser.tally.questions
-    return not reply.trials and not leaser.others_hold_the_rest()
+@transaction.atomic
+def _finish(enrolment_id: int) -> Enrolment:
+    enrolment = lock_enrolment(enrolment_id)
+    enrolment.outcome = enrolment.outcome or Enrolment.Outcome.FINISHED
+    reassess(enrolment)
+    return enrolment
 
 
 def _take_over(enrolment: Enrolment, message: Message) -> set[int]:

@@ -3,7 +3,7 @@
 from django.db.models import Exists, F, OuterRef, Q
 from django.db.models.functions import Right
 
-from annotation.models import Image, LabelledObject, Question, Study, Trial, TrialKind
+from annotation.models import LabelledObject, Question, Study, Trial, TrialKind
 
 GOLD_IMAGES = 56  # as in the paper
 MAX_GOLD_SHARE = 0.25
@@ -17,22 +17,24 @@ def gold_wanted(study: Study, questions_a_person: int) -> int:
 
 
 def pick_gold(study: Study, may_shrink: bool = False) -> None:
-    """Bring the gold set to its size. Once somebody has met the set, it only changes by hand."""
+    """Bring the gold set to its size, around what was chosen by hand. Once met, it changes only by hand."""
+    study.questions.filter(image__in=study.gold_images(), gold=False).update(gold=True)  # a gold image's new questions
     if Trial.objects.filter(enrolment__study=study, kind=TrialKind.GOLD).exists():
         return
     wanted = gold_wanted(study, study.planned_questions)
-    gold = study.images.filter(gold=True)
-    chosen = set(gold.values_list("copy_group", flat=True))
+    by_hand = set(study.questions.filter(gold_by_hand=True).values_list("image__copy_group", flat=True))
+    chosen = set(study.gold_images().values_list("copy_group", flat=True))
     if may_shrink and len(chosen) > wanted:
-        gold.filter(copy_group__in=sorted(chosen)[wanted:]).update(gold=False)
+        too_many = sorted(chosen - by_hand, reverse=True)[: len(chosen) - wanted]
+        study.questions.filter(image__in=study.images.filter(copy_group__in=too_many)).update(gold=False)
     picked = []
     for pk, copy_group in _candidates(study):
         if len(chosen) >= wanted:
             break
-        if copy_group not in chosen:
+        if copy_group not in chosen and copy_group not in by_hand:
             chosen.add(copy_group)
             picked.append(pk)
-    Image.objects.filter(pk__in=picked).update(gold=True)
+    Question.objects.filter(image__in=picked).update(gold=True)
 
 
 def _candidates(study: Study) -> list[tuple[int, str]]:
@@ -49,9 +51,9 @@ def _candidates(study: Study) -> list[tuple[int, str]]:
     )
     images = study.images.with_file().filter(Exists(askable))
     ranked = images.alias(
-        has_no=Exists(askable.filter(true_answer=False)),
-        has_yes=Exists(askable.filter(true_answer=True)),
-        is_clear=Exists(askable.filter(Exists(large_target), true_answer=True)),
+        has_no=Exists(askable.filter(expected_answer=False)),
+        has_yes=Exists(askable.filter(expected_answer=True)),
+        is_clear=Exists(askable.filter(Exists(large_target), expected_answer=True)),
         has_twin=Exists(study.images.filter(copy_group=OuterRef("copy_group")).exclude(pk=OuterRef("pk"))),
     ).order_by("-has_no", "-has_yes", "has_twin", "-is_clear", Right("copy_group", 16), "name")
     return list(ranked.values_list("pk", "copy_group"))

@@ -8,7 +8,7 @@ from scipy.special import bdtrc
 
 from annotation.collecting.quota import apply_quotas
 from annotation.collecting.revision import raise_revision
-from annotation.collecting.standing import reassess_everyone
+from annotation.collecting.standing import reassess_each
 from annotation.models import Image, Question, Response, Standing, Study, TrialKind
 from annotation.studies import lock_study
 from howhard.errors import HowhardError
@@ -22,24 +22,24 @@ def set_gold(image: Image, gold: bool) -> None:
     study = lock_study(image.study)
     if gold and not (image.content_hash and image.questions.filter(retired=False).exists()):
         raise HowhardError(f"{image.name} has no photo or no question, so it cannot be gold")
-    others = study.images.filter(gold=True).exclude(pk=image.pk)
+    others = study.gold_images().exclude(pk=image.pk)
     if gold and (twin := others.filter(copy_group=image.copy_group).first()):
         raise HowhardError(f"{image.name} is the same picture as the gold image {twin.name}")
     if not gold and study.state == Study.State.OPEN and others.count() < study.qualifying_questions:
         raise HowhardError(f"an open study needs {study.qualifying_questions} gold images; add another first")
-    Image.objects.filter(pk=image.pk).update(gold=gold)
+    image.questions.update(gold=gold, gold_by_hand=True)
     apply_quotas(study)
 
 
 def set_retired(question: Question, retired: bool) -> None:
-    """Everyone is judged again, so those who lost their standing to a wrong label get it back."""
+    """Whoever answered it is judged again, so those who lost their standing to a wrong label get it back."""
     with transaction.atomic():
         study = lock_study(question.study)
         changed = Question.objects.filter(pk=question.pk, retired=not retired).update(retired=retired)
         if changed and question.responses.filter(enrolment__standing=Standing.TRUSTED).exists():
             raise_revision(study)
         apply_quotas(study)
-    reassess_everyone(study)
+    reassess_each(study.enrolments.filter(responses__question=question))
 
 
 class GoldRecord(NamedTuple):
@@ -52,14 +52,18 @@ class GoldRecord(NamedTuple):
 
 
 def gold_questions(study: Study) -> list[GoldRecord]:
-    gold = study.questions.filter(image__in=study.images.filter(gold=True))
+    gold = study.questions.filter(gold=True)
     trusted = Response.objects.filter(question__in=gold, enrolment__standing=Standing.TRUSTED).exclude(
         kind=TrialKind.PRACTICE
     )
-    counts = trusted.values_list("question").annotate(answers=Count("pk"), wrong=Count("pk", filter=Q(correct=False)))
+    counts = (
+        trusted.graded()
+        .values_list("question")
+        .annotate(answers=Count("pk"), wrong=Count("pk", filter=Q(correct=False)))
+    )
     counts_of = {question: (answers, wrong) for question, answers, wrong in counts}
     records = []
-    for question in gold.select_related("image", "category").order_by("image__name", "-true_answer"):
+    for question in gold.select_related("image", "category").order_by("image__name", "-expected_answer"):
         answers, wrong = counts_of.get(question.pk, (0, 0))
         records.append(
             GoldRecord(question, answers, wrong, looks_mislabelled(wrong, answers, study.accuracy_threshold))

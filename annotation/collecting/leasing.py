@@ -1,16 +1,14 @@
 """Choosing a person's next questions: practice, then the qualifying gold, then the rest with gold hidden among it."""
 
 import random
-import uuid
 from collections import Counter
+from typing import NamedTuple
+from uuid import UUID
 
-from django.utils import timezone
-
-from annotation.collecting.leases import Lease
-from annotation.collecting.tally import Tally
+from annotation.collecting.sql import rows
+from annotation.collecting.standing import Tally
 from annotation.collecting.unseen import Choice, Unseen
-from annotation.models import Enrolment, Trial, TrialKind
-from howhard.statements import Pipeline, Statement
+from annotation.models import Enrolment, Sighting, Trial, TrialKind
 
 AHEAD = 3
 PRACTICE_CHOICES = 60
@@ -19,32 +17,42 @@ HIDDEN_GOLD_AT_MOST = 1 / 3
 BALANCE_PULL = 0.05
 """How far each Yes too many lowers the chance of the next. Alternating would be balanced too, but easy to guess."""
 
-_SIGHT = Statement("INSERT INTO annotation_sighting (annotator_id, content_hash) VALUES (:annotator, :content_hash)")
-_LEASE = Statement("""
-    INSERT INTO annotation_trial (token, enrolment_id, question_id, kind, state, void_reason, sitting, leased_at)
-    VALUES (:token, :enrolment, :question, :kind, 'leased', '', :sitting, :at)
-""")
+_LEASES = """
+    SELECT t.token, t.kind, q.id, q.expected_answer, (SELECT name FROM annotation_category WHERE id = q.category_id)
+    FROM annotation_trial t JOIN annotation_question q ON q.id = t.question_id
+    WHERE t.enrolment_id = %s AND t.state = 'leased' ORDER BY t.id
+"""
+
+
+class Lease(NamedTuple):
+    """A trial that waits for its answer."""
+
+    token: UUID
+    kind: str
+    question: int
+    expected_answer: bool
+    asked_about: str
 
 
 class Leaser:
     """Works on a locked enrolment, inside its transaction. Void trials are as if they had never been asked."""
 
-    def __init__(
-        self, database: Pipeline, enrolment: Enrolment, tally: Tally, leases: list[Lease], rng: random.Random
-    ) -> None:
-        self.database, self.enrolment, self.study, self.tally = database, enrolment, enrolment.study, tally
-        self.unseen, self.rng = Unseen(database, enrolment), rng
+    def __init__(self, enrolment: Enrolment, tally: Tally, rng: random.Random) -> None:
+        self.enrolment, self.study, self.tally, self.rng = enrolment, enrolment.study, tally, rng
+        self.unseen = Unseen(enrolment)
         self.leases: list[Lease] = []
         # Answered or leased.
         self.practice, self.questions, self.yes_over_no = tally.practice, tally.questions, tally.yes_over_no
-        for lease in leases:
-            self._hold(lease)
+        self.gold_met = sum(answer.gold for answer in tally.judged)
+        for token, *rest in rows(_LEASES, [enrolment.pk]):
+            self._hold(Lease(UUID(str(token)), *rest))
         self.stage = self._stage()
 
-    def top_up(self, ahead: int = AHEAD) -> None:
+    def top_up(self, ahead: int = AHEAD) -> list[Lease]:
         """Leases never run into the next stage: what a person gets there depends on how this one goes."""
         while len(self.leases) < ahead and (choice := self._choose()):
             self._hold(self._lease(*choice))
+        return self.leases
 
     def others_hold_the_rest(self) -> bool:
         """True where the last open questions are only locked for a moment by other people's requests."""
@@ -61,27 +69,25 @@ class Leaser:
             return self._practice(yes) if self.practice < self.study.practice_questions else None
         if not self._has_room() or (self.stage == "qualifying" and self.questions >= self.study.qualifying_questions):
             return None
-        if self.stage == "qualifying" or self.rng.random() < self._gold_chance():
-            return self._gold(yes) or self._main(yes)
-        return self._main(yes) or self._gold(yes)
+        gold = self.unseen.gold()
+        if self.stage == "qualifying" or (gold and self.rng.random() < self._gold_chance(gold)):
+            return self._gold(gold, yes) or self._main(yes)
+        return self._main(yes) or self._gold(gold, yes)
 
     def _has_room(self) -> bool:
         return self.questions < self.study.planned_questions
 
-    def _gold_chance(self) -> float:
+    def _gold_chance(self, gold: list[Choice]) -> float:
         """Spread so that whoever finishes has met all the gold, unless that would leave too little real work."""
-        tally, planned, qualifying = self.tally, self.study.planned_questions, self.study.qualifying_questions
-        if tally.gold_images is None:
-            tally.gold_images, tally.gold_unseen = self.unseen.count_gold()
-        if tally.gold_images - qualifying > HIDDEN_GOLD_AT_MOST * (planned - qualifying):
+        unseen = len({choice.copy_group for choice in gold})
+        planned, qualifying = self.study.planned_questions, self.study.qualifying_questions
+        if self.gold_met + unseen - qualifying > HIDDEN_GOLD_AT_MOST * (planned - qualifying):
             return HIDDEN_GOLD_AT_MOST
-        return max(tally.gold_unseen / (planned - self.questions), HIDDEN_GOLD_AT_LEAST)
+        return max(unseen / (planned - self.questions), HIDDEN_GOLD_AT_LEAST)
 
-    def _gold(self, yes: bool) -> tuple[Choice, TrialKind] | None:
-        if not (choice := self.unseen.any_gold(yes, self.rng) or self.unseen.any_gold(not yes, self.rng)):
-            return None
-        self.tally.gold_unseen -= 1
-        return choice, TrialKind.GOLD
+    def _gold(self, gold: list[Choice], yes: bool) -> tuple[Choice, TrialKind] | None:
+        fitting = [choice for choice in gold if choice.expected_answer == yes] or gold
+        return (self.rng.choice(fitting), TrialKind.GOLD) if fitting else None
 
     def _main(self, yes: bool) -> tuple[Choice, TrialKind] | None:
         """The questions with the fewest answers come first, so a study that stops early is evenly covered."""
@@ -96,27 +102,18 @@ class Leaser:
             few = list(dict.fromkeys([*few, *self.unseen.ordinary("", PRACTICE_CHOICES - len(few))]))
         need = Counter[int]()
         for choice in few:
-            need[choice.question.image_id] += choice.open_slots
+            need[choice.image] += choice.open_slots
         self.rng.shuffle(few)
-        chosen = min(
-            few, key=lambda each: (each.question.true_answer != yes, need[each.question.image_id]), default=None
-        )
+        chosen = min(few, key=lambda each: (each.expected_answer != yes, need[each.image]), default=None)
         return (chosen, TrialKind.PRACTICE) if chosen else None
 
     def _lease(self, choice: Choice, kind: TrialKind) -> Lease:
         enrolment = self.enrolment
-        lease = Lease(uuid.uuid4(), kind.value, Trial.State.LEASED, enrolment.sitting, timezone.now(), choice.question)
-        self.database.later(_SIGHT, annotator=enrolment.annotator_id, content_hash=choice.copy_group)
-        self.database.later(
-            _LEASE,
-            token=lease.token,
-            enrolment=enrolment.pk,
-            question=choice.question.pk,
-            kind=lease.kind,
-            sitting=lease.sitting,
-            at=lease.leased_at,
+        Sighting.objects.create(annotator_id=enrolment.annotator_id, content_hash=choice.copy_group)
+        trial = Trial.objects.create(
+            enrolment=enrolment, question_id=choice.question, kind=kind, sitting=enrolment.sitting
         )
-        return lease
+        return Lease(trial.token, kind, choice.question, bool(choice.expected_answer), choice.asked_about)
 
     def _hold(self, lease: Lease) -> None:
         self.leases.append(lease)
@@ -124,4 +121,5 @@ class Leaser:
             self.practice += 1
         else:
             self.questions += 1
-            self.yes_over_no += 1 if lease.question.true_answer else -1
+            self.gold_met += lease.kind == TrialKind.GOLD
+            self.yes_over_no += 1 if lease.expected_answer else -1

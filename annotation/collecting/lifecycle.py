@@ -23,7 +23,7 @@ def launch_problem(study: Study) -> str | None:
             f"the gate needs at least {needed} different photos ({study.practice_questions} for practice, "
             f"{study.qualifying_questions} to qualify and 1 to measure), and the study has {study.showable_images}"
         )
-    gold = study.images.filter(gold=True, questions__retired=False).distinct().count()
+    gold = study.gold_images().filter(questions__retired=False).distinct().count()
     if gold < study.qualifying_questions:
         return f"{study.qualifying_questions} qualifying questions need as many gold images, and the study has {gold}"
     if study.recruiting == Study.Recruiting.SONA and not study.sona_credit_url:

@@ -1,8 +1,7 @@
 """Keeping each question at exactly its quota.
 
-`Question.open_slots` goes down by one when a question is leased, and stays there when the lease is answered. Every
-other event calls `recount`, which derives the slots and the surplus marks afresh from the trials, so that no sequence
-of events can make them drift.
+`Question.open_slots` goes down by one when a question is leased. Every other event calls `recount`, which derives the
+slots and the surplus marks afresh from the trials, so that no sequence of events can make them drift.
 """
 
 from collections import defaultdict
@@ -11,32 +10,17 @@ from collections.abc import Collection, Iterable
 from django.db import transaction
 from django.db.models import BooleanField, ExpressionWrapper, F, Q
 
-from annotation.collecting.leases import Lease
-from annotation.models import Question, Study, Trial
-from howhard.statements import Pipeline, Statement
+from annotation.collecting.sql import rows
+from annotation.models import Question, Response, Study, Trial
 
 _CHUNK = 500
-_HOLDS_PLACES = "(e.standing = 'trusted' OR e.standing = 'provisional' AND e.present_until IS NOT NULL)"
-_LOCK = Statement("SELECT id FROM annotation_question WHERE id IN :ids ORDER BY id FOR NO KEY UPDATE")
 # One statement, so that a lease which another transaction is turning into an answer is seen exactly once.
-_CLAIMS = Statement(f"""
-    SELECT q.id, q.quota, q.open_slots, t.id, r.id, r.surplus FROM annotation_question q
-    LEFT JOIN annotation_trial t ON t.question_id = q.id AND t.state IN ('leased', 'answered') AND t.kind <> 'practice'
-        AND (SELECT {_HOLDS_PLACES} FROM annotation_enrolment e WHERE e.id = t.enrolment_id)
-    LEFT JOIN annotation_response r ON r.trial_id = t.id
-    WHERE q.id IN :ids
-""")
-_SURPLUS_IF_FULL = Statement(f"""
-    UPDATE annotation_response SET surplus = true WHERE trial_id = :trial AND (
-        SELECT q.open_slots = 0 AND q.quota > 0 AND q.quota < (
-            SELECT count(*) FROM annotation_response r JOIN annotation_enrolment e ON e.id = r.enrolment_id
-            WHERE r.question_id = q.id AND r.trial_id + 0 > 0 AND r.kind <> 'practice' AND NOT r.surplus
-                AND {_HOLDS_PLACES}
-        ) FROM annotation_question q WHERE q.id = :question
-    )
-""")
-_MARK = Statement("UPDATE annotation_response SET surplus = :surplus WHERE id IN :ids")
-_REOPEN = Statement("UPDATE annotation_question SET open_slots = :slots WHERE id IN :ids")
+_CLAIMS = """
+    SELECT t.question_id, t.id, r.id, r.surplus
+    FROM annotation_trial t LEFT JOIN annotation_response r ON r.trial_id = t.id
+    WHERE t.question_id IN ({}) AND t.state IN ('leased', 'answered') AND t.kind <> 'practice'
+        AND (SELECT holds_places FROM annotation_enrolment WHERE id = t.enrolment_id)
+"""
 
 
 def recount(question_ids: Collection[int]) -> None:
@@ -46,28 +30,19 @@ def recount(question_ids: Collection[int]) -> None:
         _recount(ordered[start : start + _CHUNK])
 
 
-def keep_place(database: Pipeline, lease: Lease) -> None:
-    """All that `recount` would do where one lease has become an answer, without waiting for the database's reply.
-
-    The answer has its lease's place, unless the quota was lowered meanwhile and others have filled it.
-    """
-    database.later(_LOCK, ids=[lease.question.pk])
-    database.later(_SURPLUS_IF_FULL, trial=lease.pk, question=lease.question.pk)
-
-
 @transaction.atomic
 def apply_quotas(study: Study) -> None:
     """After a change to the questions, to the gold set or to the number of answers wanted."""
     # A copy of a gold picture could never be filled: everyone sees the picture as gold.
-    unshowable = ["", *study.images.filter(gold=True).values_list("copy_group", flat=True)]
+    unshowable = ["", *study.gold_images().values_list("copy_group", flat=True)]
     wanted = Q(retired=False) & ~Q(image__copy_group__in=unshowable)
     quota = F("extra_answers") + study.answers_per_question
     stale = study.questions.filter((wanted & ~Q(quota=quota)) | (~wanted & Q(quota__gt=0)))
     locked = stale.select_for_update(no_key=True, of=["self"]).order_by("pk")
-    rows = list(locked.values_list("pk", ExpressionWrapper(wanted, BooleanField())))
-    for start in range(0, len(rows), _CHUNK):
+    found = list(locked.values_list("pk", ExpressionWrapper(wanted, BooleanField())))
+    for start in range(0, len(found), _CHUNK):
         # By key alone: where its statistics lag behind an import, PostgreSQL runs a joined update once for each row.
-        chunk = dict(rows[start : start + _CHUNK])
+        chunk = dict(found[start : start + _CHUNK])
         Question.objects.filter(pk__in=[pk for pk in chunk if chunk[pk]]).update(quota=quota, open_slots=quota)
         Question.objects.filter(pk__in=[pk for pk in chunk if not chunk[pk]]).update(quota=0, open_slots=0)
         left_behind = Trial.objects.filter(question__in=chunk, state=Trial.State.LEASED, enrolment__present_until=None)
@@ -96,13 +71,12 @@ def order_more_answers(study: Study, image_ids: Iterable[int]) -> None:
 
 
 def _recount(question_ids: list[int]) -> None:
-    database = Pipeline()
-    database.later(_LOCK, ids=question_ids)
-    questions, claims = set(), defaultdict(list)
-    for question, quota, open_slots, trial, response, surplus in database.rows(_CLAIMS, ids=question_ids):
-        questions.add((question, quota, open_slots))
-        if trial:  # Counted answers keep their places, then leases; a surplus answer moves up when a place comes free.
-            claims[question].append((bool(surplus), response is None, trial, response))
+    locking = Question.objects.filter(pk__in=question_ids).select_for_update(no_key=True).order_by("pk")
+    questions = list(locking.values_list("pk", "quota", "open_slots"))
+    claims = defaultdict(list)
+    for question, trial, response, surplus in rows(_CLAIMS.format(", ".join(["%s"] * len(question_ids))), question_ids):
+        # Counted answers keep their places, then leases; a surplus answer moves up when a place comes free.
+        claims[question].append((bool(surplus), response is None, trial, response))
 
     to_mark = defaultdict(list)
     to_open = defaultdict(list)
@@ -114,7 +88,6 @@ def _recount(question_ids: list[int]) -> None:
         if (slots := max(quota - len(claims[question]), 0)) != open_slots:
             to_open[slots].append(question)
     for is_surplus, responses in to_mark.items():
-        database.later(_MARK, ids=responses, surplus=is_surplus)
+        Response.objects.filter(pk__in=responses).update(surplus=is_surplus)
     for slots, ids in to_open.items():
-        database.later(_REOPEN, ids=ids, slots=slots)
-    database.flush()
+        Question.objects.filter(pk__in=ids).update(open_slots=slots)

@@ -1,71 +1,81 @@
 """Applying the gate to a person, and what follows for their questions."""
 
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from statistics import median
 
 from django.db import transaction
+from django.db.models import QuerySet
 
-from annotation.collecting.enrolments import lock_enrolment as lock_enrolment
-from annotation.collecting.enrolments import save_enrolment
-from annotation.collecting.gate import Gate, Verdict
+from annotation.collecting.gate import Answer, Gate, Verdict
 from annotation.collecting.quota import recount
-from annotation.collecting.tally import Tally
+from annotation.collecting.sql import rows
 from annotation.models import Enrolment, Standing, StandingChange, Study, Trial, TrialKind
+from annotation.models.images import ESTABLISHED
 from howhard.errors import HowhardError
-from howhard.statements import Pipeline, Statement
 
-_ANSWERS = Statement("""
-    SELECT r.position, r.id, r.rt_ms, r.kind, r.true_answer, q.retired, r.correct, r.too_quick OR r.impossibly_long
+_FINAL = (Enrolment.Outcome.FINISHED, Enrolment.Outcome.LEFT_EARLY)
+_GRADED = {None, *ESTABLISHED}  # an imported answer has no question, and so no source
+_ANSWERS = """
+    SELECT r.kind, r.answer, r.stated_correct, coalesce(q.true_answer, r.stated_true_answer), q.source,
+        q.expected_answer, q.retired, r.rt_ms, r.too_quick OR r.impossibly_long
     FROM annotation_response r LEFT JOIN annotation_question q ON q.id = r.question_id
-    WHERE r.enrolment_id = :enrolment
-""")
+    WHERE r.enrolment_id = %s ORDER BY r.position, r.id
+"""
+
+
+@dataclass
+class Tally:
+    """What a person's answers add up to."""
+
+    practice: int = 0
+    questions: int = 0
+    """After practice."""
+    yes_over_no: int = 0
+    flagged: int = 0
+    judged: list[Answer] = field(default_factory=list)
+    """After practice, on questions that are not retired. So are `times`."""
+    times: list[float] = field(default_factory=list)
 
 
 def gate_of(study: Study) -> Gate:
     return Gate(study.accuracy_threshold, study.qualifying_questions, study.gate_rule)
 
 
-def reassess(enrolment: Enrolment, touched: set[int] | None = None) -> Tally:
-    """Judge a locked enrolment, save it, and recount `touched` along with the questions that the verdict affects."""
-    touched, database = set(touched or ()), Pipeline()
-    tally = replay(database, enrolment)
-    verdict = _verdict(enrolment, tally)
+def lock_enrolment(pk: int) -> Enrolment:
+    """Also locks the annotator, who may be in two studies at once and must not be handed one picture by both."""
+    locking = Enrolment.objects.select_for_update(no_key=True, of=["self", "annotator"])
+    return locking.select_related("annotator", "study").get(pk=pk)
 
-    held_places = _holds_places(Enrolment.objects.only("standing", "present_until").get(pk=enrolment.pk))
-    was_trusted = enrolment.standing == Standing.TRUSTED
-    enrolment.standing = enrolment.standing_by_hand or verdict.standing
-    enrolment.revision += was_trusted != (enrolment.standing == Standing.TRUSTED)
-    is_excluded = enrolment.standing == Standing.EXCLUDED
-    if enrolment.outcome not in (Enrolment.Outcome.FINISHED, Enrolment.Outcome.LEFT_EARLY):
-        # These two last only while their cause does, so someone who was stopped by a wrong label can go on.
-        enrolment.outcome = ""
-        if is_excluded and (verdict.stop or enrolment.standing_by_hand):
-            enrolment.outcome = Enrolment.Outcome.SCREENED_OUT if verdict.stop else Enrolment.Outcome.DISMISSED
-    if enrolment.outcome:
-        enrolment.present_until = None
-    save_enrolment(database, enrolment, tally)
-    database.flush()
+
+def reassess(enrolment: Enrolment, touched: Collection[int] = ()) -> Tally:
+    """Judge a locked enrolment, save it, and recount `touched` along with the questions that the verdict affects."""
+    tally, gate, touched = _tally(enrolment), gate_of(enrolment.study), set(touched)
+    counted_before, held_places = _what_counts(enrolment), enrolment.holds_places
+    record = gate.record(tally.judged)
+    has_left = enrolment.present_until is None or enrolment.outcome in _FINAL
+    _apply(enrolment, gate.verdict(record, has_left) if enrolment.gated else Verdict("trusted"))
+    # Kept on the row, so that pages need not count.
+    enrolment.answers, enrolment.graded_answers, enrolment.right_answers = record.answers, record.graded, record.right
+    enrolment.flagged_answers = tally.flagged
+    enrolment.median_seconds = median(tally.times) / 1000 if tally.times else None
+    enrolment.revision += _what_counts(enrolment) != counted_before
+    enrolment.save()
 
     if enrolment.present_until is None:
         touched |= _take_back_leases(enrolment)
-    if held_places != _holds_places(enrolment):
+    if enrolment.holds_places != held_places:
         counted = enrolment.responses.exclude(kind=TrialKind.PRACTICE).filter(question__quota__gt=0)
         # Someone who comes back queues behind those who took their places.
-        counted.update(surplus=not held_places)
+        counted.update(surplus=enrolment.holds_places)
         touched.update(counted.values_list("question", flat=True))
     recount(touched)
     return tally
 
 
-def changes_nothing(enrolment: Enrolment, tally: Tally) -> bool:
-    """True where the person is at work, and `reassess` would leave them as they stand."""
-    if enrolment.outcome or enrolment.present_until is None or enrolment.standing == Standing.EXCLUDED:
-        return False
-    return enrolment.standing == (enrolment.standing_by_hand or _verdict(enrolment, tally).standing)
-
-
-def reassess_everyone(study: Study) -> None:
+def reassess_each(enrolments: QuerySet[Enrolment]) -> None:
     """After a change to the gate or to what counts."""
-    for pk in study.enrolments.order_by("pk").values_list("pk", flat=True):
+    for pk in enrolments.order_by("pk").values_list("pk", flat=True).distinct():
         with transaction.atomic():
             reassess(lock_enrolment(pk))
 
@@ -81,27 +91,41 @@ def overrule(enrolment: Enrolment, standing: str, reason: str, by_id: int | None
     reassess(enrolment)
 
 
-def _holds_places(enrolment: Enrolment) -> bool:
-    """Someone who left before the gate could judge them is not excluded, but their questions go to others."""
-    is_at_work = enrolment.present_until is not None
-    return enrolment.standing == Standing.TRUSTED or (enrolment.standing == Standing.PROVISIONAL and is_at_work)
-
-
-def _verdict(enrolment: Enrolment, tally: Tally) -> Verdict:
-    has_left = enrolment.present_until is None
-    return gate_of(enrolment.study).verdict(tally.judged, has_left) if enrolment.gated else Verdict("trusted")
-
-
-def replay(database: Pipeline, enrolment: Enrolment) -> Tally:
-    tally, gate, times = Tally(), gate_of(enrolment.study), []
-    for *_, rt_ms, kind, true_answer, retired, correct, flagged in sorted(
-        database.rows(_ANSWERS, enrolment=enrolment.pk)
+def _tally(enrolment: Enrolment) -> Tally:
+    tally = Tally()
+    for kind, answer, stated_correct, truth, source, expected, retired, rt_ms, flagged in rows(
+        _ANSWERS, [enrolment.pk]
     ):
-        tally.add(gate, kind, true_answer, retired, correct, flagged)
-        if rt_ms is not None and kind != TrialKind.PRACTICE and not retired:
-            times.append(rt_ms)
-    enrolment.median_seconds = median(times) / 1000 if times else None
+        if kind == "practice":
+            tally.practice += 1
+            continue
+        tally.questions += 1
+        tally.yes_over_no += 1 if expected else -1
+        if not retired:
+            correct = (answer == "yes") == truth if answer else stated_correct
+            tally.judged.append(Answer(correct if source in _GRADED else None, kind == "gold", answer == "yes"))
+            tally.flagged += flagged
+            if rt_ms is not None:
+                tally.times.append(rt_ms)
     return tally
+
+
+def _apply(enrolment: Enrolment, verdict: Verdict) -> None:
+    enrolment.standing = enrolment.standing_by_hand or verdict.standing
+    if enrolment.outcome not in _FINAL:
+        # The other two last only while their cause does, so someone who was stopped by a wrong label can go on.
+        enrolment.outcome = ""
+        if enrolment.standing == Standing.EXCLUDED and (verdict.stop or enrolment.standing_by_hand):
+            enrolment.outcome = Enrolment.Outcome.SCREENED_OUT if verdict.stop else Enrolment.Outcome.DISMISSED
+    if enrolment.outcome:
+        enrolment.present_until = None
+    # Someone who left before the gate could judge them is not excluded, but their questions go to others.
+    is_at_work = enrolment.standing == Standing.PROVISIONAL and enrolment.present_until is not None
+    enrolment.holds_places = enrolment.standing == Standing.TRUSTED or is_at_work
+
+
+def _what_counts(enrolment: Enrolment) -> tuple[int, int] | None:
+    return (enrolment.answers, enrolment.right_answers) if enrolment.standing == Standing.TRUSTED else None
 
 
 def _take_back_leases(enrolment: Enrolment) -> set[int]:

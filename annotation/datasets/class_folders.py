@@ -19,10 +19,6 @@ from howhard.errors import HowhardError
 from howhard.files.photos import content_hash, read_photo
 from howhard.progress import Progress
 
-CAUTION = (
-    "One folder a class does not say what else a photo shows, so a No question may ask about something that is there. "
-    "The Images page flags gold questions that trusted people keep failing."
-)
 _LAYOUT_NAMES = {*PHOTO_FOLDERS, *LABEL_FOLDERS, "masks"}
 _NO_CLASS = {"no_label", "unlabeled", "unlabelled", *_LAYOUT_NAMES}  # the first are CVAT's and Roboflow's
 
@@ -39,7 +35,7 @@ def read_class_folders(tree: Tree, progress: Progress) -> Dataset | None:
     if len({name for name, _ in class_of.values() if name}) < 2:
         return None
 
-    dataset = Dataset("one folder a class", caution=CAUTION)
+    dataset = Dataset("one folder a class", is_exhaustive=False)
     if unusual := sorted(top for top in splits if not image_set_named(top)):
         dataset.warnings.append(f"Read as a split, since another split has the same folders: {', '.join(unusual)}.")
     namer = Namer(dataset, tree, [root])

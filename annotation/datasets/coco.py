@@ -80,8 +80,8 @@ class _CocoFile:
             dataset.warnings.append(
                 f"{self.path}: objects whose bbox is not four numbers are kept with none: {count:,}"
             )
-        if self.counts["partly labelled"]:
-            dataset.caution = "LVIS labels only some classes in each photo, so a No question may be wrong."
+        for entry in self.entries.values():
+            entry.absent = entry.absent and tuple(_name(self.categories.get(key, {})) for key in entry.absent)
         return Listing(self.file, [entry for entry in self.entries.values() if entry.stated], classes)
 
     def _image(self, image: dict[str, Any]) -> None:
@@ -94,7 +94,8 @@ class _CocoFile:
         entry.stated = name
         if sides := _numbers([image.get("width"), image.get("height")]):
             entry.size = stated_size(*sides)
-        self.counts["partly labelled"] += "neg_category_ids" in image
+        if isinstance(absent := image.get("neg_category_ids"), list):  # LVIS; they get their names at the end
+            entry.absent = tuple(map(_id, absent))
 
     def _annotation(self, item: dict[str, Any]) -> None:
         """A crowd is one object of its class, so the class is present."""

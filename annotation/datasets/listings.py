@@ -36,6 +36,7 @@ class Entry:
     size: tuple[int, int] | None = None
     image_set: str = ""
     problem: str = ""
+    absent: tuple[str, ...] | None = None
     packed: bytearray = field(default_factory=bytearray)
 
     def add(self, category: int, box: Box | None, flags: tuple[bool | None, ...]) -> None:
@@ -118,7 +119,7 @@ def _add_listing(
             earlier = labels_of.setdefault(path, labels)
             if earlier is labels:
                 image_set = entry.image_set or image_set_of_list(listing.file) or None
-                namer.add(photo, path, objects, entry.size, image_set, listing.boxes_are_shares)
+                namer.add(photo, path, objects, entry.size, image_set, listing.boxes_are_shares, entry.absent)
             elif earlier[1] != labels[1]:
                 clashes.append(earlier[0])
                 raise HowhardError(f"{earlier[0]} gives it other labels, which are used")

@@ -42,6 +42,7 @@ class Namer:
         size: tuple[int, int] | None = None,
         image_set: str | None = None,
         boxes_are_shares: bool = False,
+        absent: tuple[str, ...] | None = None,
     ) -> None:
         """Where there is no photo, `expected_at` says where it would be. With no `image_set`, its folders tell."""
         file_name = below(self.folder, photo or expected_at)
@@ -59,6 +60,7 @@ class Namer:
             image_set_of(photo or expected_at) if image_set is None else image_set,
             file_name if without_suffix(file_name) != file_name else "",
             boxes_are_shares,
+            absent,
         )
         self.dataset.images.append(record)
 

@@ -46,6 +46,8 @@ class ImageRecord:
     """The path below the image folder, with its extension, where that is known."""
     boxes_are_shares: bool = False
     """Of the upright photo's width and height, as YOLO's are."""
+    absent: tuple[str, ...] | None = None
+    """The only classes that are known to be absent, where the labels list them, as LVIS does."""
 
     @property
     def labels_hash(self) -> str:
@@ -62,7 +64,7 @@ class Spool:
 
     def append(self, record: ImageRecord) -> None:
         objects = [item.values() for item in record.objects]
-        rest = (record.size, record.image_set, record.file_name, record.boxes_are_shares)
+        rest = (record.size, record.image_set, record.file_name, record.boxes_are_shares, record.absent)
         self.file.seek(self.end)
         self.end += self.file.write(pickle.dumps((record.name, str(record.photo or ""), objects, rest)))
         self.count += 1
@@ -97,8 +99,8 @@ class Dataset:
     images: Spool | list[ImageRecord] = field(default_factory=Spool)
     passed_over: list[str] = field(default_factory=list)
     """A line for each file that could not be used: its name and the cause."""
-    caution: str = ""
-    """What the user should know about labels of this format."""
+    is_exhaustive: bool = True
+    """Whether a class that an image's labels do not name is absent from it."""
     warnings: list[str] = field(default_factory=list)
     """What the user should know about these labels."""
     classes: list[str] = field(default_factory=list)

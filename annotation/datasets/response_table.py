@@ -32,6 +32,7 @@ USUAL_HEADERS = {
     "true_answer": ("true_answer", "target_present", "present"),
     "position": ("position", "trial", "trial_index", "trial_number"),
     "sitting": ("sitting", "session"),
+    "class": ("class", "target_class"),
     "trial_type": ("trial_type",),
     "left_out": ("left_out",),
     "simulated": ("simulated",),
@@ -57,6 +58,7 @@ class ResponseRecord:
     true_answer: bool | None
     position: int | None
     sitting: str
+    asked_about: str
 
 
 @dataclass
@@ -229,6 +231,7 @@ def _record(row: Row, unit: str, annotator: str | None, deadline_ms: float | Non
         true_answer=_true_answer(row) if "true_answer" in row.cells else None,
         position=int(position) if position.isdecimal() and len(position) < 9 else None,
         sitting=row.cells.get("sitting", "")[:MAX_SITTING],
+        asked_about=row.cells.get("class", "")[:MAX_NAME],
     )
 
 

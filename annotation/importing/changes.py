@@ -51,11 +51,19 @@ class Comparison:
         self.images = study.images.all() if study else Image.objects.none()
         self.names: set[str] = set()
         spellings = Counter(dataset.classes)
+        says_what_is_absent = False
         for record in dataset.images:
             self.names.add(record.name)
+            # One class a photo and no box is a classifier's label, which names what the photo is of, and no more.
+            says_what_is_absent |= any(
+                item.box or item.category != record.objects[0].category for item in record.objects
+            )
             spellings.update(item.category for item in record.objects)
         self.earlier_classes = set(study.categories.values_list("name", flat=True)) if study else set()
         self.class_of = _one_spelling(spellings, sorted(self.earlier_classes))
+        self.looked_for = frozenset(self.class_of.values() if says_what_is_absent and dataset.is_exhaustive else ())
+        self.known_absent: dict[str, frozenset[str]] = {}
+        """By image: the classes that are known to be absent from it, unless its labels name them."""
         self.namesakes = Counter(map(name_of, self.names)) if self.images.exists() else None
         self.amended: list[Image] = []
         """Those of the last batch that gain a file name or change their image set, and nothing else."""
@@ -87,7 +95,10 @@ class Comparison:
         changes, self.amended, relabelled = [], [], {}
         for arrival in batch:
             record = arrival.record
-            if (image := known.get(record.name)) is None:
+            image = known.get(record.name)
+            if image is None or image.content_hash in ("", arrival.content_hash or image.content_hash):
+                self.known_absent[image.name if image else record.name] = self._known_absent(record)
+            if image is None:
                 changes.append(Change(arrival, arrival.content_hash, arrival.size or record.size))
                 continue
             content_hash = arrival.content_hash or image.content_hash  # a stored photo stays when its source goes
@@ -115,6 +126,11 @@ class Comparison:
             self.moved_to_another_set += values[1] != image.image_set
             image.file_name, image.image_set = values
             self.amended.append(image)
+
+    def _known_absent(self, record: ImageRecord) -> frozenset[str]:
+        if record.absent is None:
+            return self.looked_for
+        return frozenset(self.class_of[name] for name in record.absent if name in self.class_of)
 
     def _classes_of(self, record: ImageRecord) -> set[str]:
         return {self.class_of[item.category] for item in record.objects}

@@ -23,6 +23,8 @@ class Options(NamedTuple):
     clearly_present: Collection[int]
     labelled: Collection[int]
     """Also those whose only objects are marked difficult: they make neither question."""
+    known_absent: Collection[int] = ()
+    """Where there are any, the No question is about one of these."""
 
 
 def draw_classes(images: Sequence[Options], asked: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -36,6 +38,8 @@ def draw_classes(images: Sequence[Options], asked: np.ndarray, rng: np.random.Ge
     def allowed(image: int, answer: int) -> np.ndarray:
         if answer == YES:
             return np.array(sorted(images[image].clearly_present), dtype=int)
+        if images[image].known_absent:
+            return np.array(images[image].known_absent, dtype=int)
         absent = np.ones(counts.shape[1], dtype=bool)
         absent[list(images[image].labelled)] = False
         return np.flatnonzero(absent)

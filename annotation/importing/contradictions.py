@@ -17,14 +17,14 @@ def contradicted(classes_of: Mapping[int, set[str]], covered: set[str]) -> Itera
         .order_by("pk")
     ):
         name = question.category.name
-        if name in covered and (name in classes_of[question.image_id]) != question.true_answer:
+        if name in covered and (name in classes_of[question.image_id]) != question.expected_answer:
             yield question
 
 
 def describe(question: Question) -> str:
     return (
         f"{question.image.name}: the new labels of its photo contradict the answer "
-        f"{'Yes' if question.true_answer else 'No'} about {question.category.name}, so the import retires that "
+        f"{'Yes' if question.expected_answer else 'No'} about {question.category.name}, so the import retires that "
         "question; its answers are kept, and left out of scores"
     )
 
@@ -33,6 +33,6 @@ def retire(questions: Collection[Question], progress: Progress) -> None:
     for done, question in enumerate(questions):
         progress("Retiring contradicted questions", done, len(questions))
         set_retired(question, True)
-        if question.image.gold and not question.image.questions.filter(retired=False).exists():
+        if question.gold and not question.image.questions.filter(retired=False).exists():
             with suppress(HowhardError):  # an open study keeps its least number of gold images
                 set_gold(question.image, False)

@@ -4,20 +4,21 @@ Photos go to storage before the rows that name them, each batch of rows is one t
 So an import that is killed leaves nothing broken, and running it again finishes the job.
 """
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Exists, F, OuterRef
 
 from annotation.collecting.gold import pick_gold
 from annotation.collecting.quota import apply_quotas
+from annotation.collecting.truths import establish
 from annotation.copies import count_showable, find_copies
 from annotation.datasets.records import Dataset
 from annotation.importing.boxes import upright_boxes
 from annotation.importing.bulk import insert_rows
 from annotation.importing.changes import Arrival, Change, Comparison
 from annotation.importing.contradictions import retire
-from annotation.importing.questions import draw_questions, store_questions
+from annotation.importing.questions import draw_questions, now_given, store_questions
 from annotation.importing.summary import ImportSummary, count_study, summarise
-from annotation.models import Category, Image, LabelledObject, Question, Study
+from annotation.models import Category, Image, LabelledObject, Question, Source, Study
 from annotation.studies import lock_study
 from howhard.progress import Progress, silent
 
@@ -37,15 +38,26 @@ def import_images(study: Study, dataset: Dataset, progress: Progress = silent) -
     find_copies(progress)
     progress("Making questions", 0, 1)
     _settle_classes(study, {comparison.class_of[name] for name in dataset.classes})
-    drawn = draw_questions(study)  # before the lock: on SQLite, annotators wait while it is held
+    drawn = draw_questions(
+        study, comparison.known_absent
+    )  # before the lock: on SQLite, annotators wait while it is held
     with transaction.atomic():
         study = lock_study(study)
-        has_new_questions = store_questions(study, drawn) > 0
+        has_new_questions = store_questions(study, drawn, comparison.known_absent) > 0
         count_showable(study)
         if has_new_questions:
             pick_gold(study)
         apply_quotas(study)
+    establish(study, Source.GIVEN, {False: now_given(study, comparison.known_absent)})
+    update_statistics()
     return summarise(comparison, count_study(study), added, updated)
+
+
+def update_statistics() -> None:
+    """PostgreSQL would plan the first people's queries for empty tables, until autovacuum came round."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE {Image._meta.db_table}, {Question._meta.db_table}")
 
 
 @transaction.atomic
@@ -63,7 +75,7 @@ def _store_rows(study: Study, comparison: Comparison, batch: list[Arrival]) -> l
         if change.pk:
             values = dict(zip(_IMAGE_FIELDS, _image_values(change), strict=True))
             appearance = change.arrival.appearance or F("appearance")  # a stored photo stays when its source goes
-            Image.objects.filter(pk=change.pk).update(**values, appearance=appearance, gold=False)
+            Image.objects.filter(pk=change.pk).update(**values, appearance=appearance)
     new = {change.arrival.record.name: change for change in changes if not change.pk}
     rows = ((study.pk, name, change.arrival.appearance, *_image_values(change)) for name, change in new.items())
     insert_rows(Image, ("study", "name", "appearance", *_IMAGE_FIELDS), rows)

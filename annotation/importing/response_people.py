@@ -31,7 +31,10 @@ def recognise(study: Study, by_name: dict[str, list[Given]], sat_again: bool, re
     known |= {each.annotator.external_id: each for each in enrolments.values() if _is_imported(each)}
     stored: dict[int, list[Stored]] = defaultdict(list)
     for key, *values in (
-        Response.objects.filter(enrolment__study=study).order_by("pk").values_list("enrolment", *Stored._fields)
+        Response.objects.filter(enrolment__study=study)
+        .graded()
+        .order_by("pk")
+        .values_list("enrolment", *Stored._fields)
     ):
         stored[key].append(Stored._make(values))
 

@@ -75,7 +75,7 @@ def _for_scores(enrolments: list[Enrolment]) -> Iterator[str]:
         "empty": Q(rt_ms=None, at_least_ms=None),
         "quick": Q(too_quick=True),
         "answered": Q(rt_ms__isnull=False),
-        "yes_no": Q(rt_ms__isnull=False, true_answer__isnull=False),
+        "yes_no": Q(rt_ms__isnull=False, stated_true_answer__isnull=False),
     }
     responses = Response.objects.filter(enrolment__in=[each.pk for each in enrolments])
     counts = responses.aggregate(**{name: Count("pk", filter=kind) for name, kind in kinds.items()})

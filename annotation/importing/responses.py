@@ -16,7 +16,7 @@ from annotation.importing.repeats import Given, Stored
 from annotation.importing.response_people import Person, recognise
 from annotation.importing.response_summary import Changes, summarise
 from annotation.importing.summary import ImportSummary
-from annotation.models import Annotator, Enrolment, Response, Standing, Study, TrialKind
+from annotation.models import Annotator, Enrolment, Response, ResponseImport, Standing, Study, TrialKind
 from annotation.studies import find_or_create_study, lock_study
 from howhard.errors import HowhardError
 
@@ -45,9 +45,12 @@ def import_responses(
     # Those who are new in a file that has grown meet the gate that the rest of it met.
     known = [person.enrolment for person in people if person.enrolment and not person.took_part_here]
     gate_the_new = any(enrolment.gated for enrolment in known) if gate is None else gate
-    for person in people:
-        if not person.took_part_here:
-            _store(person, person.enrolment or _enrol(study, person.name, gate_the_new), gate, changes)
+    brought = [person for person in people if not person.took_part_here]
+    source = None
+    if any(person.rows.new or person.rows.changed for person in brought):
+        source = study.response_imports.create(file_name=records[0].row.path.name)
+    for person in brought:
+        _store(person, person.enrolment or _enrol(study, person.name, gate_the_new), gate, source, changes)
     return summarise(table, people, changes)
 
 
@@ -80,16 +83,20 @@ def _enrol(study: Study, name: str, gated: bool) -> Enrolment:
     return study.enrolments.create(annotator=annotator, outcome=Enrolment.Outcome.FINISHED, gated=gated)
 
 
-def _store(person: Person, enrolment: Enrolment, gate: bool | None, changes: Changes) -> None:
+def _store(
+    person: Person, enrolment: Enrolment, gate: bool | None, source: ResponseImport | None, changes: Changes
+) -> None:
     enrolment, rows = lock_enrolment(enrolment.pk), person.rows
     last = enrolment.responses.aggregate(last=Max("position", default=0))["last"]
     new = (
-        Response(enrolment=enrolment, kind=TrialKind.MAIN, **{"position": position} | _values(given))
+        Response(
+            enrolment=enrolment, kind=TrialKind.MAIN, imported_with=source, **{"position": position} | _values(given)
+        )
         for position, given in enumerate(rows.new, last + 1)
     )
     Response.objects.bulk_create(new, batch_size=2000)
     for given, stored in rows.changed:
-        Response.objects.filter(pk=stored.pk).update(**_values(given))
+        Response.objects.filter(pk=stored.pk).update(imported_with=source, **_values(given, stored.true_answer))
     additions = [(stored.pk, added) for given, stored in rows.same if (added := _additions(given.record, stored))]
     for pk, added in additions:
         Response.objects.filter(pk=pk).update(**added)
@@ -102,23 +109,33 @@ def _store(person: Person, enrolment: Enrolment, gate: bool | None, changes: Cha
     changes.enrolments.append(enrolment)
 
 
-def _values(given: Given) -> dict[str, Any]:
+def _values(given: Given, known_truth: bool | None = None) -> dict[str, Any]:
     """Without what the file does not state, so that a correction keeps what was known."""
     record = given.record
     values = {
         "image_id": given.image,
-        "correct": record.correct,
+        **_answer(record, known_truth if record.true_answer is None else record.true_answer),
         "rt_ms": record.rt_ms,
         "too_quick": record.rt_ms is not None and record.rt_ms < TOO_QUICK_MS,
         "impossibly_long": record.impossibly_long,
     }
     if record.rt_ms or record.at_least_ms:
         values["at_least_ms"] = record.at_least_ms
-    stated = {"position": record.position, "sitting": record.sitting or None, "true_answer": record.true_answer}
+    stated = {"position": record.position, "sitting": record.sitting or None, "asked_about": record.asked_about or None}
     return values | {name: value for name, value in stated.items() if value is not None}
+
+
+def _answer(record: ResponseRecord, true_answer: bool | None) -> dict[str, Any]:
+    """The answer follows from right or wrong where the true one is known. Only otherwise is right or wrong kept."""
+    if true_answer is None or record.rt_ms is None:
+        return {"answer": "", "stated_true_answer": true_answer, "stated_correct": record.correct}
+    answer = Response.Answer.of(true_answer == record.correct)
+    return {"answer": answer, "stated_true_answer": true_answer, "stated_correct": None}
 
 
 def _additions(record: ResponseRecord, stored: Stored) -> dict[str, Any]:
     """What an earlier import of this response was not told."""
-    lacking = (name for name in ("at_least_ms", "true_answer") if getattr(stored, name) is None)
-    return {name: value for name in lacking if (value := getattr(record, name)) is not None}
+    added = _answer(record, record.true_answer) if stored.true_answer is None and record.true_answer is not None else {}
+    if stored.at_least_ms is None and record.at_least_ms is not None:
+        added["at_least_ms"] = record.at_least_ms
+    return added

@@ -9,7 +9,7 @@ from annotation.copies import count_pictures
 from annotation.importing.changes import Comparison
 from annotation.importing.class_draw import best_guess_accuracy
 from annotation.importing.questions import asked_by_class
-from annotation.models import LabelledObject, Study
+from annotation.models import LabelledObject, Source, Study
 from annotation.wording import question_text
 
 _CLASSES_LISTED = 30
@@ -34,8 +34,9 @@ class Counts:
     no_no: int
     empty_classes: list[str]
     gold: int | None = None
-    """None in a dry run, as is `best_guess`: both follow from the draw."""
+    """None in a dry run, as are the next two: all follow from the draw."""
     best_guess: float | None = None
+    assumed: int | None = None
 
 
 def count_study(study: Study) -> Counts:
@@ -49,11 +50,12 @@ def count_study(study: Study) -> Counts:
         questions=study.questions.count(),
         absent=images - with_file.count(),
         copies=with_file.count() - count_pictures(with_file),
-        no_yes=labelled - study.questions.filter(true_answer=True).count(),
-        no_no=labelled - study.questions.filter(true_answer=False).count(),
+        no_yes=labelled - study.questions.filter(expected_answer=True).values("image").distinct().count(),
+        no_no=labelled - study.questions.filter(expected_answer=False).values("image").distinct().count(),
         empty_classes=sorted(empty.values_list("name", flat=True)),
-        gold=study.images.filter(gold=True).count(),
+        gold=study.gold_images().count(),
         best_guess=best_guess_accuracy(asked_by_class(study.questions.filter(image__in=with_file), category_ids)),
+        assumed=study.questions.filter(source=Source.ASSUMED, retired=False).count(),
     )
 
 
@@ -80,6 +82,11 @@ def summarise(comparison: Comparison, counts: Counts, added: int, updated: int) 
     ):
         if count:
             lines.append(f"{_some(count, 'image')} {'has' if count == 1 else 'have'} {what}.")
+    if counts.assumed:
+        lines.append(
+            f"The labels do not say what is absent for {_some(counts.assumed, 'No question')}: nobody is graded on "
+            "those until trusted people agree on the answer, or you confirm it."
+        )
     if counts.empty_classes:
         lines.append(f"Classes with no object, about which the answer is always No: {_listed(counts.empty_classes)}.")
     if merged := [f"{spelled} as {name}" for spelled, name in class_of.items() if spelled != name]:
@@ -93,7 +100,7 @@ def summarise(comparison: Comparison, counts: Counts, added: int, updated: int) 
         lines.append(f"Passed over {', '.join(losses)}. The warnings say which, and why.")
     if is_dry:
         lines.append("This was a dry run: nothing was stored.")
-    warnings = [dataset.caution, *_about_numbers(class_of), *_about_other_classes(comparison, counts.classes)]
+    warnings = [*_about_numbers(class_of), *_about_lost_classes(comparison, counts.classes)]
     warnings += [*dataset.warnings, *dataset.passed_over]
     return ImportSummary(list(map(printable, lines)), [printable(line) for line in warnings if line])
 
@@ -111,28 +118,13 @@ def _about_numbers(class_of: dict[str, str]) -> list[str]:
     ]
 
 
-def _about_other_classes(comparison: Comparison, kept: Collection[str]) -> list[str]:
-    """A No question may be about any class of the study, whether or not the image's labeller looked for it."""
-    earlier, given = comparison.earlier_classes, set(comparison.class_of.values())
-    removed = earlier.difference(kept)
-    warnings = (
-        (
-            removed,
-            "These labels replace the earlier ones of their images, so the study loses the classes {}. "
-            "To keep both, put them into one label file.",
-        ),
-        (
-            earlier - removed - given,
-            "These labels lack the study's classes {}. Their images are taken to show none of those, "
-            "so No questions may be wrong if nobody looked for them.",
-        ),
-        (
-            given - earlier if earlier - removed else set(),
-            "The classes {} are new to the study. Its earlier images are taken to show none of those, "
-            "so their new No questions may be wrong if nobody looked for them.",
-        ),
-    )
-    return [text.format(_listed(sorted(names), _CLASSES_LISTED)) for names, text in warnings if names]
+def _about_lost_classes(comparison: Comparison, kept: Collection[str]) -> list[str]:
+    if not (lost := sorted(comparison.earlier_classes.difference(kept))):
+        return []
+    return [
+        "These labels replace the earlier ones of their images, so the study loses the classes "
+        f"{_listed(lost, _CLASSES_LISTED)}. To keep both, put them into one label file."
+    ]
 
 
 def _some(count: int, thing: str) -> str:

@@ -10,8 +10,7 @@ def flag_quick_imports(apps: Any, schema_editor: Any) -> None:
     for pk, count in list(quick.values_list("enrolment").annotate(Count("pk"))):
         enrolment = apps.get_model("annotation", "Enrolment").objects.get(pk=pk)
         enrolment.flagged_answers += count
-        enrolment.tally = enrolment.tally and enrolment.tally | {"flagged": enrolment.flagged_answers}
-        enrolment.save(update_fields=["flagged_answers", "tally"])
+        enrolment.save(update_fields=["flagged_answers"])
     quick.update(too_quick=True)
 
 

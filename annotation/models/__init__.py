@@ -1,8 +1,8 @@
 from annotation.models.erasures import Erasure
-from annotation.models.images import Category, Image, LabelledObject, Question
+from annotation.models.images import Category, Image, LabelledObject, Question, Source
 from annotation.models.people import Annotator, Enrolment, Sighting, Standing, StandingChange
 from annotation.models.study import Study
-from annotation.models.trials import Response, Trial, TrialKind
+from annotation.models.trials import Response, ResponseImport, Trial, TrialKind
 
 __all__ = [
     "Annotator",
@@ -13,7 +13,9 @@ __all__ = [
     "LabelledObject",
     "Question",
     "Response",
+    "ResponseImport",
     "Sighting",
+    "Source",
     "Standing",
     "StandingChange",
     "Study",

@@ -48,7 +48,6 @@ class Image(models.Model):
     width = models.PositiveIntegerField(null=True)
     height = models.PositiveIntegerField(null=True)
     image_set = models.CharField(max_length=50, blank=True, help_text="The data set's own split, such as train.")
-    gold = models.BooleanField(default=False)
     planted_difficulty = models.FloatField(null=True, help_text="What simulated annotators respond to.")
 
     objects = ImageQuerySet.as_manager()
@@ -58,7 +57,6 @@ class Image(models.Model):
         indexes = [
             models.Index(fields=["study", "content_hash"], name="images_by_content"),
             models.Index(fields=["study", "copy_group"], name="images_by_copy_group"),
-            models.Index(fields=["study"], condition=models.Q(gold=True), name="gold_images"),
         ]
 
     def __str__(self) -> str:
@@ -87,11 +85,29 @@ def new_shuffle_key() -> float:
     return random.random()
 
 
+class Source(models.TextChoices):
+    """Where a question's true answer comes from."""
+
+    GIVEN = "given"
+    ASSUMED = "assumed"  # a No from labels that do not say what is absent
+    PROPOSED = "proposed"
+    CONFIRMED = "confirmed"
+    CROWD = "crowd"
+
+
+ESTABLISHED = (Source.GIVEN, Source.CONFIRMED, Source.CROWD)
+"""Nobody is graded against any other."""
+
+
 class Question(models.Model):
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="questions")
     image = models.ForeignKey(Image, on_delete=models.CASCADE, related_name="questions")
     category = models.ForeignKey(Category, on_delete=models.CASCADE, related_name="questions")
-    true_answer = models.BooleanField()
+    expected_answer = models.BooleanField(help_text="What it was made to be, on which leasing balances Yes and No.")
+    true_answer = models.BooleanField(null=True, help_text="Null while it is undecided.")
+    source = models.CharField(max_length=10, choices=Source, default=Source.GIVEN)
+    gold = models.BooleanField(default=False)
+    gold_by_hand = models.BooleanField(default=False, help_text="The researcher said whether it is gold.")
     retired = models.BooleanField(default=False, help_text="Its label is in doubt: not asked, and held against nobody.")
     quota = models.PositiveSmallIntegerField(default=0, help_text="0 where it is gold, retired or has no photo.")
     extra_answers = models.PositiveSmallIntegerField(default=0, help_text="What adaptive collection adds to the quota.")
@@ -100,16 +116,20 @@ class Question(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["image", "true_answer"], name="one_yes_and_one_no_question"),
             models.CheckConstraint(condition=models.Q(open_slots__lte=models.F("quota")), name="slots_within_quota"),
         ]
         indexes = [
             models.Index(
-                fields=["study", "true_answer", "-open_slots", "shuffle_key"],
+                fields=["study", "expected_answer", "-open_slots", "shuffle_key"],
                 condition=models.Q(open_slots__gt=0),
                 name="questions_to_ask",
-            )
+            ),
+            models.Index(fields=["study"], condition=models.Q(gold=True), name="gold_questions"),
         ]
 
     def __str__(self) -> str:
         return question_text(self.category.name)
+
+    @property
+    def is_established(self) -> bool:
+        return self.source in ESTABLISHED

@@ -80,10 +80,11 @@ class Enrolment(models.Model):
     standing_by_hand = models.CharField(max_length=12, choices=Standing, blank=True, help_text="Overrules the gate.")
     gated = models.BooleanField(default=True, help_text="False for imported people, unless the gate was asked for.")
     answers = models.PositiveIntegerField(default=0, help_text="After practice, on questions that are not retired.")
+    graded_answers = models.PositiveIntegerField(default=0, help_text="Of those, where the truth is established.")
     right_answers = models.PositiveIntegerField(default=0)
     flagged_answers = models.PositiveIntegerField(default=0, help_text="Too quick, or impossibly long.")
     median_seconds = models.FloatField(null=True)
-    tally = models.JSONField(null=True, editable=False, help_text="Running totals, which the answers can give again.")
+    holds_places = models.BooleanField(default=True, editable=False, help_text="Their answers count in the quotas.")
     revision = models.PositiveIntegerField(default=0, editable=False, help_text="See collecting.revision.")
 
     sitting = models.CharField(max_length=64, blank=True, help_text="The page load that may take trials.")
@@ -101,7 +102,7 @@ class Enrolment(models.Model):
 
     @property
     def accuracy(self) -> float | None:
-        return self.right_answers / self.answers if self.answers else None
+        return self.right_answers / self.graded_answers if self.graded_answers else None
 
 
 class StandingChange(models.Model):

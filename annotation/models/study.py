@@ -1,5 +1,6 @@
 import secrets
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.contrib.auth.base_user import AbstractBaseUser
@@ -8,6 +9,9 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.urls import reverse
+
+if TYPE_CHECKING:
+    from annotation.models.images import ImageQuerySet
 
 DEFAULT_CONSENT = (
     "In this study you look at pictures and say whether each one shows a named object. We record your answers, how "
@@ -149,6 +153,7 @@ class Study(models.Model):
     showable_images = models.PositiveIntegerField(default=0, editable=False)
     labels_version = models.PositiveIntegerField(default=0, editable=False)
     revision = models.PositiveBigIntegerField(default=0, editable=False, help_text="See collecting.revision.")
+    settled_revision = models.PositiveBigIntegerField(default=0, editable=False, help_text="See collecting.truths.")
 
     objects = StudyQuerySet.as_manager()
 
@@ -165,6 +170,9 @@ class Study(models.Model):
     def clean(self) -> None:
         if self.replicates_paper and self.accuracy_threshold != 0.9:
             raise ValidationError({"accuracy_threshold": "To replicate the paper, it must be 0.9."})
+
+    def gold_images(self) -> "ImageQuerySet":
+        return self.images.filter(pk__in=self.questions.filter(gold=True).values("image"))  # type: ignore[return-value]
 
     @property
     def participant_path(self) -> str:

@@ -1,10 +1,13 @@
 import uuid
+from typing import Any
 
 from django.db import models
+from django.db.models import Case, F, Q, When
 from django.utils import timezone
 
-from annotation.models.images import Image, Question
+from annotation.models.images import ESTABLISHED, Image, Question
 from annotation.models.people import Enrolment
+from annotation.models.study import Study
 
 
 class TrialKind(models.TextChoices):
@@ -47,8 +50,46 @@ class Trial(models.Model):
         return f"{self.kind} trial {self.token}"
 
 
+class ResponseImport(models.Model):
+    """A file of responses that were collected elsewhere."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="response_imports")
+    file_name = models.CharField(max_length=255)
+    at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.file_name
+
+
+class ResponseQuerySet(models.QuerySet["Response"]):
+    def graded(self) -> Any:
+        """With `is_graded`, `true_answer` and `correct`. Until a truth is established, the person's word stands."""
+        is_imported, is_established = Q(question=None), Q(question__source__in=ESTABLISHED)
+        is_yes = Q(answer=Response.Answer.YES)
+        return self.annotate(
+            is_graded=Case(When(is_imported | is_established, then=True), default=False),
+            true_answer=Case(
+                When(is_imported, then="stated_true_answer"),
+                When(is_established, then="question__true_answer"),
+                When(is_yes, then=True),
+                default=False,
+            ),
+            correct=Case(
+                When(answer="", then="stated_correct"), When(is_yes, then="true_answer"), default=~F("true_answer")
+            ),
+        )
+
+
 class Response(models.Model):
     """An answer that someone was paid for. One collected elsewhere has no trial, and may lack a question or a time."""
+
+    class Answer(models.TextChoices):
+        YES = "yes"
+        NO = "no"
+
+        @classmethod
+        def of(cls, is_yes: bool | None) -> str:
+            return "" if is_yes is None else "yes" if is_yes else "no"
 
     class Onset(models.TextChoices):
         ELEMENT_TIMING = "element-timing"
@@ -69,8 +110,8 @@ class Response(models.Model):
     sitting = models.CharField(max_length=64, blank=True)
     received_at = models.DateTimeField(default=timezone.now)
 
-    true_answer = models.BooleanField(null=True)
-    correct = models.BooleanField()
+    asked_about = models.CharField(max_length=200, blank=True, help_text="The class.")
+    answer = models.CharField(max_length=200, blank=True, help_text="As given. Empty where an import does not say.")
     rt_ms = models.FloatField(null=True)
     at_least_ms = models.FloatField(null=True, help_text="The deadline that a time-out reached. It has no rt_ms.")
     surplus = models.BooleanField(default=False, help_text="It came after its question was full.")
@@ -84,6 +125,13 @@ class Response(models.Model):
     displayed_width = models.FloatField(null=True)
     displayed_height = models.FloatField(null=True)
     pixel_ratio = models.FloatField(null=True)
+
+    imported_with = models.ForeignKey(ResponseImport, null=True, on_delete=models.PROTECT, related_name="responses")
+    stated_true_answer = models.BooleanField(null=True, help_text="By an import, which has no question.")
+    stated_correct = models.BooleanField(null=True, help_text="By an import, where the answer is not known.")
+    further_columns = models.JSONField(null=True, help_text="What else came with it, by name.")
+
+    objects = ResponseQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"Answer {self.position} of {self.enrolment}"

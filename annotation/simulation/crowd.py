@@ -11,6 +11,7 @@ from django.db.models import Sum
 from annotation.collecting.exchange import Message, exchange
 from annotation.collecting.lifecycle import has_open_questions, launch_problem
 from annotation.collecting.recording import Report
+from annotation.collecting.truths import settle_truths
 from annotation.models import Annotator, Enrolment, Image, Question, Study
 from annotation.simulation.people import SimulatedPerson
 from annotation.studies import lock_study
@@ -29,7 +30,7 @@ def simulate(
     guessers: float = GUESSERS,
     progress: Progress = silent,
     after_each: Callable[[], object] = lambda: None,
-    is_there: Callable[[Question], bool] = attrgetter("true_answer"),
+    is_there: Callable[[Question], bool] = attrgetter("expected_answer"),
 ) -> Counter[str]:
     """Send `annotators` people through the study, or as many as it takes to fill it. Counts them by standing.
 
@@ -47,6 +48,7 @@ def simulate(
         # Evenly spaced, not drawn, so that even a small crowd has its share of guessers.
         guesses = round((number + 1) * guessers) > round(number * guessers)
         standings[_take_part(study, number, guesses, random.Random(f"{seed}:{number}"), is_there).standing] += 1
+        settle_truths(study)
         in_vain = in_vain + 1 if _open_slots(study) >= open_before else 0
         after_each()
         if in_vain >= MAX_PEOPLE_IN_VAIN and not annotators:
@@ -91,13 +93,13 @@ def _take_part(
         pseudonym=f"simulated-{study.pk}-{number + 1}",
     )
     enrolment = Enrolment.objects.create(study=study, annotator=annotator)
-    reply = exchange(enrolment.token, Message("simulated", opening=True), rng, _AHEAD)
+    reply = exchange(enrolment.pk, Message("simulated", opening=True), rng, _AHEAD)
     while not reply.enrolment.outcome:
         reports = []
-        questions = Question.objects.select_related("image").in_bulk([trial.question.pk for trial in reply.trials])
+        questions = Question.objects.select_related("image").in_bulk([trial.question for trial in reply.trials])
         for trial in reply.trials:
-            question = questions[trial.question.pk]
+            question = questions[trial.question]
             answer, time = person.respond(rng, question.image.planted_difficulty or 0, is_there(question))
             reports.append(Report(trial.token, answer, time))
-        reply = exchange(enrolment.token, Message("simulated", reports=reports), rng, _AHEAD)
+        reply = exchange(enrolment.pk, Message("simulated", reports=reports), rng, _AHEAD)
     return reply.enrolment

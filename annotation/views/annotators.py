@@ -44,9 +44,7 @@ def annotator(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         "personal_link": personal_link(person, site_address(request)) if came_by_link else None,
         "minutes": person.active_seconds / 60,
         "changes": person.changes.select_related("by"),
-        "responses": person.responses.select_related("image", "question__category").order_by("-position")[
-            :SHOWN_ANSWERS
-        ],
+        "responses": person.responses.graded().select_related("image").order_by("-position")[:SHOWN_ANSWERS],
     }
     return render(request, "studies/annotator.html", context)
 

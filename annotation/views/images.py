@@ -11,10 +11,11 @@ from django.views.decorators.http import require_POST
 
 from annotation import tasks
 from annotation.collecting.gold_editing import gold_questions, set_gold, set_retired
+from annotation.collecting.truths import confirm
 from annotation.datasets.archive import MAX_UPLOAD_BYTES
 from annotation.datasets.records import is_unprintable
 from annotation.forms import TOO_LARGE, UploadForm
-from annotation.models import Study
+from annotation.models import Response, Study
 from annotation.studies import study_or_404
 from howhard.errors import HowhardError
 from howhard.jobs.queueing import enqueue, jobs_of
@@ -61,6 +62,16 @@ def edit_gold(request: HttpRequest, slug: str) -> HttpResponse:
             raise HowhardError(f"the study has no image with the id {name}")
         set_gold(image, gold)
     return redirect("images", slug)
+
+
+@require_POST
+def confirm_question(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    question = get_object_or_404(study_or_404(request, slug).questions, pk=pk)
+    with reporting(request, "The answer is confirmed, and those who were asked are graded again."):
+        if (answer := request.POST.get("answer")) not in Response.Answer.values:
+            raise HowhardError("the answer is yes or no")
+        confirm(question, answer == Response.Answer.YES)
+    return redirect("image", slug, question.image_id) if "from-image" in request.GET else redirect("images", slug)
 
 
 @require_POST

@@ -4,18 +4,17 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_not_required
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.middleware.csrf import get_token
-from django.shortcuts import render
+from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from annotation.api.authentication import token_of
-from annotation.collecting.leases import leased_picture
 from annotation.collecting.lifecycle import refusal
 from annotation.collecting.recruiting import platform_arrival, study_of_link
-from annotation.models import Study
+from annotation.models import Study, Trial
 from annotation.photos import DISPLAY_SIDE, sized_copy
 from annotation.planning import minutes_a_person
 from annotation.studies import study_or_404
@@ -53,8 +52,8 @@ def preview(request: HttpRequest, slug: str) -> HttpResponse:
 @never_cache
 def trial_image(request: HttpRequest, token: UUID) -> HttpResponse:
     """The address names neither the image nor its class, and works only while the trial is leased."""
-    if (content_hash := leased_picture(token)) is None:
-        raise Http404
+    picture = Trial.objects.values_list("question__image__content_hash", flat=True)
+    content_hash = get_object_or_404(picture, token=token, state=Trial.State.LEASED)
     return HttpResponse(sized_copy(content_hash, DISPLAY_SIDE), content_type="image/jpeg")
 
 

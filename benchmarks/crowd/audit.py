@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter, defaultdict
 
 from django.db.models import Count
+from scipy.stats import binom
 
 from analysis.predictors.models import StoredModel
 from analysis.scores.models import ScoreSet
@@ -23,9 +24,9 @@ def check(holds: object, claim: str) -> None:
 
 def audit_answers(study: Study, crowd: Crowd) -> None:
     rows = Response.objects.filter(enrolment__study=study).values_list(
-        "enrolment__annotator__external_id", "trial__token", "question__true_answer", "correct", "rt_ms"
+        "enrolment__annotator__external_id", "trial__token", "answer", "rt_ms"
     )
-    stored = Counter((name, str(trial), truth == correct, rt_ms) for name, trial, truth, correct, rt_ms in rows)
+    stored = Counter((name, str(trial), answer == "yes", rt_ms) for name, trial, answer, rt_ms in rows)
     given = Counter(
         (visit.name, trial, *answer) for visit in crowd.visits for trial, answer in visit.acknowledged.items()
     )
@@ -37,23 +38,31 @@ def audit_answers(study: Study, crowd: Crowd) -> None:
         check(len(set(received)) == len(received), f"of {len(received):,} pictures sent, none reached anyone twice")
 
 
+def _is_likelier_careful(answers: list) -> bool:
+    right = sum((row.answer == "yes") == row.question__true_answer for row in answers)
+    return binom.logpmf(right, len(answers), 0.93) > binom.logpmf(right, len(answers), 0.8)
+
+
 def audit_quotas(study: Study) -> None:
-    """Who is trusted is worked out again, by the paper's rule."""
+    """Who is trusted is worked out again, by the default rule."""
     answers = defaultdict(list)
     rows = Response.objects.filter(enrolment__study=study).exclude(kind="practice")
-    for row in rows.values_list("enrolment", "question", "correct", "surplus", named=True):
+    for row in rows.values_list("enrolment", "question", "answer", "question__true_answer", "surplus", named=True):
         answers[row.enrolment].append(row)
     stopped = set(study.enrolments.filter(outcome="screened_out").values_list("pk", flat=True))
     trusted = {
         person
         for person, own in answers.items()
-        if len(own) >= study.qualifying_questions and sum(row.correct for row in own) / len(own) > 0.9
+        if len(own) >= study.qualifying_questions and _is_likelier_careful(own)
     } - stopped
     marked = set(study.enrolments.filter(standing="trusted").values_list("pk", flat=True))
-    check(trusted == marked, f"the {len(trusted)} trusted people, of {study.enrolments.count()}, are those above 90%")
+    check(
+        trusted == marked,
+        f"the {len(trusted)} trusted people, of {study.enrolments.count()}, are those likelier careful than careless",
+    )
 
     counted = Counter(row.question for person in trusted for row in answers[person] if not row.surplus)
-    counts = [counted[question] for question in study.questions.filter(image__gold=False).values_list("pk", flat=True)]
+    counts = [counted[question] for question in study.questions.filter(gold=False).values_list("pk", flat=True)]
     surplus = sum(row.surplus for person in trusted for row in answers[person])
     claim = f"each of {len(counts):,} questions has {study.answers_per_question} trusted answers"
     check(set(counts) == {study.answers_per_question}, f"{claim}: {sum(counts):,} in all, beside {surplus} surplus")

@@ -29,8 +29,9 @@ _FILL = (
     FROM annotation_question q JOIN (SELECT 0 AS turn UNION SELECT 1 UNION SELECT 2) turns
         ON turn < q.quota - q.open_slots""",
     """INSERT INTO annotation_response (enrolment_id, image_id, question_id, trial_id, kind, position, sitting,
-        received_at, true_answer, correct, rt_ms, surplus, too_quick, impossibly_long, onset_method, input_device)
-    SELECT t.enrolment_id, q.image_id, q.id, t.id, 'main', t.id, '', t.leased_at, q.true_answer, true, 1000,
+        received_at, asked_about, answer, rt_ms, surplus, too_quick, impossibly_long, onset_method, input_device)
+    SELECT t.enrolment_id, q.image_id, q.id, t.id, 'main', t.id, '', t.leased_at, '',
+        CASE WHEN q.true_answer THEN 'yes' ELSE 'no' END, 1000,
         false, false, false, '', ''
     FROM annotation_trial t JOIN annotation_question q ON q.id = t.question_id""",
     """INSERT INTO annotation_sighting (annotator_id, content_hash) SELECT r.enrolment_id, i.content_hash
@@ -87,12 +88,12 @@ def _exchanges(study: Study) -> Iterator[float]:
     rng = random.Random(0)
     while True:
         annotator = Annotator.objects.create(source="simulated", external_id=f"timed-{rng.random()}")
-        token = Enrolment.objects.create(study=study, annotator=annotator).token
-        reply = exchange(token, Message("simulated", opening=True), rng)
+        person = Enrolment.objects.create(study=study, annotator=annotator).pk
+        reply = exchange(person, Message("simulated", opening=True), rng)
         while reply.trials:
-            trial, started = reply.trials[0], time.perf_counter()
+            held, trial, started = reply.trials, reply.trials[0], time.perf_counter()
             reply = exchange(
-                token, Message("simulated", reports=[Report(trial.token, trial.question.true_answer, 900)]), rng
+                person, Message("simulated", reports=[Report(trial.token, bool(trial.expected_answer), 900)]), rng
             )
-            if reply.trials and reply.trials[-1].pk is None and reply.trials[-1].kind == "main":
+            if reply.trials and reply.trials[-1] not in held and reply.trials[-1].kind == "main":
                 yield time.perf_counter() - started

@@ -16,6 +16,7 @@ from django.db import transaction
 from PIL import Image as Picture
 
 from annotation.collecting.gold import GOLD_IMAGES
+from annotation.importing.images import update_statistics
 from annotation.models import Category, Image, Question, Study
 from howhard.files.photos import content_hash
 
@@ -55,7 +56,6 @@ def open_study(slug: str, images: int, size: tuple[int, int] | None = None, **op
             study=study,
             name=f"{number:06}",
             content_hash=photo_hash,
-            gold=number < GOLD_IMAGES,
             planted_difficulty=DIFFICULTIES[number % LEVELS],
         )
         for number, photo_hash in enumerate(hashes)
@@ -65,15 +65,18 @@ def open_study(slug: str, images: int, size: tuple[int, int] | None = None, **op
             study_id=study.pk,
             image_id=image.pk,
             category_id=classes[truth, number % LEVELS],
+            expected_answer=truth,
             true_answer=truth,
-            quota=0 if image.gold else study.answers_per_question,
-            open_slots=0 if image.gold else study.answers_per_question,
+            gold=number < GOLD_IMAGES,
+            quota=0 if number < GOLD_IMAGES else study.answers_per_question,
+            open_slots=0 if number < GOLD_IMAGES else study.answers_per_question,
             shuffle_key=rng.random(),
         )
         for number, image in enumerate(Image.objects.bulk_create(rows, batch_size=2000))
         for truth in (True, False)
     )
     Question.objects.bulk_create(questions, batch_size=2000)
+    update_statistics()
     return study
 
 

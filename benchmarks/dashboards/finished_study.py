@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from annotation.collecting.gold import GOLD_IMAGES
 from annotation.collecting.standing import reassess
-from annotation.importing.questions import make_questions
+from annotation.importing.questions import draw_questions, store_questions
 from annotation.models import Annotator, Category, Enrolment, Image, LabelledObject, Question, Response, Study, Trial
 from annotation.simulation.people import SimulatedPerson
 
@@ -22,8 +22,12 @@ def finished_study(slug: str, images: int, people: int) -> Study:
     rng = random.Random(0)
     study = Study.objects.create(slug=slug, name=slug, simulated=True, showable_images=images)
     _add_images(study, images, rng)
-    make_questions(study)
-    study.questions.filter(image__gold=False).update(quota=3)
+    known_absent = dict.fromkeys(
+        study.images.values_list("name", flat=True), frozenset(study.categories.values_list("name", flat=True))
+    )
+    store_questions(study, draw_questions(study, known_absent), known_absent)
+    study.questions.filter(image__name__lt=f"{GOLD_IMAGES:06}").update(gold=True)
+    study.questions.filter(gold=False).update(quota=3)
     questions = list(study.questions.select_related("image").order_by("image", "true_answer"))
     gold, ordinary = questions[: 2 * GOLD_IMAGES], questions[2 * GOLD_IMAGES :]
     asked = [[rng.choice(gold[at : at + 2]) for at in range(0, len(gold), 2)] for _ in range(people)]
@@ -46,7 +50,6 @@ def _add_images(study: Study, count: int, rng: random.Random) -> None:
             labels_hash="generated",
             width=500,
             height=375,
-            gold=number < GOLD_IMAGES,
             planted_difficulty=rng.gauss(0, 1),
         )
         for number in range(count)
@@ -64,7 +67,6 @@ def _add_images(study: Study, count: int, rng: random.Random) -> None:
 def _add_person(study: Study, number: int, questions: list[Question], rng: random.Random) -> None:
     person, start = SimulatedPerson.draw(rng, guesses=False), timezone.now() - timedelta(hours=rng.uniform(1, 9))
     answers = [person.respond(rng, each.image.planted_difficulty or 0, each.true_answer) for each in questions]
-    right = [answer == question.true_answer for (answer, _), question in zip(answers, questions, strict=True)]
     enrolment = Enrolment.objects.create(
         study=study,
         annotator=Annotator.objects.create(source="simulated", scope=study.slug, external_id=str(number)),
@@ -72,7 +74,7 @@ def _add_person(study: Study, number: int, questions: list[Question], rng: rando
         outcome="finished",
     )
     trials = Trial.objects.bulk_create(
-        Trial(enrolment=enrolment, question=each, kind="gold" if each.image.gold else "main", state="answered")
+        Trial(enrolment=enrolment, question=each, kind="gold" if each.gold else "main", state="answered")
         for each in questions
     )
     Response.objects.bulk_create(
@@ -84,8 +86,7 @@ def _add_person(study: Study, number: int, questions: list[Question], rng: rando
             kind=trial.kind,
             position=at + 1,
             received_at=start + timedelta(seconds=4 * at),
-            true_answer=trial.question.true_answer,
-            correct=right[at],
+            answer=Response.Answer.of(answers[at][0]),
             rt_ms=answers[at][1],
         )
         for at, trial in enumerate(trials)

@@ -47,7 +47,7 @@ def prepare(slug: str) -> Study:
 
 def look(client: Client, study: Study, page: str) -> tuple[float, float, int]:
     """Milliseconds for the first look after scoring, the median of later looks, and a later look's queries."""
-    address = study.get_absolute_url() + page.format(gold=study.images.filter(gold=True)[0].pk)
+    address = study.get_absolute_url() + page.format(gold=study.gold_images()[0].pk)
     times = []
     for _ in range(LOOKS):
         started = time.perf_counter()

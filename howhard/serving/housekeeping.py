@@ -10,6 +10,7 @@ from analysis.concepts.tasks import follow_click_streams
 from analysis.scores.adaptive_collection import extend_adaptive_studies
 from analysis.scores.tasks import score_quiet_studies
 from annotation.collecting.absence import settle_absent
+from annotation.collecting.truths import settle_open_studies
 from howhard.jobs.broker import drop_delivered_messages
 from howhard.jobs.outages import OUTAGES, first_line
 from howhard.jobs.presence import PRESENCE
@@ -28,6 +29,7 @@ def revive_jobs() -> None:
 CHORES = (
     revive_jobs,
     settle_absent,
+    settle_open_studies,
     extend_adaptive_studies,
     score_quiet_studies,
     follow_click_streams,

@@ -58,7 +58,6 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "howhard.web.middleware.page_policies",
     "howhard.serving.unavailable.during_outages",
-    "annotation.api.usual_message.answer_usual_messages",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "howhard.accounts.rate_limits.RateLimits",  # before the CSRF check, which reads a whole upload

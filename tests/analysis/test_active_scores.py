@@ -13,7 +13,8 @@ from analysis.scores import tasks
 from annotation.collecting.erasure import erase
 from annotation.collecting.gold_editing import set_retired
 from annotation.collecting.revision import revision_of
-from annotation.collecting.standing import overrule, reassess_everyone
+from annotation.collecting.standing import overrule
+from annotation.collecting.truths import confirm
 from annotation.models import Question, Response
 from howhard.errors import HowhardError
 from howhard.jobs.models import Job
@@ -194,12 +195,11 @@ def test_replicating_the_paper_is_one_choice_that_can_be_taken_back(study):
 def test_the_revision_rises_exactly_when_the_counted_answers_change(study):
     def counted():
         rows = Response.objects.filter(enrolment__standing="trusted", question__retired=False).exclude(kind="practice")
-        return set(rows.values_list("pk", "correct"))
+        return set(rows.graded().values_list("pk", "correct"))
 
     def regrade(person):
-        response = person.enrolment.responses.order_by("pk").last()
-        Response.objects.filter(pk=response.pk).update(correct=not response.correct)
-        reassess_everyone(study)
+        question = person.enrolment.responses.order_by("pk").last().question
+        confirm(question, not question.true_answer)
 
     def retire_or_restore(person):
         question = Question.objects.get(

@@ -35,7 +35,7 @@ def finished_study(slug, images):
     study = make_study(slug, images=images, salt=slug, questions_per_person=44, classes=("=cat", "dog", "cow"))
     command("simulate", slug)
     doubted = study.questions.filter(quota=3, true_answer=True).first()
-    doubted.responses.update(correct=False)
+    doubted.responses.update(answer="no")
     command("score", slug, "--method", "paper")
     command("score", slug)
     command("train", slug, "--backbone", "builtin/edges")
@@ -106,7 +106,7 @@ def test_an_images_page_has_its_boxes_answers_interval_and_prediction(finished, 
 
 def test_the_predictor_stands_beside_the_people_on_gold_that_it_never_saw(finished):
     beside = report()["predictor"]["beside_people"]
-    assert beside["images"] == finished.images.filter(gold=True).count() == 11
+    assert beside["images"] == finished.gold_images().count() == 11
     assert beside["people"]["mean"] == pytest.approx(report()["agreement"]["leave_one_out"]["mean"])
 
 

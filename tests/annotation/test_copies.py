@@ -47,7 +47,7 @@ def test_a_person_meets_one_copy_of_each_picture_in_one_study_or_two(imported):
     first, summary = imported("a", range(12), None, "mirrored")
     assert "12 images have the same picture" in summary
     assert first.showable_images == 12
-    gold = [name.split("-")[0] for name in first.images.filter(gold=True).values_list("name", flat=True)]
+    gold = [name.split("-")[0] for name in first.gold_images().values_list("name", flat=True)]
     assert len(gold) == len(set(gold)) == 3
     unasked = first.questions.filter(quota=0).values_list("image__name", flat=True)
     assert Counter(name.split("-")[0] for name in unasked) == dict.fromkeys(gold, 4)

@@ -97,14 +97,14 @@ def test_a_running_study_takes_new_images_and_corrections_to_unseen_ones(tmp_pat
     command("import_images", "pets", write_voc(tmp_path, simple_labels(30), absent={"img029"}))
     study = Study.objects.get()
     seen = ApiAnnotator(study).qualify().enrolment.trials.first().question.image.name
-    gold, before = set(study.images.filter(gold=True)), questions()
+    gold, before = set(study.gold_images()), questions()
     out, err = command(
         "import_images", "pets", write_voc(tmp_path, simple_labels(34) | {seen: ["cow"], "img029": ["cow"]})
     )
     assert "4 images added, 1 updated" in out
     assert f"{seen}: its labels changed, but people have seen it" in err
     assert (questions()[seen, True], questions()["img029", True]) == (before[seen, True], "cow")
-    assert set(study.images.filter(gold=True)) == gold
+    assert set(study.gold_images()) == gold
     audit(study)
 
 
@@ -127,7 +127,7 @@ def test_another_photo_under_a_known_id_replaces_nothing(tmp_path):
 
 def test_a_copy_of_a_gold_picture_gets_no_quota_that_nobody_could_fill(tmp_path):
     command("import_images", "pets", write_voc(tmp_path, simple_labels(30)))
-    gold = Image.objects.filter(gold=True).first().name
+    gold = Image.objects.filter(questions__gold=True).first().name
     shutil.copy(tmp_path / "JPEGImages" / f"{gold}.jpg", tmp_path / "JPEGImages" / "copy.jpg")
     shutil.copy(tmp_path / "Annotations" / f"{gold}.xml", tmp_path / "Annotations" / "copy.xml")
     assert "1 image has the same picture as another" in command("import_images", "pets", tmp_path)[0]
@@ -310,7 +310,7 @@ def test_a_label_that_denies_a_class_is_asked_about_it(tmp_path):
 def test_a_photo_moved_to_another_class_leaves_no_wrong_question_live(tmp_path):
     write(tmp_path, dict.fromkeys(f"{name}/{name}{n}.jpg" for name in ("cat", "dog") for n in range(20)))
     command("import_images", "pets", tmp_path, "--draft")
-    old = Image.objects.filter(gold=True, name__startswith="cat").first().name
+    old = Image.objects.filter(questions__gold=True, name__startswith="cat").first().name
     new = old.replace("cat/", "dog/")
     (tmp_path / f"{old}.jpg").rename(tmp_path / f"{new}.jpg")
     foretold = command("import_images", "pets", tmp_path, "--dry-run")[1]
@@ -345,14 +345,6 @@ def test_scores_that_came_first_join_their_photos_where_one_fits(tmp_path):
     assert "b: kept apart from the study's x/b" in import_table(tmp_path / "set", rows, header="image,label,split")[1]
     assert "0 images added, 0 updated" in import_table(tmp_path / "set", rows, header="image,label,split")[0]
     assert sorted(Image.objects.with_file().values_list("name", flat=True)) == ["b", "c", "img/a"]
-
-
-@pytest.mark.parametrize("options", [(), ("--dry-run",)])
-def test_a_batch_with_other_classes_is_warned_of(tmp_path, options):
-    assert import_table(tmp_path, ["a.jpg,car"])[1] == ""
-    err = import_table(tmp_path, ["b.jpg,person"], *options)[1]
-    assert "lack the study's classes car." in err
-    assert "The classes person are new to the study." in err
 
 
 @pytest.mark.parametrize("options", [(), ("--dry-run",)])

@@ -96,7 +96,9 @@ def test_a_corrected_file_is_refused_and_can_replace_but_never_adds(load, refuse
     corrected = correction(first).sample(frac=1, random_state=0)
     assert "--replace" in refused(corrected)
     assert "Replaced" in load(corrected, "--replace")
-    stored = Response.objects.values_list("enrolment__annotator__external_id", "image__name", "rt_ms", "correct")
+    stored = Response.objects.graded().values_list(
+        "enrolment__annotator__external_id", "image__name", "rt_ms", "correct"
+    )
     expected = corrected.round(6).astype({"subject": str})[["subject", "image", "rt_ms", "correct"]]
     assert sorted(stored) == sorted(expected.itertuples(index=False, name=None))
     assert f"{ROWS} were there already" in load(corrected)

@@ -36,9 +36,9 @@ def load(tmp_path):
 
 def stored():
     return list(
-        Response.objects.order_by("pk").values_list(
-            "enrolment__annotator__external_id", "image__name", "rt_ms", "correct"
-        )
+        Response.objects.graded()
+        .order_by("pk")
+        .values_list("enrolment__annotator__external_id", "image__name", "rt_ms", "correct")
     )
 
 
@@ -207,16 +207,16 @@ def test_a_bound_that_cannot_be_is_refused(load, row, options, cause):
 def test_a_yes_no_task_carries_its_true_answers_and_no_other_does(load, header, cells, expected):
     rows = zip(("p,a,600,1", "p,b,700,1", "p,c,800,0"), cells.split(), strict=True)
     out = load(f"subject,image,rt_ms,correct,{header}\n" + "\n".join(map(",".join, rows)))
-    assert list(Response.objects.order_by("pk").values_list("true_answer", flat=True)) == expected
+    assert list(Response.objects.graded().order_by("pk").values_list("true_answer", flat=True)) == expected
     assert ("not known to be Yes/No" in out) == (None in expected)
 
 
 def test_the_upgrade_flags_quick_times_that_were_imported_before(load):
     load("subject,image,rt_ms\np,a,600\np,b,100\np,c,700\nq,a,650")
-    expected = list(Enrolment.objects.order_by("pk").values_list("flagged_answers", "tally"))
+    expected = list(Enrolment.objects.order_by("pk").values_list("flagged_answers"))
     Response.objects.update(too_quick=False)
-    Enrolment.objects.filter(flagged_answers=1).update(flagged_answers=0, tally=expected[0][1] | {"flagged": 0})
+    Enrolment.objects.filter(flagged_answers=1).update(flagged_answers=0)
     (file,) = Path(migrations.__file__).parent.glob("*_flag_quick_imports.py")
     import_module(f"annotation.migrations.{file.stem}").flag_quick_imports(apps, None)
     assert Response.objects.get(too_quick=True).rt_ms == 100
-    assert list(Enrolment.objects.order_by("pk").values_list("flagged_answers", "tally")) == expected
+    assert list(Enrolment.objects.order_by("pk").values_list("flagged_answers")) == expected

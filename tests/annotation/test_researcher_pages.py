@@ -24,8 +24,8 @@ def save_options(client, study, **changes):
 
 
 def test_a_wrong_gold_label_is_flagged_and_retiring_it_restores_people(study, researcher):
-    study.questions.filter(image__gold=True, true_answer=False).delete()  # so that everyone meets the same ones
-    mislabelled = study.questions.filter(image__gold=True).first()
+    study.questions.filter(gold=True, true_answer=False).delete()  # so that everyone meets the same ones
+    mislabelled = study.questions.filter(gold=True).first()
 
     def take_part(slips):
         person = ApiAnnotator(study)
@@ -58,10 +58,10 @@ def test_a_merely_hard_question_is_not_flagged():
 def test_the_gold_set_is_editable_in_a_running_study(study, researcher):
     for _ in range(2):
         ApiAnnotator(study).finish()
-    was_gold, was_not = (study.images.filter(gold=gold).first() for gold in (True, False))
+    was_gold, was_not = (study.images.filter(questions__gold=gold).first() for gold in (True, False))
     researcher.post("/studies/study/gold/", {"image": was_not.name})
     researcher.post("/studies/study/gold/", {"image": was_gold.name, "remove": ""})
-    assert list(study.images.filter(pk__in=[was_gold.pk, was_not.pk], gold=True)) == [was_not]
+    assert list(study.gold_images().filter(pk__in=[was_gold.pk, was_not.pk])) == [was_not]
     assert sum(was_gold.questions.values_list("open_slots", flat=True)) == 4
     audit(study)
     assert "no image with the id nope" in researcher.post("/studies/study/gold/", {"image": "nope"}, follow=True).text
@@ -151,7 +151,7 @@ def test_practice_does_not_use_up_the_images_that_a_small_study_still_needs():
 def test_the_gold_set_follows_the_length_of_a_sitting_until_someone_meets_it(researcher, study):
     for questions, gold in ((40, 10), (300, 14)):
         save_options(researcher, study, questions_per_person=questions)
-        assert study.images.filter(gold=True).count() == gold
+        assert study.gold_images().count() == gold
         audit(study)
 
 
@@ -164,7 +164,7 @@ def test_a_form_that_was_open_for_long_changes_only_what_was_edited(researcher, 
 def test_someone_stopped_by_wrong_labels_can_go_on_once_they_are_retired(researcher, study):
     person = ApiAnnotator(study).answer(2).answer(2, right=False)
     assert person.reply["stage"] == "screened_out"
-    for response in person.enrolment.responses.filter(correct=False):
+    for response in person.enrolment.responses.graded().filter(correct=False):
         researcher.post(f"/studies/study/questions/{response.question_id}/retire/")
     assert person.send()["stage"] == "qualifying"
 

@@ -40,7 +40,7 @@ def test_practice_then_gold_then_the_rest_with_all_gold_hidden_in_it():
     assert order[:12] == ["practice"] * 2 + ["gold"] * 10
     assert Counter(order) == {"practice": 2, "gold": 25, "main": 75}
     assert "main" in order[12:35]
-    assert 44 <= person.enrolment.responses.exclude(kind="practice").filter(true_answer=True).count() <= 56  # 5 SDs
+    assert 44 <= person.enrolment.responses.exclude(kind="practice").filter(answer="yes").count() <= 56  # 5 SDs
 
 
 def test_a_study_ends_with_exact_quotas_overlapping_people_and_says_so(client):

@@ -33,7 +33,7 @@ def test_an_answer_cannot_be_changed_voided_or_given_for_someone_else(study):
     other.send(other.report(trial))
     assert not Response.objects.exists()
     person.send(person.report(trial, right=False), person.report(trial), {"trial": trial, "void": "hidden"})
-    assert list(Response.objects.values_list("correct", "trial__state")) == [(False, "answered")]
+    assert list(Response.objects.graded().values_list("correct", "trial__state")) == [(False, "answered")]
 
 
 @pytest.mark.parametrize(

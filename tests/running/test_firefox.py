@@ -23,7 +23,9 @@ def test_the_whole_path_runs_on_the_fallback_clock(firefox, server, new_study):
     person = Participant(firefox).consent()
     assert person.finish() == person.enrolment.code
     assert person.screens_met == ["instructions", "feedback", "practice-over", "break"]
-    assert list(person.enrolment.responses.values_list("onset_method", "correct")) == [("second-frame", True)] * 6
+    assert (
+        list(person.enrolment.responses.graded().values_list("onset_method", "correct")) == [("second-frame", True)] * 6
+    )
 
 
 @pytest.mark.parametrize(("other", "reasons"), [("tab", {"hidden", "blurred"}), ("window", {"blurred"})])

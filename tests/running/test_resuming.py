@@ -125,7 +125,7 @@ def test_the_personal_link_resumes_on_another_device(new_study, join, new_page):
     first.decide_and_answer(late.question.true_answer)
     first.wait_for_screen("elsewhere")
     second.finish()
-    assert late.response.correct
+    assert late.enrolment.responses.graded().get(trial=late).correct
     assert (study.enrolments.count(), second.enrolment.answers) == (1, 9)  # the late answer is kept as well
     audit(study)
 

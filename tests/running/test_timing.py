@@ -82,7 +82,7 @@ class Touching(Pointing):
 def test_the_whole_path_works_by_mouse_and_by_touch(new_study, join, kind, device, options):
     person = join(new_study(practice_questions=1, questions_per_person=4), kind=kind, **options)
     person.finish()
-    assert list(person.enrolment.responses.values_list("input_device", "correct")) == [(device, True)] * 5
+    assert list(person.enrolment.responses.graded().values_list("input_device", "correct")) == [(device, True)] * 5
 
 
 def test_the_press_that_decides_never_answers_too(new_study, join):
@@ -179,7 +179,7 @@ def test_a_24_megapixel_original_arrives_as_a_small_copy_without_exif(new_study,
     exif = Image.Exif()
     exif[0x010F] = "A camera's maker"
     huge = encoded(Image.linear_gradient("L").resize((6000, 4000)), exif=exif)
-    for number, image in enumerate(study.images.filter(gold=True)):
+    for number, image in enumerate(study.gold_images()):
         image.content_hash = f"{study.pk:032x}{number:032x}"
         image.save()
         store_original(image.content_hash, huge)

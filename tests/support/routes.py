@@ -52,6 +52,7 @@ ROUTES = {
     "images": Route(STUDY),
     "edit-gold": Route(STUDY),
     "retire-question": Route(STUDY, "questions"),
+    "confirm-question": Route(STUDY, "questions"),
     "photo": Route(STUDY, "images"),
     "thumbnail": Route(STUDY, "images"),
     "annotators": Route(STUDY),

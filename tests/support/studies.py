@@ -47,13 +47,13 @@ def _audit(study, full):
     counted = Counter(responses.filter(surplus=False).values_list("question", flat=True))
     surplus = Counter(responses.filter(surplus=True).values_list("question", flat=True))
     leased = Counter(trials.filter(state="leased").exclude(kind="practice").values_list("question", flat=True))
-    unshowable = ["", *study.images.filter(gold=True).values_list("copy_group", flat=True)]
+    unshowable = ["", *study.gold_images().values_list("copy_group", flat=True)]
     for question in study.questions.filter(retired=False).exclude(image__copy_group__in=unshowable):
         pk, quota = question.pk, study.answers_per_question + question.extra_answers
         assert counted[pk] + leased[pk] + question.open_slots == quota, (pk, counted[pk], leased[pk])
         assert not (surplus[pk] and question.open_slots), "a surplus answer should have filled the open slot"
         assert not full or counted[pk] == quota
-    assert not study.questions.filter(image__gold=True, open_slots__gt=0).exists()
+    assert not study.questions.filter(gold=True, open_slots__gt=0).exists()
     trusted = responses.filter(surplus=False, enrolment__standing="trusted", question__quota__gt=0)
     assert study_progress(study)["answers_counted"] == trusted.count()
     seen = Counter(trials.values_list("enrolment__annotator", "question__image__copy_group"))

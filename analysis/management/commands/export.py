@@ -13,7 +13,7 @@ from howhard.files.private import OWNER_ONLY
 
 
 class Command(ScoresCommand):
-    help = "Write a study's responses, or its active scores, as CSV, or its scores into a copy of a COCO file."
+    help = "Write a study's responses, questions or active scores as CSV, or its scores into a copy of a COCO file."
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)

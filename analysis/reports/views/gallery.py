@@ -34,9 +34,7 @@ def image(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     shown = get_object_or_404(study.images, pk=pk)
     score_set, stored = study.score_sets.active(), study.stored_models.first()
     score = score_set.scores.filter(image=shown).first() if score_set else None
-    answers = (
-        responses_as_scored(study).filter(image=shown).select_related("enrolment__annotator", "question__category")
-    )
+    answers = responses_as_scored(study).filter(image=shown).select_related("enrolment__annotator")
     page = Paginator(answers, ANSWERS_A_PAGE).get_page(request.GET.get("page"))
     cleaned_by = study.score_sets.last_measured()
     reasons = REASONS | {rule["rule"]: rule["description"] for rule in (cleaned_by.removed if cleaned_by else [])}
@@ -45,6 +43,8 @@ def image(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         "score_set": score_set,
         "image": shown,
         "objects": shown.labelled_objects.select_related("category").order_by("pk"),
+        "questions": shown.questions.select_related("category").order_by("-expected_answer", "pk"),
+        "is_gold": shown.questions.filter(gold=True).exists(),
         "score": score,
         "harder_than": score
         and score_set

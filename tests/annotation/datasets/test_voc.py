@@ -94,7 +94,7 @@ def test_one_folder_a_class_from_a_zip(tmp_path):
         "val/cat/1": ("cat", "val"),
         "train/léopard/1": ("léopard", "train"),
     }
-    assert "No question" in dataset.caution
+    assert not dataset.is_exhaustive
 
 
 @pytest.mark.parametrize("paths", [("a.jpg", "b.jpg"), ("images/train/a.jpg", "images/val/b.jpg"), ("cat/a.jpg",)])

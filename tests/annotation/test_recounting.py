@@ -4,12 +4,12 @@ import random
 
 import pytest
 from django.db import transaction
+from django.db.models import Sum
 
-from annotation.collecting.enrolments import lock_enrolment
 from annotation.collecting.gold_editing import set_gold, set_retired
 from annotation.collecting.quota import recount
-from annotation.collecting.standing import reassess
-from annotation.models import Enrolment, Response
+from annotation.collecting.standing import lock_enrolment, reassess
+from annotation.models import Response
 from annotation.options import save_options
 from tests.support.annotators import ApiAnnotator
 from tests.support.studies import audit, make_study
@@ -18,9 +18,7 @@ pytestmark = pytest.mark.django_db
 
 
 def stored(study):
-    people = study.enrolments.order_by("pk").values("standing", "outcome", "answers", "right_answers", "tally")
-    for person in people:
-        del person["tally"]["gold_images"], person["tally"]["gold_unseen"]
+    people = study.enrolments.order_by("pk").values("standing", "outcome", "answers", "right_answers", "holds_places")
     surplus = Response.objects.filter(surplus=True).values_list("pk", flat=True)
     return list(people), set(surplus), set(study.questions.values_list("pk", "open_slots"))
 
@@ -66,8 +64,15 @@ def test_after_the_quota_is_lowered_only_the_first_lease_to_be_answered_counts()
     assert Response.objects.filter(surplus=True).count() == 15 - 6
 
 
-def test_someone_at_work_during_an_upgrade_goes_on_where_they_were(study):
-    person = ApiAnnotator(study).qualify().answer(3)
-    Enrolment.objects.update(tally=None)
-    assert (person.answer().reply["answered"], person.enrolment.answers) == (14, 14)
-    assert list(person.enrolment.responses.order_by("pk").values_list("position", flat=True)) == list(range(1, 17))
+def test_someone_who_leaves_before_they_can_be_judged_is_not_excluded_and_holds_no_place(study):
+    person = ApiAnnotator(study).answer(2 + 6)
+    for response in person.enrolment.responses.filter(kind="gold")[:2]:
+        set_gold(response.image, False)
+    open_slots = study.questions.aggregate(all=Sum("open_slots"))["all"]
+    person.walk_away()
+    assert person.enrolment.standing == "provisional"
+    assert study.questions.aggregate(all=Sum("open_slots"))["all"] == open_slots + 2
+    audit(study)
+    person.open_page()
+    audit(study)
+    assert person.finish().enrolment.standing == "trusted"

@@ -1,0 +1,66 @@
+"""Establishing the true answer of a question whose labels only assume it: by the researcher, or by the crowd."""
+
+from collections.abc import Collection
+
+from django.db import transaction
+from django.db.models import Count, Q
+
+from annotation.collecting.revision import raise_revision, revision_of
+from annotation.collecting.standing import reassess_each
+from annotation.models import Question, Response, Source, Standing, Study, TrialKind
+from annotation.studies import lock_study
+
+LEAST_AGREEING = 2
+LEAST_SHARE = 2 / 3
+_CHUNK = 500
+
+
+def confirm(question: Question, true_answer: bool) -> None:
+    """The researcher's word, which the crowd never overturns."""
+    establish(question.study, Source.CONFIRMED, {true_answer: [question.pk]})
+
+
+def settle_truths(study: Study) -> None:
+    """Where trusted people agree, their answer becomes the true one. Only a majority the other way changes it again.
+
+    Were it withdrawn when its people lose their standing, standings and truths could change each other for ever.
+    """
+    while (revision := revision_of(study)) != Study.objects.values_list("settled_revision").get(pk=study.pk)[0]:
+        open_to_crowd = study.questions.filter(source__in=[Source.ASSUMED, Source.CROWD], retired=False)
+        trusted = Response.objects.filter(question__in=open_to_crowd, enrolment__standing=Standing.TRUSTED)
+        votes = (
+            trusted.exclude(kind=TrialKind.PRACTICE)
+            .values_list("question", "question__source", "question__true_answer")
+            .annotate(yes=Count("pk", filter=Q(answer=Response.Answer.YES)), all=Count("pk"))
+        )
+        decided: dict[bool, list[int]] = {True: [], False: []}
+        for question, source, true_answer, yes, answers in votes:
+            majority, agreeing = yes > answers - yes, max(yes, answers - yes)
+            if agreeing >= max(LEAST_AGREEING, LEAST_SHARE * answers) and (source, true_answer) != (
+                Source.CROWD,
+                majority,
+            ):
+                decided[majority].append(question)
+        establish(study, Source.CROWD, decided, unless=Source.CONFIRMED)
+        Study.objects.filter(pk=study.pk).update(settled_revision=revision)
+
+
+def settle_open_studies() -> None:
+    for study in Study.objects.filter(state__in=[Study.State.OPEN, Study.State.PAUSED]):
+        settle_truths(study)
+
+
+def establish(study: Study, source: str, questions: dict[bool, Collection[int]], unless: str = "") -> None:
+    """`questions` are ids by their true answer. Whoever answered one is graded again."""
+    for true_answer, ids in questions.items():
+        ordered = sorted(ids)
+        for start in range(0, len(ordered), _CHUNK):
+            chunk = Question.objects.filter(pk__in=ordered[start : start + _CHUNK])
+            answerers = study.enrolments.filter(responses__question__in=chunk)
+            with transaction.atomic():
+                lock_study(study)
+                list(chunk.select_for_update(no_key=True).order_by("pk").values("pk"))  # in the order of all locks
+                chunk.exclude(source=unless).update(true_answer=true_answer, source=source)
+                if answerers.filter(standing=Standing.TRUSTED).exists():
+                    raise_revision(study)
+            reassess_each(answerers)

@@ -1,0 +1,148 @@
+"""No questions whose labels do not say what is absent. The people here are scripted."""
+
+import io
+import json
+import random
+
+import pandas as pd
+import pytest
+
+from annotation.collecting.gate import Answer, Gate
+from annotation.collecting.truths import settle_truths
+from annotation.models import Question, Study, Trial
+from tests.support.annotators import ApiAnnotator
+from tests.support.datasets import write_voc
+from tests.support.layouts import write
+from tests.support.studies import audit, command
+
+pytestmark = pytest.mark.django_db
+CLASSES = ("cat", "dog", "sofa")
+
+
+@pytest.fixture
+def pets(tmp_path):
+    """Class folders, in which every third photo in fact shows all three classes."""
+    command("import_images", "pets", write(tmp_path, {f"{CLASSES[at // 12]}/{at}.jpg": None for at in range(36)}))
+    return Study.objects.get(slug="pets")
+
+
+def is_there(question):
+    folder, number = question.image.name.split("/")
+    return question.category.name == folder or int(number) % 3 == 0
+
+
+def take_part(study, answer=is_there):
+    person = ApiAnnotator(study)
+    while not person.reply["completion"]:
+        asked = [(trial, Trial.objects.get(token=trial).question) for trial in person.trials]
+        person.send(*(person.report(trial) | {"answer": answer(question)} for trial, question in asked))
+    return person
+
+
+def exported(kind, slug="pets"):
+    return pd.read_csv(io.StringIO(command("export", slug, kind)[0]))
+
+
+def sources(slug):
+    rows = exported("questions", slug)
+    return {(row.image, row[2]): row.source for row in rows[rows["true_answer"] == 0].itertuples()}
+
+
+def test_people_who_see_what_the_folders_leave_out_are_trusted_and_the_crowd_decides(pets):
+    questions = exported("questions")
+    assert list(questions.columns[:4]) == ["image", "class", "true_answer", "source"]
+    assert questions.groupby(["true_answer", "source"]).size().to_dict() == {(0, "assumed"): 36, (1, "given"): 36}
+
+    first = take_part(pets).enrolment
+    assert (first.standing, first.accuracy) == ("trusted", 1)
+    assert first.graded_answers < first.answers
+    command("score", "pets")
+    assert exported("scores")["wrong"].sum() == 0
+    assert set(exported("responses").query("source == 'assumed'")["answer"]) == {"yes", "no"}
+
+    while pets.questions.filter(open_slots__gt=0).exists():
+        assert take_part(pets).enrolment.standing == "trusted"
+        settle_truths(pets)
+    decided = pets.questions.filter(source="crowd")
+    assert all(question.true_answer == is_there(question) for question in decided)
+    assert {question.true_answer for question in decided} == {True, False}
+    assert not pets.questions.filter(source="assumed", quota__gt=0).exists()
+    assert f"decided {len(decided)} of those" in json.loads(command("report", "pets", "--json")[0])["methods"]
+    audit(pets, full=True)
+
+
+def test_someone_who_always_says_yes_is_stopped_with_no_answer_graded_wrong(pets):
+    person = take_part(pets, lambda question: True).enrolment
+    assert (person.outcome, person.standing, person.accuracy) == ("screened_out", "excluded", 1)
+
+
+def test_practice_gives_no_feedback_against_an_assumption(pets):
+    command("options", "pets", "practice_questions=12")
+    person, told = ApiAnnotator(pets), {}
+    while person.reply["stage"] == "practice":
+        question = Trial.objects.get(token=person.trials[0]).question
+        told.setdefault(question.source, set()).add(len(person.answer(right=False).reply["feedback"]))
+    assert told == {"given": {1}, "assumed": {0}}
+
+
+def test_the_researchers_word_grades_at_once_can_be_changed_and_outweighs_the_crowd(pets, admin_client):
+    person = take_part(pets)
+    command("score", "pets")
+    question = person.enrolment.responses.filter(question__source="assumed", answer="yes", kind="main")[0].question
+    for answer, wrong in (("no", 1), ("yes", 0), ("no", 1)):
+        admin_client.post(f"/studies/pets/questions/{question.pk}/confirm/", {"answer": answer})
+        assert person.enrolment.graded_answers - person.enrolment.right_answers == wrong
+        assert exported("scores")["wrong"].sum() == wrong
+    while pets.questions.filter(open_slots__gt=0).exists():
+        take_part(pets)
+    assert sources("pets")[question.image.name, question.category.name] == "confirmed"
+    assert "You confirmed it" in admin_client.get(f"/studies/pets/gallery/{question.image_id}/").text
+
+
+@pytest.mark.parametrize("count", [30, 50, 300])
+def test_honest_people_are_turned_down_no_more_than_with_full_labels(count):
+    def turned_down(is_established):
+        rng, verdicts = random.Random(count), []
+        for _ in range(500):
+            answers = []
+            for _ in range(count):
+                is_no_question, there_anyway, right = rng.random() < 0.5, rng.random() < 0.1, rng.random() < 0.93
+                is_yes = (there_anyway or not is_no_question) == right
+                answers.append(Answer(right if is_established or not is_no_question else None, False, is_yes))
+            verdicts.append(Gate().judge(answers, has_left=True).standing != "trusted")
+        return sum(verdicts)
+
+    assert turned_down(is_established=False) <= turned_down(is_established=True)
+
+
+def test_a_later_batch_is_asked_about_its_own_classes_and_only_assumed_to_lack_others(tmp_path):
+    batches = {"pets": {"a": ["cat"], "b": ["dog"], "c": ["cat", "dog"]}, "road": {"d": ["car"], "e": ["bus"]}}
+    for folder, labels in batches.items():
+        command("import_images", "mixed", write_voc(tmp_path / folder, labels, salt=folder))
+    found = sources("mixed")
+    assert {found.pop(key) for key in [("a", "dog"), ("b", "cat"), ("d", "bus"), ("e", "car")]} == {"given"}
+    assert list(found.values()) == ["assumed"]
+    assert Question.objects.get(source="assumed").image.name == "c"
+
+    command("import_images", "mixed", write_voc(tmp_path / "all", batches["pets"] | {"f": ["car", "bus"]}, salt="pets"))
+    assert set(sources("mixed").values()) == {"given"}
+
+
+def test_lvis_is_asked_about_the_classes_that_it_lists_as_absent(tmp_path):
+    content = {
+        "images": [{"id": at, "file_name": f"{at}.jpg", "neg_category_ids": [3] * (at > 1)} for at in range(1, 6)],
+        "annotations": [{"image_id": at, "category_id": 1, "bbox": [1, 1, 9, 9]} for at in range(1, 6)],
+        "categories": [{"id": at, "name": name} for at, name in enumerate(CLASSES, 1)],
+    }
+    write(tmp_path, {"lvis.json": json.dumps(content)} | {f"{at}.jpg": None for at in range(1, 6)})
+    assert "what is absent for 1 No question" in command("import_images", "lvis", tmp_path)[0]
+    assert [key for key, source in sources("lvis").items() if source == "given"] == [(at, "sofa") for at in range(2, 6)]
+
+
+@pytest.mark.parametrize(("last", "source"), [("dog", "assumed"), ("dog;cat", "given")])
+def test_a_table_with_one_class_a_photo_says_no_more_than_folders_do(tmp_path, last, source):
+    labels = f"image,label\na.jpg,cat\nb.jpg,sofa\nc.jpg,{last}"
+    command(
+        "import_images", "table", write(tmp_path, dict.fromkeys(["a.jpg", "b.jpg", "c.jpg"]) | {"labels.csv": labels})
+    )
+    assert set(sources("table").values()) == {source}
