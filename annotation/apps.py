@@ -20,7 +20,7 @@ def _after_migrating(plan: Any = None, **_: Any) -> None:
 
 
 def _find_stored_copies() -> None:
-    from annotation.copies import find_copies
+    from annotation.importing.copies import find_copies
     from howhard.progress import terminal_progress
 
     executor = MigrationExecutor(connection)

@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import UploadedFile
 from annotation.datasets.archive import MAX_UPLOAD_BYTES
 from annotation.models import Study
 from annotation.models.study import new_link_key
-from annotation.options import save_options
+from annotation.studies.options import save_options
 from howhard.accounts.models import User
 
 TOO_LARGE = (

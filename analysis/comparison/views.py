@@ -11,7 +11,7 @@ from PIL import Image
 from analysis.comparison import showing, tasks
 from analysis.comparison.forms import ComparisonForm
 from annotation.photos import read_original
-from annotation.studies import study_or_404
+from annotation.studies.lookup import study_or_404
 from howhard.files.photos import DamagedPhoto, decode
 from howhard.jobs.queueing import enqueue, jobs_of
 from howhard.web.pages import download

@@ -14,7 +14,7 @@ from analysis.concepts.models import ClickStream
 from analysis.concepts.recording import MAX_BATCH, NewClick, record_clicks, stream_of
 from analysis.concepts.tasks import nudge
 from annotation.models import Study
-from annotation.studies import study_or_404
+from annotation.studies.lookup import study_or_404
 from howhard.errors import HowhardError
 from howhard.web.api import validated
 

@@ -12,7 +12,7 @@ from analysis.concepts.index import index_of
 from analysis.concepts.models import ClickStream, Concept, Reading
 from analysis.concepts.recording import stream_of
 from analysis.concepts.truth import DEPTH, labels_of
-from annotation.studies import study_or_404
+from annotation.studies.lookup import study_or_404
 from annotation.wording import spoken_name
 from howhard.jobs.models import Job
 from howhard.jobs.queueing import jobs_of

@@ -9,7 +9,7 @@ from analysis.experiments import showing, showing_clicks, tasks
 from analysis.experiments.coco import as_coco
 from analysis.experiments.forms import ExperimentForm
 from annotation.models import Study
-from annotation.studies import study_or_404
+from annotation.studies.lookup import study_or_404
 from howhard.jobs.queueing import enqueue, jobs_of
 from predictor.experiments.settings import EXPERIMENTS
 

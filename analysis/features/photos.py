@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from django.db.models import QuerySet
 
-from annotation.copies import find_copies
+from annotation.importing.copies import find_copies
 from annotation.models import Image
 from annotation.photos import read_original
 from predictor.learning import ScoredPhoto

@@ -10,7 +10,7 @@ from analysis.predictors import panels, tasks
 from analysis.predictors.active_model import activate, active_model, usable_models
 from analysis.predictors.api import MAX_PHOTO_BYTES, MAX_PHOTOS
 from analysis.predictors.forms import TrainingForm
-from annotation.studies import study_or_404
+from annotation.studies.lookup import study_or_404
 from howhard.files.photos import DamagedPhoto, display_copy
 from howhard.jobs.queueing import enqueue, jobs_of
 

@@ -7,7 +7,7 @@ from rest_framework.response import Response
 
 from analysis.reports.json_report import build_report
 from analysis.reports.views.downloads import report_file
-from annotation.studies import study_or_404
+from annotation.studies.lookup import study_or_404
 
 
 @extend_schema(responses=OpenApiTypes.OBJECT, tags=["researchers"])

@@ -11,7 +11,7 @@ from analysis.scores.agreement import agreement_of
 from analysis.scores.models import ScoreSet
 from analysis.scores.score_sets import catch_up
 from annotation.models import Study
-from annotation.monitoring import study_progress
+from annotation.studies.monitoring import study_progress
 
 
 def build_report(study: Study) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from analysis.scores.agreement import agreement_of
 from analysis.scores.models import ScoreSet
 from analysis.scores.score_sets import current_score_set, score_sets_to_compare
 from annotation.models import Study
-from annotation.monitoring import annotators_of, answers_over_time, study_progress
+from annotation.studies.monitoring import annotators_of, answers_over_time, study_progress
 from howhard.errors import HowhardError
 from howhard.files.csv_export import csv_lines
 

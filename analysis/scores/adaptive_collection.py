@@ -10,8 +10,8 @@ from analysis.stats.adaptive import least_sure
 from analysis.stats.scoring import run_scoring
 from annotation.collecting.quota import order_more_answers
 from annotation.models import Study
-from annotation.monitoring import counted_answers
-from annotation.studies import lock_study
+from annotation.studies.lookup import lock_study
+from annotation.studies.monitoring import counted_answers
 
 ROUND_AN_IMAGE = 0.25
 IN_STOCK_A_PERSON = 10

@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analysis.scores.exports import export_rows
-from annotation.studies import study_or_404
+from annotation.studies.lookup import study_or_404
 
 
 class Pages(PageNumberPagination):

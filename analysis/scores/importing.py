@@ -11,7 +11,7 @@ from analysis.scores.models import ScoreSet
 from analysis.scores.score_sets import activate, save_score_set
 from annotation.collecting.revision import revision_of
 from annotation.importing.image_ids import ImageMatcher
-from annotation.studies import find_or_create_study, lock_study
+from annotation.studies.lookup import find_or_create_study, lock_study
 from howhard.errors import HowhardError
 from howhard.files.tables import SCORE_COLUMNS, Row, read_table
 

@@ -20,7 +20,7 @@ from annotation.collecting.absence import settle_absent
 from annotation.collecting.revision import revision_of
 from annotation.collecting.truths import settle_truths
 from annotation.models import Study, TrialKind
-from annotation.studies import lock_study
+from annotation.studies.lookup import lock_study
 from howhard.errors import HowhardError
 
 

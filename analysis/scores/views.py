@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 from analysis.scores import panels, tasks
 from analysis.scores.forms import ScoringForm
 from analysis.scores.score_sets import activate, last_settings, score_sets_to_compare
-from annotation.studies import study_or_404
+from annotation.studies.lookup import study_or_404
 from howhard.jobs.queueing import enqueue, jobs_of
 
 

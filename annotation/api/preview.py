@@ -14,7 +14,7 @@ from annotation.api.serializers import ExchangeRequest
 from annotation.collecting.leasing import AHEAD
 from annotation.collecting.recruiting import Completion, platform_arrival, way_back
 from annotation.models import Question, Study
-from annotation.studies import study_or_404
+from annotation.studies.lookup import study_or_404
 from howhard.errors import HowhardError
 from howhard.web.api import validated
 

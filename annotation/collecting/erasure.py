@@ -11,7 +11,7 @@ from django.db import transaction
 from annotation.collecting.revision import raise_revision
 from annotation.collecting.standing import lock_enrolment, reassess
 from annotation.models import Enrolment, Standing, Study, Trial
-from annotation.studies import lock_study
+from annotation.studies.lookup import lock_study
 
 GLOBAL_ID = re.compile(r"(?:^|(?<=/))(p-[0-9a-f]{10}|[0-9a-f]{24})$")
 """A pseudonym or a Prolific id, which means one person whichever lab's file holds it."""

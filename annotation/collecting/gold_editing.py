@@ -10,7 +10,7 @@ from annotation.collecting.quota import apply_quotas
 from annotation.collecting.revision import raise_revision
 from annotation.collecting.standing import reassess_each
 from annotation.models import Image, Question, Response, Standing, Study, TrialKind
-from annotation.studies import lock_study
+from annotation.studies.lookup import lock_study
 from howhard.errors import HowhardError
 
 DOUBT_AT = 0.005

@@ -4,7 +4,7 @@ from django.db import transaction
 
 from annotation.collecting.absence import settle_absent
 from annotation.models import Study, Trial, TrialKind
-from annotation.studies import lock_study
+from annotation.studies.lookup import lock_study
 from howhard.errors import HowhardError
 
 _NOT_OPEN = {

@@ -13,7 +13,7 @@ from django.utils.crypto import constant_time_compare
 
 from annotation.collecting.lifecycle import refusal
 from annotation.models import Annotator, Enrolment, Study
-from annotation.studies import lock_study
+from annotation.studies.lookup import lock_study
 from howhard.errors import HowhardError
 
 LOCAL_ADDRESS = "http://127.0.0.1:8000"

@@ -8,7 +8,7 @@ from django.db.models import Count, Q
 from annotation.collecting.revision import raise_revision, revision_of
 from annotation.collecting.standing import reassess_each
 from annotation.models import Question, Response, Source, Standing, Study, TrialKind
-from annotation.studies import lock_study
+from annotation.studies.lookup import lock_study
 
 LEAST_AGREEING = 2
 LEAST_SHARE = 2 / 3

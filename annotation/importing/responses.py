@@ -17,7 +17,7 @@ from annotation.importing.response_people import Person, recognise
 from annotation.importing.response_summary import Changes, summarise
 from annotation.importing.summary import ImportSummary
 from annotation.models import Annotator, Enrolment, Response, ResponseImport, Standing, Study, TrialKind
-from annotation.studies import find_or_create_study, lock_study
+from annotation.studies.lookup import find_or_create_study, lock_study
 from howhard.errors import HowhardError
 
 

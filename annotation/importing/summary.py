@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef
 
-from annotation.copies import count_pictures
 from annotation.importing.changes import Comparison
 from annotation.importing.class_draw import best_guess_accuracy
+from annotation.importing.copies import count_pictures
 from annotation.importing.questions import asked_by_class
 from annotation.models import LabelledObject, Source, Study
 from annotation.wording import question_text

@@ -38,7 +38,7 @@ class Image(models.Model):
     first_copy = models.CharField(
         max_length=64, blank=True, help_text="The content hash of this picture's first file, in any study."
     )
-    # What copies share. Until `annotation.copies` has looked at a photo, only the same file counts as a copy.
+    # What copies share. Until `annotation.importing.copies` has looked at a photo, only the same file counts as a copy.
     copy_group = models.GeneratedField(
         expression=models.Case(models.When(first_copy="", then="content_hash"), default="first_copy"),
         output_field=models.CharField(max_length=64),

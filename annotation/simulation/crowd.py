@@ -14,7 +14,7 @@ from annotation.collecting.recording import Report
 from annotation.collecting.truths import settle_truths
 from annotation.models import Annotator, Enrolment, Image, Question, Study
 from annotation.simulation.people import SimulatedPerson
-from annotation.studies import lock_study
+from annotation.studies.lookup import lock_study
 from howhard.errors import HowhardError
 from howhard.progress import Progress, silent
 

@@ -5,14 +5,14 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation import payments
 from annotation.collecting.erasure import erase
 from annotation.collecting.recruiting import personal_link
 from annotation.collecting.standing import overrule
 from annotation.forms import BonusForm, OverruleForm
 from annotation.models import Annotator, Enrolment
-from annotation.monitoring import annotators_of
-from annotation.studies import study_or_404
+from annotation.pay import payments
+from annotation.studies.lookup import study_or_404
+from annotation.studies.monitoring import annotators_of
 from howhard.errors import HowhardError
 from howhard.web.pages import download, reporting, site_address
 

@@ -16,7 +16,7 @@ from annotation.datasets.archive import MAX_UPLOAD_BYTES
 from annotation.datasets.records import is_unprintable
 from annotation.forms import TOO_LARGE, UploadForm
 from annotation.models import Response, Study
-from annotation.studies import study_or_404
+from annotation.studies.lookup import study_or_404
 from howhard.errors import HowhardError
 from howhard.jobs.queueing import enqueue, jobs_of
 from howhard.web.pages import reporting

@@ -16,8 +16,8 @@ from annotation.collecting.lifecycle import refusal
 from annotation.collecting.recruiting import platform_arrival, study_of_link
 from annotation.models import Study, Trial
 from annotation.photos import DISPLAY_SIDE, sized_copy
-from annotation.planning import minutes_a_person
-from annotation.studies import study_or_404
+from annotation.studies.lookup import study_or_404
+from annotation.studies.planning import minutes_a_person
 from howhard.errors import HowhardError
 from howhard.web.filters import sentence
 

@@ -3,7 +3,7 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import cache_control
 
 from annotation.photos import DISPLAY_SIDE, THUMBNAIL_SIDE, sized_copy
-from annotation.studies import study_or_404
+from annotation.studies.lookup import study_or_404
 
 
 @cache_control(private=True, max_age=600)

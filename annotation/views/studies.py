@@ -12,8 +12,8 @@ from annotation.collecting.lifecycle import change_state
 from annotation.collecting.recruiting import participant_link
 from annotation.forms import NewStudyForm, OptionsForm, PlanForm
 from annotation.models import Image, Study
-from annotation.planning import Assumptions, make_plan, minutes_a_person
-from annotation.studies import study_or_404
+from annotation.studies.lookup import study_or_404
+from annotation.studies.planning import Assumptions, make_plan, minutes_a_person
 from howhard.web.pages import reporting, site_address
 
 

@@ -21,7 +21,7 @@ django.setup()
 from analysis.predictors import tasks  # noqa: E402
 from analysis.predictors.models import StoredModel  # noqa: E402
 from analysis.predictors.training import scored_photos  # noqa: E402
-from annotation.studies import find_study  # noqa: E402
+from annotation.studies.lookup import find_study  # noqa: E402
 from howhard import storage  # noqa: E402
 from howhard.jobs.models import Job  # noqa: E402
 from howhard.jobs.queueing import enqueue  # noqa: E402

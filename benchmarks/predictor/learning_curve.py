@@ -24,7 +24,7 @@ def main() -> None:
     from django.conf import settings
 
     from analysis.predictors.bundling import material_of
-    from annotation.studies import find_study
+    from annotation.studies.lookup import find_study
     from howhard.progress import silent
     from predictor.bundling.building import Builder
     from predictor.metrics import kendall_tau

@@ -6,7 +6,7 @@ from django.core.management import call_command
 
 from analysis.experiments.running import labelled_photos
 from analysis.reports import classifier_ap
-from annotation.copies import find_copies
+from annotation.importing.copies import find_copies
 from annotation.models import Image, Study
 from annotation.photos import read_original, store_original
 from predictor.recipe import EDGE_BACKBONE

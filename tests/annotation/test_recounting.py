@@ -10,7 +10,7 @@ from annotation.collecting.gold_editing import set_gold, set_retired
 from annotation.collecting.quota import recount
 from annotation.collecting.standing import lock_enrolment, reassess
 from annotation.models import Response
-from annotation.options import save_options
+from annotation.studies.options import save_options
 from tests.support.annotators import ApiAnnotator
 from tests.support.studies import audit, make_study
 

@@ -6,8 +6,8 @@ from django.forms.models import model_to_dict
 from annotation.collecting.gold_editing import gold_questions, looks_mislabelled
 from annotation.forms import OptionsForm
 from annotation.models import Annotator, Response, Sighting, Study
-from annotation.planning import Assumptions, make_plan
 from annotation.simulation.crowd import simulate
+from annotation.studies.planning import Assumptions, make_plan
 from tests.support.annotators import ApiAnnotator
 from tests.support.studies import audit, make_study
 

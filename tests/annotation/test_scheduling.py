@@ -9,8 +9,8 @@ from django.utils import timezone
 from annotation.collecting.lifecycle import change_state, is_complete
 from annotation.collecting.standing import overrule
 from annotation.models import Response, Sighting, Trial
-from annotation.monitoring import study_progress
-from annotation.options import save_options
+from annotation.studies.monitoring import study_progress
+from annotation.studies.options import save_options
 from tests.support.annotators import ApiAnnotator
 from tests.support.datasets import simple_labels, write_voc
 from tests.support.studies import audit, command, make_study

@@ -11,7 +11,7 @@ from django.db import connection, transaction
 from annotation.datasets.reading import read_dataset
 from annotation.importing.images import import_images
 from annotation.models import Response, Study, Trial
-from annotation.monitoring import study_progress
+from annotation.studies.monitoring import study_progress
 from tests.support.datasets import CLASSES, simple_labels, write_voc
 
 

@@ -7,7 +7,7 @@ from django.core.management.base import CommandParser
 
 from analysis.management.scores_command import ScoresCommand
 from analysis.scores.score_sets import current_score_set
-from annotation.studies import find_study
+from annotation.studies.lookup import find_study
 from howhard.errors import HowhardError
 from howhard.progress import terminal_progress
 from predictor.commands.predicting import add_device

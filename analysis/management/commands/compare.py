@@ -6,7 +6,7 @@ from django.core.management.base import CommandParser
 from analysis.comparison.running import compare_predictors
 from analysis.comparison.showing import as_lines
 from analysis.management.scores_command import ScoresCommand
-from annotation.studies import find_study
+from annotation.studies.lookup import find_study
 from howhard.progress import terminal_progress
 from predictor.paper_recipe.backbones import DEFAULT_BACKBONES, VGG16
 from predictor.paper_recipe.crops import PAPER_SIZE, Crops

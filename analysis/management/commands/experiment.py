@@ -9,7 +9,7 @@ from analysis.experiments import showing, showing_clicks
 from analysis.experiments.coco import as_coco
 from analysis.experiments.running import run_experiment
 from analysis.management.scores_command import ScoresCommand
-from annotation.studies import find_study
+from annotation.studies.lookup import find_study
 from howhard.files.atomic import replacing
 from howhard.files.destinations import check_new
 from howhard.progress import terminal_progress

@@ -6,7 +6,7 @@ from django.core.management.base import CommandParser
 from analysis.management.scores_command import ScoresCommand
 from analysis.scores.exports import KINDS, export_lines
 from analysis.scores.scored_coco import SCORE_KEY, ScoredCoco
-from annotation.studies import find_study
+from annotation.studies.lookup import find_study
 from howhard.errors import HowhardError
 from howhard.files.atomic import replacing
 from howhard.files.private import OWNER_ONLY

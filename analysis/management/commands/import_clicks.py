@@ -6,7 +6,7 @@ from django.core.management.base import CommandParser
 from analysis.concepts.editing import proposals
 from analysis.concepts.importing import import_clicks
 from analysis.concepts.recording import stream_of
-from annotation.studies import find_study
+from annotation.studies.lookup import find_study
 from howhard.command import StudyCommand
 from howhard.progress import terminal_progress
 

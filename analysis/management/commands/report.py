@@ -7,7 +7,7 @@ from django.core.management.base import CommandParser
 from analysis.management.scores_command import ScoresCommand
 from analysis.reports.html_report import html_report
 from analysis.reports.json_report import build_report
-from annotation.studies import find_study
+from annotation.studies.lookup import find_study
 from howhard.web.filters import figure, percent, span
 
 

@@ -6,7 +6,7 @@ from analysis.reports.warming import warm_up
 from analysis.scores.forms import ALL_SETTINGS, about
 from analysis.scores.score_sets import score_study
 from analysis.stats.scoring import DEFAULT_METHOD, METHODS
-from annotation.studies import find_study
+from annotation.studies.lookup import find_study
 from howhard.command import StudyCommand
 
 

@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 from analysis.scores.adaptive_collection import extend
 from annotation.models import Standing
 from annotation.simulation.crowd import GUESSERS, simulate
-from annotation.studies import find_study
+from annotation.studies.lookup import find_study
 from howhard.command import StudyCommand
 from howhard.errors import HowhardError
 from howhard.progress import terminal_progress

@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 
 from analysis.management.scores_command import ScoresCommand
 from analysis.predictors.training import train_predictor
-from annotation.studies import find_study
+from annotation.studies.lookup import find_study
 from howhard import storage
 from howhard.files.atomic import replacing
 from howhard.progress import terminal_progress

@@ -5,7 +5,7 @@ from analysis.reports import tables
 from analysis.reports.html_report import html_report
 from analysis.scores import exports
 from annotation.models import Study
-from annotation.studies import study_or_404
+from annotation.studies.lookup import study_or_404
 from howhard.web.pages import download, reporting
 
 

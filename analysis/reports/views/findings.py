@@ -13,7 +13,7 @@ from analysis.reports import panels, tasks
 from analysis.reports.classifier_ap import import_ap
 from analysis.reports.doubts import doubtful_labels
 from analysis.reports.forms import BackboneForm, PrecisionFileForm
-from annotation.studies import study_or_404
+from annotation.studies.lookup import study_or_404
 from howhard.errors import HowhardError
 from howhard.jobs.queueing import enqueue, jobs_of
 from howhard.web.pages import reporting

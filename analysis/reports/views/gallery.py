@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, render
 from analysis.reports.gallery import MEASURES, GalleryForm
 from analysis.scores.frames import responses_as_scored
 from analysis.stats.cleaning import LEFT_OUT
-from annotation.studies import study_or_404
+from annotation.studies.lookup import study_or_404
 
 IMAGES_A_PAGE = 60
 ANSWERS_A_PAGE = 200

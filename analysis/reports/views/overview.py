@@ -6,8 +6,8 @@ from analysis.reports.doubts import doubtful_gold
 from analysis.reports.following import people_not_following
 from annotation.collecting.lifecycle import launch_problem
 from annotation.collecting.recruiting import participant_link
-from annotation.monitoring import annotators_of, answers_over_time, study_progress
-from annotation.studies import study_or_404
+from annotation.studies.lookup import study_or_404
+from annotation.studies.monitoring import annotators_of, answers_over_time, study_progress
 from howhard.web.pages import site_address
 
 

@@ -12,7 +12,7 @@ from annotation.importing.images import import_images
 from annotation.importing.sources import import_zip
 from annotation.importing.summary import ImportSummary
 from annotation.models import Study
-from annotation.studies import check_slug, find_or_create_study, find_study
+from annotation.studies.lookup import check_slug, find_or_create_study, find_study
 from howhard.command import StudyCommand
 from howhard.progress import terminal_progress
 

@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotation.named_options import current_options, set_options
-from annotation.studies import find_study
+from annotation.studies.lookup import find_study
+from annotation.studies.named_options import current_options, set_options
 from howhard.command import StudyCommand
 from howhard.errors import HowhardError
 

@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 from annotation.collecting.lifecycle import change_state
 from annotation.collecting.recruiting import participant_link
 from annotation.models import Study
-from annotation.studies import find_study
+from annotation.studies.lookup import find_study
 from howhard.command import StudyCommand
 
 

@@ -4,7 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.core.files.storage import default_storage
 
-from annotation.copies import find_copies
+from annotation.importing.copies import find_copies
 from annotation.models import Image
 from annotation.photos import read_original
 from howhard import storage

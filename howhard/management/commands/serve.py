@@ -5,7 +5,7 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 from django.db import connections
 
-from annotation.copies import find_copies
+from annotation.importing.copies import find_copies
 from howhard.accounts.first_admin import setup_path
 from howhard.command import DatabaseCommand
 from howhard.jobs.broker import prepare_embedded_broker

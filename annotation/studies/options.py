@@ -9,7 +9,7 @@ from annotation.collecting.lifecycle import launch_problem
 from annotation.collecting.quota import apply_quotas
 from annotation.collecting.standing import reassess_each
 from annotation.models import Study
-from annotation.studies import lock_study
+from annotation.studies.lookup import lock_study
 from howhard.errors import HowhardError
 
 GATE_OPTIONS = {"accuracy_threshold", "qualifying_questions", "gate_rule"}

@@ -12,7 +12,7 @@ from annotation.collecting.gold import pick_gold
 from annotation.collecting.quota import apply_quotas
 from annotation.models import Image, Sighting, Study
 from annotation.photos import read_original
-from annotation.studies import lock_study
+from annotation.studies.lookup import lock_study
 from howhard import storage
 from howhard.files.appearance import SIDE, appearance_of
 from howhard.files.copies import group_copies
