@@ -20,7 +20,10 @@ def properties(study: Study, score_set: ScoreSet | None) -> dict[str, dict[str, 
     def compute() -> dict[str, dict[str, Any]]:
         scores, objects = scores_series(score_set), objects_frame(study)
         table = _properties_of(study, objects, scores.index)
-        found = property_taus(table, scores) | {"combined": combined_tau(table, scores)}
+        # One file of each picture, or the combination would be tested on copies of what it was fitted to.
+        group_of = dict(study.images.with_file().values_list("name", "copy_group"))
+        distinct = table[~table.index.map(lambda name: group_of.get(name, name)).duplicated()]
+        found = property_taus(table, scores) | {"combined": combined_tau(distinct, scores)}
         return found | {name: found[name] | {"lacking": reason} for name, reason in lacking(objects).items()}
 
     return cached(study, "properties", _version(study, score_set), compute)

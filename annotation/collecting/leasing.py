@@ -17,6 +17,7 @@ HIDDEN_GOLD_AT_MOST = 1 / 3
 BALANCE_PULL = 0.05
 """How far each Yes too many lowers the chance of the next. Alternating would be balanced too, but easy to guess."""
 
+_GOLD_IMAGES = "SELECT count(DISTINCT image_id) FROM annotation_question WHERE study_id = %s AND gold AND NOT retired"
 _LEASES = """
     SELECT t.token, t.kind, q.id, q.expected_answer, (SELECT name FROM annotation_category WHERE id = q.category_id)
     FROM annotation_trial t JOIN annotation_question q ON q.id = t.question_id
@@ -69,25 +70,24 @@ class Leaser:
             return self._practice(yes) if self.practice < self.study.practice_questions else None
         if not self._has_room() or (self.stage == "qualifying" and self.questions >= self.study.qualifying_questions):
             return None
-        gold = self.unseen.gold()
-        if self.stage == "qualifying" or (gold and self.rng.random() < self._gold_chance(gold)):
-            return self._gold(gold, yes) or self._main(yes)
-        return self._main(yes) or self._gold(gold, yes)
+        if self.stage == "qualifying" or self.rng.random() < self._gold_chance():
+            return self._gold(yes) or self._main(yes)
+        return self._main(yes) or self._gold(yes)
 
     def _has_room(self) -> bool:
         return self.questions < self.study.planned_questions
 
-    def _gold_chance(self, gold: list[Choice]) -> float:
+    def _gold_chance(self) -> float:
         """Spread so that whoever finishes has met all the gold, unless that would leave too little real work."""
-        unseen = len({choice.copy_group for choice in gold})
+        ((gold,),) = rows(_GOLD_IMAGES, [self.study.pk])
         planned, qualifying = self.study.planned_questions, self.study.qualifying_questions
-        if self.gold_met + unseen - qualifying > HIDDEN_GOLD_AT_MOST * (planned - qualifying):
+        if gold - qualifying > HIDDEN_GOLD_AT_MOST * (planned - qualifying):
             return HIDDEN_GOLD_AT_MOST
-        return max(unseen / (planned - self.questions), HIDDEN_GOLD_AT_LEAST)
+        return max((gold - self.gold_met) / (planned - self.questions), HIDDEN_GOLD_AT_LEAST)
 
-    def _gold(self, gold: list[Choice], yes: bool) -> tuple[Choice, TrialKind] | None:
-        fitting = [choice for choice in gold if choice.expected_answer == yes] or gold
-        return (self.rng.choice(fitting), TrialKind.GOLD) if fitting else None
+    def _gold(self, yes: bool) -> tuple[Choice, TrialKind] | None:
+        choices = self.unseen.gold(yes) or self.unseen.gold(not yes)
+        return (self.rng.choice(choices), TrialKind.GOLD) if choices else None
 
     def _main(self, yes: bool) -> tuple[Choice, TrialKind] | None:
         """The questions with the fewest answers come first, so a study that stops early is evenly covered."""

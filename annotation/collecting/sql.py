@@ -1,4 +1,4 @@
-"""For the reads with joins that run for every answer. The ORM takes several times as long to write one as to run it."""
+"""For the reads that run for every answer. The ORM takes several times as long to write one as to run it."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -49,8 +49,8 @@ class Unseen:
     def has_open(self) -> bool:
         return bool(self._where("q.open_slots > 0 ORDER BY q.expected_answer, q.open_slots DESC LIMIT 1"))
 
-    def gold(self) -> list[Choice]:
-        return sorted(self._where("q.gold"))
+    def gold(self, answer: bool) -> list[Choice]:
+        return sorted(self._where("q.gold AND q.expected_answer = %s", answer))
 
     def ordinary(self, start: str, count: int) -> list[Choice]:
         """From that group of copies on."""

@@ -11,7 +11,7 @@ from django.core.files.storage import default_storage
 from analysis.comparison import forms
 from analysis.comparison.running import classes_present
 from analysis.scores.models import ScoreSet
-from analysis.scores.score_sets import save_score_set
+from analysis.scores.score_sets import activate, save_score_set
 from annotation.models import LabelledObject
 from howhard.errors import HowhardError
 from howhard.jobs.models import Job
@@ -50,7 +50,7 @@ def give_scores(study, simulated=False):
     """Each of the study's pictures has one more square than the one before."""
     names = sorted(study.images.values_list("name", flat=True))
     scores = pd.DataFrame({"image": names, "score": np.linspace(2, 5, len(names))})
-    return save_score_set(ScoreSet(study=study, method="imported", simulated=simulated), scores)
+    activate(save_score_set(ScoreSet(study=study, method="imported", simulated=simulated), scores))
 
 
 def test_the_command_stores_what_it_prints_and_the_page_shows_it(study, researcher, backbone):

@@ -113,12 +113,12 @@ def test_the_predictor_stands_beside_the_people_on_gold_that_it_never_saw(finish
 def test_a_failed_question_is_listed_and_retiring_it_puts_the_scores_out_of_date(finished, admin_client):
     listed = report()["doubtful_labels"][0]
     assert (listed["image"], listed["wrong"], listed["answers"]) == (finished.doubted.image.name, 3, 3)
-    assert "score again" not in admin_client.get("/studies/done/scores/").text
+    assert "older than the answers" not in admin_client.get("/studies/done/scores/").text
     page = admin_client.post(f"/studies/done/questions/{finished.doubted.pk}/retire/?from-labels", follow=True)
     assert list(page.context["retired"]) == [finished.doubted]
+    assert "older than the answers" in admin_client.get("/studies/done/scores/").text
     assert listed not in report()["doubtful_labels"]
-    assert "score again" in admin_client.get("/studies/done/scores/").text
-    assert "score again" in command("export", "done", "scores")[1]
+    assert "older than the answers" not in admin_client.get("/studies/done/scores/").text
 
 
 def test_classes_stand_beside_a_classifiers_ap(finished, admin_client):
@@ -143,7 +143,7 @@ def test_the_methods_paragraph_has_the_real_counts(finished):
     methods, people = report()["methods"], finished.enrolments
     kept = Response.objects.filter(enrolment__in=people.filter(standing="trusted")).exclude(kind="practice")
     assert methods.startswith("The annotators were simulated")
-    assert f"above 90%: {people.filter(standing='trusted').count()} of {people.count()} were" in methods
+    assert f"80% of the time: {people.filter(standing='trusted').count()} of {people.count()} were" in methods
     assert f"That left {kept.count()} responses" in methods
 
 

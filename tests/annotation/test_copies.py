@@ -1,3 +1,4 @@
+import json
 from collections import Counter
 
 import pytest
@@ -6,9 +7,13 @@ from django.core.management import call_command
 
 from analysis.experiments.running import labelled_photos
 from analysis.reports import classifier_ap
+from analysis.reports import labels as findings
+from annotation.collecting.erasure import erase
+from annotation.collecting.gold_editing import set_gold
 from annotation.importing.copies import find_copies
 from annotation.models import Image, Study
 from annotation.photos import read_original, store_original
+from howhard.errors import HowhardError
 from predictor.recipe import EDGE_BACKBONE
 from tests.support.annotators import ApiAnnotator
 from tests.support.copies import scene_file
@@ -121,3 +126,24 @@ def test_a_photo_that_storage_lacks_is_grouped_once_it_is_back(stored_earlier):
     store_original(key, data)
     find_copies()
     assert Image.objects.values("copy_group").distinct().count() == 16
+
+
+def test_enrolment_erasure_and_gold_by_hand_know_copies(imported, client):
+    first, again = (imported(slug, range(8), variant)[0] for slug, variant in (("a", None), ("b", "mirrored")))
+    person = ApiAnnotator(again).finish()
+    refused = client.post(first.enrol_path, {"consent": True, "key": person.key}, "application/json")
+    assert "in an earlier study" in refused.json()["detail"]
+    erase(person.enrolment)
+    assert client.post(first.enrol_path, {"consent": True, "key": person.key}, "application/json").status_code == 200
+    imported("a", range(8), "JPEG 60")
+    twin = first.images.get(name=first.gold_images().first().name.replace("None", "JPEG 60"))
+    with pytest.raises(HowhardError, match="the same picture as the gold image"):
+        set_gold(twin, True)
+
+
+def test_the_combination_of_properties_takes_one_copy_of_each_picture(imported, tmp_path, monkeypatch):
+    study, _ = imported("a", range(6), None, "mirrored")
+    (tmp_path / "given.csv").write_text("".join(f"{image.name},{image.pk}\n" for image in study.images.all()))
+    monkeypatch.setattr(findings, "combined_tau", lambda table, scores: {"images": len(table)})
+    command("import_scores", "a", tmp_path / "given.csv")
+    assert json.loads(command("report", "a", "--json")[0])["properties"]["combined"]["images"] == 6
