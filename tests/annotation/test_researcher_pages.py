@@ -9,7 +9,7 @@ from annotation.models import Annotator, Response, Sighting, Study
 from annotation.simulation.crowd import simulate
 from annotation.studies.planning import Assumptions, make_plan
 from tests.support.annotators import ApiAnnotator
-from tests.support.studies import audit, make_study
+from tests.support.studies import audit, command, make_study
 
 pytestmark = pytest.mark.django_db
 
@@ -24,6 +24,7 @@ def save_options(client, study, **changes):
 
 
 def test_a_wrong_gold_label_is_flagged_and_retiring_it_restores_people(study, researcher):
+    command("options", "study", "gate_rule=paper")
     study.questions.filter(gold=True, true_answer=False).delete()  # so that everyone meets the same ones
     mislabelled = study.questions.filter(gold=True).first()
 
@@ -132,6 +133,9 @@ def test_the_planner_counts_trials_and_the_price_of_the_gate(study, researcher):
     plan = researcher.get("/studies/study/planner/", {"images": 10_000, "platform_fee": 0.5}).context["plan"]
     assert (plan.trials, plan.trusted_people) == (60_000, 245)  # 9,944 images x 6 answers, at 300 - 56 a person
     assert plan.cost == pytest.approx(plan.hours * 12 * 1.5)
+    assert 0.01 < plan.cost_of_rejections / plan.cost < 0.02
+    command("options", "study", "gate_rule=paper")
+    plan = researcher.get("/studies/study/planner/", {"images": 10_000}).context["plan"]
     assert 0.04 < plan.cost_of_rejections / plan.cost < 0.07
     assert "cannot finish" in researcher.get("/studies/study/planner/", {"guessers": 1}).text
 
