@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from PIL import Image
+from safetensors import SafetensorError
 
 from howhard.errors import HowhardError
 from predictor.backbones import IMAGENET_MEAN, IMAGENET_SD, Layer
@@ -15,7 +16,7 @@ from predictor.backbones.dinov2 import at_own_shape, chosen_layers
 
 
 def choose_device(name: str) -> torch.device:
-    """`auto` is CUDA where there is one."""
+    """The torch device of this name. `auto` is CUDA where there is a GPU."""
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
     if name.startswith("cuda") and not torch.cuda.is_available():
@@ -31,13 +32,25 @@ def naming_lack_of_memory(advice: str = "stop what else is using it, or choose t
         raise HowhardError(f"the GPU ran out of memory; {advice}") from error
 
 
-def load_timm(folder: Path, config: Mapping[str, Any], size: int) -> torch.nn.Module:
+def create_timm(architecture: str, **options: Any) -> torch.nn.Module:
+    """Every timm model is made here. `options` are those of `timm.create_model`."""
     import timm
 
-    weights = folder / "model.safetensors"
-    module = timm.create_model(config["architecture"], num_classes=config.get("num_classes"), checkpoint_path=weights)
-    if (takes := module.pretrained_cfg).get("fixed_input_size") and size != (side := takes["input_size"][-1]):
-        raise HowhardError(f"{config['architecture']} takes photos of {side} pixels only; set size to {side}")
+    if not timm.is_model(architecture):
+        raise HowhardError(f"timm {timm.__version__} has no architecture named {architecture!r}")
+    return timm.create_model(architecture, **options)
+
+
+def load_timm(folder: Path, config: Mapping[str, Any], size: int | None = None) -> torch.nn.Module:
+    """The classifier in a backbone's folder. With `size`, one that takes only another size is refused."""
+    architecture, weights = config["architecture"], folder / "model.safetensors"
+    try:
+        module = create_timm(architecture, num_classes=config.get("num_classes"), checkpoint_path=weights)
+    except (RuntimeError, ValueError, SafetensorError) as error:
+        cause = str(error).partition("\n")[0]
+        raise HowhardError(f"{folder}: timm cannot load this backbone ({cause})") from error
+    if size and (takes := module.pretrained_cfg).get("fixed_input_size") and size != (side := takes["input_size"][-1]):
+        raise HowhardError(f"{architecture} takes photos of {side} pixels only; set size to {side}")
     return module
 
 
@@ -80,7 +93,7 @@ class TorchDinov2(_TorchBackbone):
 
 
 class Timm(_TorchBackbone):
-    """Its last two stages. Photos are squeezed to a square, which every timm model takes."""
+    """A timm model, giving its last two stages. Photos are squeezed to a square, which every timm model takes."""
 
     def __init__(self, folder: Path, config: Mapping[str, Any], size: int, device: str) -> None:
         super().__init__(load_timm(folder, config, size), config, size, device)

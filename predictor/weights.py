@@ -1,8 +1,10 @@
 """Finding a backbone's weights: in a folder, in the download cache, or on Hugging Face."""
 
 import hashlib
+import json
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from howhard.errors import HowhardError
 from predictor.recipe import DEFAULT_BACKBONE, EDGE_BACKBONE, Recipe
@@ -36,6 +38,15 @@ def weights_folder(recipe: Recipe) -> Path:
     if recipe.revision and recipe.revision != _hash_of_weights(folder):
         raise HowhardError(f"{folder}: these are not the weights that the model was trained with")
     return folder
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    """A backbone's `config.json`. That of a timm model has the key `architecture`."""
+    try:
+        config = json.loads((folder / "config.json").read_bytes())
+    except ValueError as error:
+        raise HowhardError(f"{folder / 'config.json'}: this is not JSON") from error
+    return config if isinstance(config, dict) else {}
 
 
 def _download(recipe: Recipe) -> Path:

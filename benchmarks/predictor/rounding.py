@@ -5,7 +5,6 @@ leave-one-out. The bundled model, which learned from 8-bit features, is also run
 """
 
 import argparse
-import json
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from predictor.model import Model
 from predictor.networks import TorchDinov2
 from predictor.one_pass.learner import fit_afresh, rank_targets
 from predictor.photo_rows import cached_rows
-from predictor.weights import weights_folder
+from predictor.weights import read_config, weights_folder
 
 
 def main() -> None:
@@ -28,7 +27,7 @@ def main() -> None:
     scores, scorer = np.array([photo.score for photo in photos]), Model.load().scorer
     describer, cache = scorer.describer, data_dir() / "features"
     folder = weights_folder(describer.recipe)
-    peer = TorchDinov2(folder, json.loads((folder / "config.json").read_text()), describer.recipe.size, "cpu")
+    peer = TorchDinov2(folder, read_config(folder), describer.recipe.size, "cpu")
 
     def in_32_bits(sources):
         return (describer(peer.layers(pixels[None]))[0].numpy() for pixels in prepared(sources, peer.pixels))

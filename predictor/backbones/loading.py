@@ -1,13 +1,12 @@
 """Choosing what runs a recipe's backbone on a device."""
 
 import ctypes
-import json
 from functools import lru_cache
 
 from howhard.errors import HowhardError
 from predictor.backbones import Backbone
 from predictor.recipe import DEFAULT_BACKBONE, EDGE_BACKBONE, Recipe
-from predictor.weights import weights_folder
+from predictor.weights import read_config, weights_folder
 
 
 @lru_cache(maxsize=3)
@@ -18,7 +17,7 @@ def load_backbone(recipe: Recipe, device: str) -> tuple[Backbone, bool]:
 
         return Edges(recipe.size), False
     folder = weights_folder(recipe)
-    config = json.loads((folder / "config.json").read_text())
+    config = read_config(folder)
     is_dinov2 = config.get("model_type") == "dinov2"
     if is_dinov2 and not config.get("use_swiglu_ffn") and _is_cpu(device):
         from predictor.backbones.dinov2 import OnnxDinov2

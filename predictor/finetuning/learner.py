@@ -14,7 +14,7 @@ from predictor.finetuning.scorer import NetworkScorer
 from predictor.finetuning.settings import DEFAULT_BACKBONE, Settings
 from predictor.learning import Fit, Lesson, ScoredPhoto
 from predictor.recipe import EDGE_BACKBONE, Recipe
-from predictor.weights import pin, weights_folder
+from predictor.weights import pin, read_config, weights_folder
 
 __all__ = ["NetworkScorer", "learn"]
 
@@ -26,13 +26,13 @@ def learn(lesson: Lesson) -> Fit:
     if len(lesson.train) < 2 or len(lesson.validation) < 2:
         raise HowhardError("fine-tuning needs at least two photos to train on and two to validate on")
     lesson.progress("Loading the backbone", 0, 1)
-    from predictor.finetuning.network import pretrained, read_config
+    from predictor.finetuning.network import pretrained
     from predictor.finetuning.run import Examples, Run
     from predictor.networks import choose_device
 
     device, recipe = choose_device(lesson.device), pin(Recipe(backbone))
-    network = pretrained(weights := weights_folder(recipe), settings.size)
-    config = read_config(weights)
+    config = read_config(weights := weights_folder(recipe))
+    network = pretrained(weights, config, settings.size)
 
     (folder := lesson.cache_dir / "finetuning").mkdir(parents=True, exist_ok=True)
     # Sorted, so that the same photos in another order make the same run.

@@ -1,18 +1,18 @@
 """A timm backbone under a linear head that scores each cell of its last feature map."""
 
-import json
 from collections.abc import Mapping
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import safetensors
-import timm
 import torch
 
 from howhard.errors import HowhardError
+from predictor.backbones import IMAGENET_MEAN, IMAGENET_SD
 from predictor.features import cores
-from predictor.networks import naming_lack_of_memory
+from predictor.networks import create_timm, naming_lack_of_memory
 
 
 class Regressor(torch.nn.Module):
@@ -21,15 +21,13 @@ class Regressor(torch.nn.Module):
     def __init__(self, architecture: str, weights: Path | None = None) -> None:
         super().__init__()
         torch.set_num_threads(min(torch.get_num_threads(), cores()))
-        if not timm.is_model(architecture):
-            raise HowhardError(f"timm {timm.__version__} has no architecture named {architecture!r}")
         source = {"file": str(weights), "custom_load": False} if weights else None
-        self.body = timm.create_model(
+        self.body = create_timm(
             architecture, pretrained=bool(weights), pretrained_cfg_overlay=source, features_only=True, out_indices=[-1]
         )
         self.head = torch.nn.Linear(self.body.feature_info.channels()[-1], 1)
-        self.register_buffer("mean", torch.tensor(timm.data.IMAGENET_DEFAULT_MEAN))
-        self.register_buffer("sd", torch.tensor(timm.data.IMAGENET_DEFAULT_STD))
+        self.register_buffer("mean", torch.tensor(IMAGENET_MEAN))
+        self.register_buffer("sd", torch.tensor(IMAGENET_SD))
 
     def features(self, pixels: torch.Tensor) -> torch.Tensor:
         """From bytes shaped (photo, row, column, colour) to (photo, row, column, feature)."""
@@ -60,18 +58,10 @@ class Regressor(torch.nn.Module):
         }
 
 
-def read_config(folder: Path) -> dict[str, Any]:
-    try:
-        config = json.loads((folder / "config.json").read_bytes())
-    except ValueError as error:
-        raise HowhardError(f"{folder / 'config.json'}: this is not JSON") from error
-    if not isinstance(config, dict) or not isinstance(config.get("architecture"), str):
+def pretrained(folder: Path, config: Mapping[str, Any], size: int) -> Regressor:
+    """The backbone in `folder` under a new head, once it has shown that it takes photos of this size."""
+    if not isinstance(config.get("architecture"), str):
         raise HowhardError("fine-tuning needs a timm CNN as its backbone, such as timm/resnet18.a1_in1k")
-    return config
-
-
-def pretrained(folder: Path, size: int) -> Regressor:
-    config = read_config(folder)
     try:
         network = Regressor(config["architecture"], folder / "model.safetensors").eval()
         with torch.no_grad():
@@ -92,5 +82,5 @@ def restored(architecture: str, weights: Mapping[str, np.ndarray], device: torch
     try:
         network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
     except RuntimeError as error:
-        raise HowhardError(f"the model's weights do not fit {architecture} in timm {timm.__version__}") from error
+        raise HowhardError(f"the model's weights do not fit {architecture} in timm {version('timm')}") from error
     return network.placed_on(device)

@@ -1,7 +1,6 @@
 """A classifier without its last layer, as a function from crops to features. This module imports torch."""
 
 import io
-import json
 import warnings
 from pathlib import Path
 from pickle import UnpicklingError
@@ -13,10 +12,10 @@ import torch
 from howhard.errors import HowhardError
 from predictor.backbones import IMAGENET_MEAN, IMAGENET_SD
 from predictor.features import cores
-from predictor.networks import choose_device, naming_lack_of_memory
+from predictor.networks import choose_device, load_timm, naming_lack_of_memory
 from predictor.paper_recipe.backbones import RANDOM_VGG16, VGG16
 from predictor.recipe import Recipe
-from predictor.weights import weights_folder
+from predictor.weights import read_config, weights_folder
 
 IMAGENET = {"mean": IMAGENET_MEAN, "std": IMAGENET_SD}
 
@@ -63,24 +62,16 @@ class CropNetwork:
 
 
 def _timm(folder: Path, name: str) -> tuple[torch.nn.Module, dict[str, Any]]:
-    import timm
-    from safetensors import SafetensorError
-
-    try:
-        config = json.loads((folder / "config.json").read_text())
-        if "architecture" not in config:
-            raise HowhardError(f"{name}: the paper's recipe takes a timm model or {VGG16}")
-        module = timm.create_model(
-            config["architecture"], num_classes=config.get("num_classes"), checkpoint_path=folder / "model.safetensors"
-        )
-    except (RuntimeError, ValueError, SafetensorError) as error:
-        raise HowhardError(f"{name}: timm cannot load this backbone ({str(error).splitlines()[0]})") from error
+    """A timm classifier without its last layer, and the mean and SD of the colours that it expects."""
+    if "architecture" not in (config := read_config(folder)):
+        raise HowhardError(f"{name}: the paper's recipe takes a timm model or {VGG16}")
+    module = load_timm(folder, config)
     module.reset_classifier(0)
     return module, {**IMAGENET, **module.pretrained_cfg, **config.get("pretrained_cfg", {})}
 
 
 def _vgg16(trained: bool) -> torch.nn.Module:
-    """Up to fc7 and its ReLU: the paper's 4,096 features."""
+    """VGG-16 up to fc7 and its ReLU: the paper's 4,096 features."""
     from torchvision.models import VGG16_Weights, vgg16
 
     weights = VGG16_Weights.IMAGENET1K_V1

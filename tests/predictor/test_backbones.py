@@ -74,6 +74,22 @@ def test_a_network_of_one_size_says_which(tmp_path):
         list(features.extract([picture(0)], Recipe(write_backbone(tmp_path, "test_vit")), pool))
 
 
+@pytest.mark.parametrize(
+    ("config", "cause"),
+    [
+        ('{"architecture": "no_such_net"}', "no architecture named 'no_such_net'"),
+        ('{"architecture": "test_efficientnet"}', "timm cannot load this backbone"),
+        ("[]", "must be a DINOv2 model or a timm model"),
+        ("{", "config.json: this is not JSON"),
+    ],
+)
+def test_a_wrong_backbone_folder_is_named(tmp_path, config, cause):
+    folder = write_backbone(tmp_path)
+    (tmp_path / "config.json").write_text(config)
+    with pytest.raises(HowhardError, match=cause):
+        list(features.extract([picture(0)], Recipe(folder), pool))
+
+
 def test_offline_the_message_says_what_could_not_be_downloaded(monkeypatch):
     from huggingface_hub import constants
 

@@ -1,6 +1,5 @@
 """The two networks that the experiment can train, each with its inputs."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -16,7 +15,7 @@ from predictor.experiments.settings import NEEDS_TIMM, Curriculum
 from predictor.finetuning.pixels import cached_squares
 from predictor.networks import choose_device, load_timm
 from predictor.recipe import Recipe
-from predictor.weights import weights_folder
+from predictor.weights import read_config, weights_folder
 
 _HIDDEN = 128
 
@@ -46,7 +45,7 @@ def student(data: LabelledPhotos, settings: Curriculum, train: np.ndarray, place
 
 def _whole_network(data: LabelledPhotos, settings: Curriculum, place: Workplace, device: torch.device) -> Student:
     folder = weights_folder(Recipe(settings.backbone))
-    if "architecture" not in (config := json.loads((folder / "config.json").read_text())):
+    if "architecture" not in (config := read_config(folder)):
         raise HowhardError(NEEDS_TIMM)
     squares = cached_squares(data.photos, settings.size, place.cache_dir, place.progress)
     mean, sd = (torch.tensor(values, device=device).view(3, 1, 1) for values in (IMAGENET_MEAN, IMAGENET_SD))
