@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from howhard.errors import HowhardError
+from howhard.extras import naming_missing_extra
 from howhard.telemetry import turn_off_telemetry
 
 if TYPE_CHECKING:
@@ -32,4 +33,5 @@ turn_off_telemetry()
 def __getattr__(name: str) -> Any:
     if name not in _HOME_OF:
         raise AttributeError(f"module 'howhard' has no attribute {name!r}")
-    return getattr(import_module(_HOME_OF[name]), name)
+    with naming_missing_extra(name):
+        return getattr(import_module(_HOME_OF[name]), name)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from howhard.errors import HowhardError
+from howhard.extras import naming_missing_extra
 
 
 @contextmanager
@@ -15,7 +16,8 @@ def as_a_command() -> Iterator[None]:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # CSV and JSON, whatever the locale
     try:
-        yield
+        with naming_missing_extra("this command"):
+            yield
         sys.stdout.flush()
     except HowhardError as error:
         sys.exit(f"howhard: {error}")

@@ -15,6 +15,7 @@ from django.utils import timezone
 from howhard import __version__
 from howhard.celery import app
 from howhard.errors import HowhardError
+from howhard.extras import naming_missing_extra
 from howhard.jobs.models import Job, Queue
 from howhard.jobs.outages import OUTAGES, first_line, is_disk_full
 from howhard.jobs.presence import PRESENCE
@@ -48,7 +49,8 @@ def run_job(job_id: str) -> None:
     try:
         if job.task not in TASKS:
             raise HowhardError(f"this worker runs howhard {__version__}, which has no job named {job.task!r}")
-        result = TASKS[job.task].work(heartbeat.report, **job.arguments)
+        with naming_missing_extra("this job"):
+            result = TASKS[job.task].work(heartbeat.report, **job.arguments)
         # Also where it was cancelled too late to stop it: what it made is there.
         _patiently(lambda: attempt.update(state=Job.State.DONE, result=result, error="", ended_at=timezone.now()))
     except JobLost:

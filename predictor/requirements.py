@@ -1,0 +1,30 @@
+"""Which of a page's choices need the extra `full`. Each check raises `MissingExtra`, and imports nothing heavy."""
+
+from collections.abc import Sequence
+
+from howhard.extras import require_extra
+from predictor.presets import DEFAULT_PRESET
+from predictor.recipe import DEFAULT_BACKBONE, EDGE_BACKBONE
+
+
+def check_backbone(backbone: str) -> None:
+    if backbone not in (DEFAULT_BACKBONE, EDGE_BACKBONE):
+        require_extra("this backbone", "torch", "timm")
+
+
+def check_training(preset: str = DEFAULT_PRESET, backbones: Sequence[str] = (), device: str = "auto") -> None:
+    if preset != DEFAULT_PRESET:
+        require_extra("this recipe", "torch", "timm")
+    elif device == "cuda":
+        require_extra("a GPU", "torch", "transformers")
+    for backbone in backbones:
+        check_backbone(backbone)
+
+
+def check_comparison() -> None:
+    require_extra("a comparison", "torch", "timm", "cv2")
+
+
+def check_experiment(kind: str, backbone: str) -> None:
+    require_extra("this experiment", *{"localization": ["cv2"], "curriculum": ["torch"]}.get(kind, []))
+    check_backbone(backbone)
