@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from howhard.errors import HowhardError
 
 MODULES = ("torch", "torchvision", "timm", "transformers", "cv2")
+_FOR_A_GPU = ("torch", "transformers")
 
 
 class MissingExtra(HowhardError):
@@ -17,15 +18,19 @@ class MissingExtra(HowhardError):
         )
 
 
-def is_installed(module: str) -> bool:
-    """Whether a top-level module is there. It is not imported, which takes torch seconds."""
-    return find_spec(module) is not None
+def has_gpu_libraries() -> bool:
+    """Without them, the device `auto` is the CPU. They are not imported, which takes seconds."""
+    return all(map(find_spec, _FOR_A_GPU))
+
+
+def require_gpu_libraries() -> None:
+    require_extra("a GPU", *_FOR_A_GPU)
 
 
 def require_extra(feature: str, *modules: str) -> None:
     """For a form, which must say so before it queues a job."""
     for module in modules:
-        if not is_installed(module):
+        if not find_spec(module):
             raise MissingExtra(feature, module)
 
 

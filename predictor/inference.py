@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 from howhard.errors import HowhardError
+from howhard.extras import naming_missing_extra
 from howhard.files import photos
 from predictor.features import Source
 from predictor.model import Model
@@ -52,6 +53,7 @@ class _File(str):
         return Path(self).read_bytes()
 
 
+@naming_missing_extra("this model or device")
 def predict(
     paths_or_images: PhotoLike | Iterable[PhotoLike],
     model: str | os.PathLike[str] | None = None,

@@ -11,6 +11,7 @@ from PIL import Image
 from safetensors import SafetensorError
 
 from howhard.errors import HowhardError
+from howhard.extras import has_gpu_libraries
 from predictor.backbones import IMAGENET_MEAN, IMAGENET_SD, Layer
 from predictor.backbones.dinov2 import at_own_shape, chosen_layers
 
@@ -18,7 +19,7 @@ from predictor.backbones.dinov2 import at_own_shape, chosen_layers
 def choose_device(name: str) -> torch.device:
     """The torch device of this name. `auto` is CUDA where there is a GPU."""
     if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
+        name = "cuda" if torch.cuda.is_available() and has_gpu_libraries() else "cpu"
     if name.startswith("cuda") and not torch.cuda.is_available():
         raise HowhardError("CUDA was asked for, but torch finds no GPU here")
     return torch.device(name)

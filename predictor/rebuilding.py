@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any, cast
 
 from howhard.errors import HowhardError
-from predictor.baselines.measures import measure_each
 from predictor.features import Compute
 from predictor.model import Model
 from predictor.one_pass.scorer import OnePassScorer
@@ -29,4 +28,10 @@ def _crops(backbone: dict[str, Any], level: list[Any], decode_at: int, device: s
     return partial(one_level, backbone=Recipe(**backbone), level=Level(*level), decode_at=decode_at, device=device)
 
 
-_KINDS: dict[str, Any] = {"vectors": _vectors, "crops": _crops, "baselines": lambda: measure_each}
+def _baselines() -> Compute:
+    from predictor.baselines.measures import measure_each  # OpenCV, which the other kinds do without
+
+    return measure_each
+
+
+_KINDS: dict[str, Any] = {"vectors": _vectors, "crops": _crops, "baselines": _baselines}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from howhard.extras import require_extra
+from howhard.extras import require_extra, require_gpu_libraries
 from predictor.presets import DEFAULT_PRESET
 from predictor.recipe import DEFAULT_BACKBONE, EDGE_BACKBONE
 
@@ -16,7 +16,7 @@ def check_training(preset: str = DEFAULT_PRESET, backbones: Sequence[str] = (), 
     if preset != DEFAULT_PRESET:
         require_extra("this recipe", "torch", "timm")
     elif device == "cuda":
-        require_extra("a GPU", "torch", "transformers")
+        require_gpu_libraries()
     for backbone in backbones:
         check_backbone(backbone)
 

@@ -12,6 +12,7 @@ from analysis.comparison import showing, tasks
 from analysis.comparison.forms import ComparisonForm
 from annotation.photos import read_original
 from annotation.studies.lookup import study_or_404
+from howhard.extras import MissingExtra, naming_missing_extra
 from howhard.files.photos import DamagedPhoto, decode
 from howhard.jobs.queueing import enqueue, jobs_of
 from howhard.web.pages import download
@@ -53,15 +54,17 @@ def comparison_file(request: HttpRequest, slug: str, pk: int, kind: str) -> Http
 
 
 def baselines(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
-    from predictor.baselines.detectors import SEGMENT_SIDE  # OpenCV loads only if somebody opens this page
-    from predictor.baselines.pictures import baseline_views
-
     study = study_or_404(request, slug)
     image = get_object_or_404(study.images, pk=pk)
     context: dict[str, Any] = {"study": study, "image": image}
     if image.content_hash:
         try:
+            with naming_missing_extra("this page"):  # OpenCV loads only if somebody opens it
+                from predictor.baselines.detectors import SEGMENT_SIDE
+                from predictor.baselines.pictures import baseline_views
             views = baseline_views(decode(read_original(image.content_hash), SEGMENT_SIDE))
+        except MissingExtra as error:
+            context["missing_extra"] = str(error)
         except (DamagedPhoto, OSError):
             context["unreadable"] = True
         else:

@@ -4,6 +4,7 @@ import ctypes
 from functools import lru_cache
 
 from howhard.errors import HowhardError
+from howhard.extras import has_gpu_libraries
 from predictor.backbones import Backbone
 from predictor.recipe import DEFAULT_BACKBONE, EDGE_BACKBONE, Recipe
 from predictor.weights import read_config, weights_folder
@@ -43,7 +44,7 @@ def device_mark(device: str) -> str:
 
 def _is_cpu(device: str) -> bool:
     """Without NVIDIA's driver there is no need to ask torch, which takes seconds to load."""
-    if device == "cpu" or (device == "auto" and not _has_cuda_driver()):
+    if device == "cpu" or (device == "auto" and not (_has_cuda_driver() and has_gpu_libraries())):
         return True
     from predictor.networks import choose_device
 

@@ -3,7 +3,6 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from analysis.comparison.running import compare_predictors
 from analysis.comparison.showing import as_lines
 from analysis.management.scores_command import ScoresCommand
 from annotation.studies.lookup import find_study
@@ -32,6 +31,8 @@ class Command(ScoresCommand):
         add("--seed", type=int, default=0, metavar="S", help="of the 50/25/25 split")
 
     def handle(self, *args: Any, study: str, backbone: list[str] | None, **options: Any) -> None:
+        from analysis.comparison.running import compare_predictors  # here, so that --help needs no OpenCV
+
         crops = Crops(**{name: options[name] for name in ("pyramid", "flip", "crop_size", "shrink_crops")})
         choices = {name: options[name] for name in ("default", "finetune", "device", "seed")}
         self.warn_if_out_of_date(found := find_study(study))
