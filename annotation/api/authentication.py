@@ -7,7 +7,7 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated
 from rest_framework.request import Request
 
-from annotation.models import Enrolment
+from annotation.collecting.sql import rows
 
 
 def token_of(request: HttpRequest) -> str | None:
@@ -21,10 +21,9 @@ class AnnotatorToken(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[AnonymousUser, int]:
         if (token := token_of(request)) is None:
             raise NotAuthenticated
-        try:
-            return AnonymousUser(), Enrolment.objects.values_list("pk", flat=True).get(token=token)
-        except Enrolment.DoesNotExist:
-            raise AuthenticationFailed("This personal link is not known.") from None
+        if not (found := rows("SELECT id FROM annotation_enrolment WHERE token = %s", [token])):
+            raise AuthenticationFailed("This personal link is not known.")
+        return AnonymousUser(), found[0][0]
 
     def authenticate_header(self, request: Request) -> str:
         return "Annotator"

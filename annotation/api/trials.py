@@ -15,6 +15,7 @@ from annotation.collecting.exchange import Message, exchange
 from annotation.models import Annotator
 from howhard.web.api import validated
 
+_MESSAGES = ExchangeRequest()  # one for all requests: making its fields takes as long as storing an answer
 _LINK_KEY = OpenApiParameter("link_key", description="The key in the study's link, unless it has none.")
 
 
@@ -40,7 +41,7 @@ def enrol(request: Request, slug: str) -> Response:
 @permission_classes([])
 def trials(request: Request) -> Response:
     """Report on trials, and get the next ones. A 200 means that the reports are stored; sending them again is safe."""
-    reply = exchange(cast(int, request.auth), Message(**validated(ExchangeRequest, request)))
+    reply = exchange(cast(int, request.auth), Message(**_MESSAGES.run_validation(request.data)))
     leased = [
         describe_trial(trial.token, trial.asked_about, reverse("trial-image", args=[trial.token]))
         for trial in reply.trials

@@ -5,11 +5,17 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
+from django.db import connection
 from django.utils import timezone
 
 from annotation.models import Enrolment, Response, Trial, TrialKind
 
 TOO_QUICK_MS = 150  # less than it takes to see a picture and press a key
+_REPORTED = """
+    SELECT t.*, q.image_id, q.quota, (SELECT name FROM annotation_category WHERE id = q.category_id) AS asked_about,
+        (SELECT count(*) FROM annotation_response WHERE enrolment_id = t.enrolment_id) AS earlier_answers
+    FROM annotation_trial t JOIN annotation_question q ON q.id = t.question_id WHERE t.token = %s
+"""
 
 
 @dataclass(frozen=True)
@@ -28,10 +34,12 @@ def record(enrolment: Enrolment, reports: Sequence[Report]) -> tuple[set[int], d
 
     An answer is stored whatever has happened to its lease since, and a report that comes twice is stored once.
     """
-    reported = Trial.objects.filter(token__in=[report.trial for report in reports]).select_related("question__category")
-    trials = {trial.token: trial for trial in reported if trial.enrolment_id == enrolment.pk}
+    touched: set[int] = set()
+    feedback: dict[UUID, bool] = {}
     for report in reports:
-        if (trial := trials.get(report.trial)) is None:
+        token = Trial._meta.get_field("token").get_db_prep_value(report.trial, connection)
+        trial: Any = next(iter(Trial.objects.raw(_REPORTED, [token])), None)
+        if trial is None or trial.enrolment_id != enrolment.pk:
             continue
         if report.void and trial.state in (Trial.State.LEASED, Trial.State.RETURNED):
             trial.state, trial.void_reason = Trial.State.VOID, report.void
@@ -39,33 +47,31 @@ def record(enrolment: Enrolment, reports: Sequence[Report]) -> tuple[set[int], d
             _store(enrolment, trial, report)
             trial.state, trial.void_reason = Trial.State.ANSWERED, ""
         trial.save(update_fields=["state", "void_reason"])
-
-    practice = [trial for trial in trials.values() if trial.kind == TrialKind.PRACTICE]
-    feedback = {
-        trial.token: trial.response.answer == Response.Answer.of(trial.question.true_answer)
-        for trial in practice
-        if trial.state == Trial.State.ANSWERED and trial.question.is_established
-    }
-    return {trial.question_id for trial in trials.values() if trial.question.quota and trial not in practice}, feedback
+        if trial.kind != TrialKind.PRACTICE:
+            touched |= {trial.question_id} if trial.quota else set()
+        elif trial.state == Trial.State.ANSWERED and trial.question.is_established:
+            feedback[trial.token] = trial.response.answer == Response.Answer.of(trial.question.true_answer)
+    return touched, feedback
 
 
-def _store(enrolment: Enrolment, trial: Trial, report: Report) -> None:
+def _store(enrolment: Enrolment, trial: Any, report: Report) -> None:
+    """`trial` has the columns of `_REPORTED`."""
     assert report.rt_ms is not None
-    question, now = trial.question, timezone.now()
+    now = timezone.now()
     Response.objects.create(
         enrolment=enrolment,
-        image_id=question.image_id,
-        question=question,
+        image_id=trial.image_id,
+        question_id=trial.question_id,
         trial=trial,
         kind=trial.kind,
-        position=enrolment.responses.count() + 1,
+        position=trial.earlier_answers + 1,
         sitting=trial.sitting,
         received_at=now,
-        asked_about=question.category.name,
+        asked_about=trial.asked_about,
         answer=Response.Answer.of(report.answer),
         rt_ms=report.rt_ms,
         # The recount lifts this where the question still has room.
-        surplus=trial.state != Trial.State.LEASED and trial.kind != TrialKind.PRACTICE and question.quota > 0,
+        surplus=trial.state != Trial.State.LEASED and trial.kind != TrialKind.PRACTICE and trial.quota > 0,
         too_quick=report.rt_ms < TOO_QUICK_MS,
         # Simulated people do not wait out their times.
         impossibly_long=report.rt_ms > (now - trial.leased_at).total_seconds() * 1000 and not enrolment.study.simulated,
