@@ -15,7 +15,7 @@ from annotation.importing.images import import_images
 from annotation.models import Study
 from annotation.simulation.crowd import simulate
 from annotation.simulation.displays import generate_displays, with_wrong_labels
-from predictor.recipe import EDGE_BACKBONE
+from predictor.backbone_spec import EDGE_BACKBONE
 
 DISPLAYS = 160
 WRONG_LABELS = 2  # for the dashboard that finds them

@@ -12,9 +12,9 @@ from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from howhard.files import photos
+from predictor.backbone_spec import BackboneSpec
 from predictor.backbones import Layer
 from predictor.backbones.loading import load_backbone
-from predictor.recipe import Recipe
 
 _AHEAD = 16
 _GPU_WINDOW = 512
@@ -69,23 +69,23 @@ def prepared(
 
 
 def extract(
-    sources: Iterable[Source], recipe: Recipe, describe: Callable[[list[Layer]], Any], device: str = "auto"
+    sources: Iterable[Source], spec: BackboneSpec, describe: Callable[[list[Layer]], Any], device: str = "auto"
 ) -> Iterator[np.ndarray | photos.DamagedPhoto]:
     """What `describe` makes of each photo's layers, in order, or the reason why there are none.
 
     `describe` works on a batch, and runs where the backbone does. Its result is rounded to 16 bits, as in the cache,
     so that a score never depends on whether its features were cached.
     """
-    backbone, in_torch = load_backbone(recipe, device)
+    backbone, in_torch = load_backbone(spec, device)
     if in_torch:
-        yield from _in_batches(sources, backbone, describe, recipe.size)
+        yield from _in_batches(sources, backbone, describe, spec.size)
         return
 
     def one(photo: Image.Image) -> np.ndarray:
         return describe(backbone.layers(backbone.pixels(photo)[None]))[0].astype(np.float16)
 
     with threadpool_limits(1, "blas"):  # idle BLAS threads spin, and would take a third of the cores' time
-        yield from prepared(sources, one, 2 * recipe.size)
+        yield from prepared(sources, one, 2 * spec.size)
 
 
 def _in_batches(

@@ -48,7 +48,7 @@ class Scorer(Protocol):
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingData:
     """The test photos are not here, so no learner can look at them."""
 
     train: Sequence[ScoredPhoto]
@@ -88,4 +88,4 @@ class Fit:
     inherited_appearances: frozenset[str] = frozenset()
 
 
-Learner = Callable[[Lesson], Fit]
+Learner = Callable[[TrainingData], Fit]

@@ -15,7 +15,7 @@ from howhard.files.appearance import HASH_BYTES
 from howhard.files.atomic import replacing
 from predictor.copies import count_known
 from predictor.learning import ScoredPhoto, Scorer
-from predictor.presets import scorer_class
+from predictor.recipes import scorer_class
 from predictor.scale import Scale
 
 FORMAT_VERSION = 1

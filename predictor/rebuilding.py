@@ -4,13 +4,13 @@ from functools import partial
 from typing import Any, cast
 
 from howhard.errors import HowhardError
+from predictor.backbone_spec import BackboneSpec
 from predictor.features import Compute
 from predictor.model import Model
 from predictor.one_pass.scorer import OnePassScorer
-from predictor.one_pass.vectors import Describer
+from predictor.one_pass.vectors import FeatureExtractor
 from predictor.paper_recipe.crops import Level
 from predictor.paper_recipe.extraction import one_level
-from predictor.recipe import Recipe
 
 
 def rebuild(kind: str, settings: dict[str, Any]) -> Compute:
@@ -18,14 +18,16 @@ def rebuild(kind: str, settings: dict[str, Any]) -> Compute:
 
 
 def _vectors(recipe: dict[str, Any], head: str | None, device: str) -> Compute:
-    objects = cast(OnePassScorer, Model.load().scorer).describer.objects if head else None
+    objects = cast(OnePassScorer, Model.load().scorer).extractor.objects if head else None
     if objects and objects.key != head:
         raise HowhardError("these features need an object head other than the bundled model's")
-    return partial(Describer(Recipe(**recipe), objects).each, device=device)
+    return partial(FeatureExtractor(BackboneSpec(**recipe), objects).each, device=device)
 
 
 def _crops(backbone: dict[str, Any], level: list[Any], decode_at: int, device: str) -> Compute:
-    return partial(one_level, backbone=Recipe(**backbone), level=Level(*level), decode_at=decode_at, device=device)
+    return partial(
+        one_level, backbone=BackboneSpec(**backbone), level=Level(*level), decode_at=decode_at, device=device
+    )
 
 
 def _baselines() -> Compute:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from howhard.extras import require_extra, require_gpu_libraries
-from predictor.presets import DEFAULT_PRESET
-from predictor.recipe import DEFAULT_BACKBONE, EDGE_BACKBONE
+from predictor.backbone_spec import DEFAULT_BACKBONE, EDGE_BACKBONE
+from predictor.recipes import DEFAULT_RECIPE
 
 
 def check_backbone(backbone: str) -> None:
@@ -12,8 +12,8 @@ def check_backbone(backbone: str) -> None:
         require_extra("this backbone", "torch", "timm")
 
 
-def check_training(preset: str = DEFAULT_PRESET, backbones: Sequence[str] = (), device: str = "auto") -> None:
-    if preset != DEFAULT_PRESET:
+def check_training(preset: str = DEFAULT_RECIPE, backbones: Sequence[str] = (), device: str = "auto") -> None:
+    if preset != DEFAULT_RECIPE:
         require_extra("this recipe", "torch", "timm")
     elif device == "cuda":
         require_gpu_libraries()

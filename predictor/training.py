@@ -10,10 +10,10 @@ import numpy as np
 from howhard.errors import HowhardError
 from howhard.progress import Progress, silent
 from predictor.copies import count_known, first_of_each_group, recognised
-from predictor.learning import Fit, Lesson, ScoredPhoto
+from predictor.learning import Fit, ScoredPhoto, TrainingData
 from predictor.metrics import kendall_tau, mean_squared_error, pairs_in_order, rank_agreement
 from predictor.model import Model
-from predictor.presets import DEFAULT_PRESET, learner
+from predictor.recipes import DEFAULT_RECIPE, learner
 from predictor.scale import Scale
 from predictor.splits import split_by_key
 
@@ -35,7 +35,7 @@ def check_size(photos: int) -> None:
 def train(
     photos: Sequence[ScoredPhoto],
     cache_dir: Path,
-    preset: str = DEFAULT_PRESET,
+    recipe: str = DEFAULT_RECIPE,
     backbones: Sequence[str] = (),
     options: Mapping[str, Any] | None = None,
     origin: Mapping[str, Any] | None = None,
@@ -45,7 +45,7 @@ def train(
     for_testing: Collection[str] = (),
 ) -> Trained:
     """Learn from three quarters of the photos, and test that very model on the rest."""
-    learn = learner(preset)
+    learn = learner(recipe)
     photos = recognised(photos, cache_dir, progress)
     groups = [photo.group for photo in photos]
     scores = np.array([photo.score for photo in photos])
@@ -55,8 +55,8 @@ def train(
     if np.ptp(scores[learning]) == 0:
         raise HowhardError("every photo has the same score, so there is nothing to learn")
     training, validation, test = ([photos[at] for at in part] for part in split)
-    lesson = Lesson(training, validation, cache_dir, tuple(backbones), options or {}, device, seed, progress)
-    fit = learn(lesson.holding_out(test))
+    data = TrainingData(training, validation, cache_dir, tuple(backbones), options or {}, device, seed, progress)
+    fit = learn(data.holding_out(test))
     learned_from = frozenset(photos[at].content_hash for at in learning) | fit.inherited
     appearances = frozenset(photos[at].appearance for at in learning) | fit.inherited_appearances
     check_unseen(learned_from, fit.inherited_appearances, test)
@@ -70,7 +70,7 @@ def train(
     card = {
         "simulated": False,
         **(origin or {}),
-        "recipe": preset,
+        "recipe": recipe,
         "backbone": fit.backbone,
         **fit.details,
         "seed": seed,

@@ -7,21 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from howhard.errors import HowhardError
-from predictor.recipe import DEFAULT_BACKBONE, EDGE_BACKBONE, Recipe
+from predictor.backbone_spec import DEFAULT_BACKBONE, EDGE_BACKBONE, BackboneSpec
 
 _FILES = ["config.json", "model.safetensors"]
 _BUNDLED_REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 """Also the default for its backbone, so that one download serves everything, offline too."""
 
 
-def pin(recipe: Recipe) -> Recipe:
+def pin(spec: BackboneSpec) -> BackboneSpec:
     """The recipe with its revision filled in, so that a model trained now finds the same weights later."""
-    if recipe.backbone == EDGE_BACKBONE:
-        return recipe
-    folder = weights_folder(recipe)
-    if Path(recipe.backbone).is_dir():
-        return replace(recipe, backbone=str(folder), revision=_hash_of_weights(folder))
-    return replace(recipe, revision=folder.name)
+    if spec.backbone == EDGE_BACKBONE:
+        return spec
+    folder = weights_folder(spec)
+    if Path(spec.backbone).is_dir():
+        return replace(spec, backbone=str(folder), revision=_hash_of_weights(folder))
+    return replace(spec, revision=folder.name)
 
 
 def backbone_files(name: str) -> list[Path]:
@@ -29,13 +29,13 @@ def backbone_files(name: str) -> list[Path]:
     return [Path(name, file) for file in _FILES] if Path(name).is_dir() else []
 
 
-def weights_folder(recipe: Recipe) -> Path:
-    if not Path(recipe.backbone).is_dir():
-        return _download(recipe)
-    folder = Path(recipe.backbone).resolve()
+def weights_folder(spec: BackboneSpec) -> Path:
+    if not Path(spec.backbone).is_dir():
+        return _download(spec)
+    folder = Path(spec.backbone).resolve()
     if not _is_whole(folder):
         raise HowhardError(f"{folder}: a backbone's folder must hold {' and '.join(_FILES)}")
-    if recipe.revision and recipe.revision != _hash_of_weights(folder):
+    if spec.revision and spec.revision != _hash_of_weights(folder):
         raise HowhardError(f"{folder}: these are not the weights that the model was trained with")
     return folder
 
@@ -49,17 +49,17 @@ def read_config(folder: Path) -> dict[str, Any]:
     return config if isinstance(config, dict) else {}
 
 
-def _download(recipe: Recipe) -> Path:
+def _download(spec: BackboneSpec) -> Path:
     from huggingface_hub import snapshot_download
     from huggingface_hub.utils import disable_progress_bars
 
     disable_progress_bars()
     cause = f"it has no {' and '.join(_FILES)}"
-    revision = recipe.revision or (_BUNDLED_REVISION if recipe.backbone == DEFAULT_BACKBONE else None)
+    revision = spec.revision or (_BUNDLED_REVISION if spec.backbone == DEFAULT_BACKBONE else None)
     for cached_only in (True, False):
         try:
             folder = snapshot_download(
-                recipe.backbone, revision=revision, allow_patterns=_FILES, local_files_only=cached_only
+                spec.backbone, revision=revision, allow_patterns=_FILES, local_files_only=cached_only
             )
         except Exception as error:  # the hub's client raises its HTTP library's errors as well as its own
             cause = type(error).__name__
@@ -67,7 +67,7 @@ def _download(recipe: Recipe) -> Path:
         if _is_whole(Path(folder)):
             return Path(folder)
     raise HowhardError(
-        f"the backbone {recipe.backbone} could not be downloaded from huggingface.co ({cause}); "
+        f"the backbone {spec.backbone} could not be downloaded from huggingface.co ({cause}); "
         "check its name and the network: it is downloaded once, on first use"
     )
 

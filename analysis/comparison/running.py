@@ -11,7 +11,7 @@ from analysis.predictors.training import scored_photos
 from analysis.scores.score_sets import current_score_set
 from annotation.models import LabelledObject, Study
 from howhard.progress import Progress, silent
-from predictor import presets
+from predictor import recipes
 from predictor.comparison.contenders import Contender
 from predictor.comparison.table import compare
 from predictor.paper_recipe.crops import Crops
@@ -33,9 +33,9 @@ def compare_predictors(
     contenders = []
     if default:
         # It tunes by leave-one-out, so it has half as many photos again to learn from as the other rows.
-        contenders.append(Contender("default", "The default model (fits validation too)", presets.learner("default")))
+        contenders.append(Contender("default", "The default model (fits validation too)", recipes.learner("default")))
     if finetune:
-        contenders.append(Contender("fine-tuned", "Fine-tuned CNN", presets.learner("finetuned"), across_classes=False))
+        contenders.append(Contender("fine-tuned", "Fine-tuned CNN", recipes.learner("finetuned"), across_classes=False))
     result = compare(
         photos,
         classes_present(study),

@@ -4,9 +4,9 @@ from django import forms
 
 from analysis.concepts.models import MAX_QUERY_LENGTH
 from analysis.concepts.serializers import MAX_PHRASES
+from predictor.backbone_spec import SUGGESTED_BACKBONES
 from predictor.concepts import choices
 from predictor.concepts.relevance import words_of
-from predictor.recipe import SUGGESTED_BACKBONES
 
 
 class PhrasesField(forms.CharField):

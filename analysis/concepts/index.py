@@ -55,12 +55,12 @@ def index_of(stream: ClickStream) -> Index | None:
 
 def build_index(stream: ClickStream, progress: Progress = silent) -> None:
     from analysis.features.extraction import study_features
-    from predictor.concepts.looks import looks
+    from predictor.concepts.embedding import embed
 
     version = images_version(stream.study)
     features = study_features(stream.study, stream.backbone, progress)
     order = np.argsort(features.image_ids)
-    ids, vectors = np.array(features.image_ids)[order], looks(features.vectors, features.describer.recipe)[order]
+    ids, vectors = np.array(features.image_ids)[order], embed(features.vectors, features.extractor.spec)[order]
     tensors = {"image_ids": ids, "vectors": vectors.astype(np.float16), "varied": ids[varied(vectors, _VARIED)]}
     data = safetensors.numpy.save(tensors, {"format": "1"})
     storage.store(file_name := f"search/{stream.pk}-{content_hash(data)}.safetensors", data)

@@ -4,9 +4,9 @@ from django.db import models
 from django.urls import reverse
 
 from annotation.wording import spoken_name
+from predictor.backbone_spec import DEFAULT_BACKBONE
 from predictor.concepts import choices
 from predictor.concepts.relevance import Relevance
-from predictor.recipe import DEFAULT_BACKBONE
 
 MAX_QUERY_LENGTH = 200
 MAX_COUNT = 1_000_000

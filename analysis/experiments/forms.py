@@ -5,8 +5,8 @@ from django import forms
 
 from howhard.errors import HowhardError
 from howhard.web.filters import sentence
+from predictor.backbone_spec import SUGGESTED_BACKBONES
 from predictor.experiments.settings import EXPERIMENTS
-from predictor.recipe import SUGGESTED_BACKBONES
 
 
 class ExperimentForm(forms.Form):

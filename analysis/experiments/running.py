@@ -22,7 +22,7 @@ from howhard.errors import HowhardError
 from howhard.progress import Progress, silent
 from predictor.concepts.relevance import Relevance
 from predictor.copies import first_of_each_group
-from predictor.experiments.material import ClickLog, LabelledPhotos, LoggedClick, TrueBox, Workplace
+from predictor.experiments.material import ClickLog, LabelledPhotos, LoggedClick, RunContext, TrueBox
 from predictor.experiments.settings import EXPERIMENTS
 
 MIN_PHOTOS = 20
@@ -52,7 +52,7 @@ def run_experiment(
         "scores": str(score_set) if score_set else None,
         "simulated": simulated,
         "settings": asdict(options),
-        **options.run(data, Workplace(settings.FEATURE_CACHE_DIR, device, progress)),
+        **options.run(data, RunContext(settings.FEATURE_CACHE_DIR, device, progress)),
     }
     stored = json.dumps(result, allow_nan=False)
     return study.experiments.create(kind=kind, settings=asdict(options), result=stored, simulated=simulated)

@@ -11,10 +11,10 @@ from annotation.models import Study
 from annotation.photos import read_original
 from howhard.errors import HowhardError
 from howhard.progress import Progress, silent
+from predictor.backbone_spec import DEFAULT_BACKBONE, BackboneSpec
 from predictor.learning import ScoredPhoto
-from predictor.one_pass.learner import describer_and_start
-from predictor.one_pass.vectors import Describer
-from predictor.recipe import DEFAULT_BACKBONE, Recipe
+from predictor.one_pass.learner import extractor_and_start
+from predictor.one_pass.vectors import FeatureExtractor
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class StudyFeatures:
     hashes: list[str]
     vectors: np.ndarray
     """The pooled layers, in 16 bits."""
-    describer: Describer
+    extractor: FeatureExtractor
 
 
 @shared_extraction()
@@ -37,6 +37,6 @@ def study_features(
     if not rows:
         raise HowhardError(f"the study {study.slug} has no photos")
     photos = [ScoredPhoto(name, key, partial(read_original, key), np.nan) for name, key, _ in rows]
-    describer, _ = describer_and_start(Recipe(backbone))
-    vectors = describer.pooled_part(describer.matrix(photos, settings.FEATURE_CACHE_DIR, device, progress))
-    return StudyFeatures([pk for *_, pk in rows], [key for _, key, _ in rows], vectors, describer)
+    extractor, _ = extractor_and_start(BackboneSpec(backbone))
+    vectors = extractor.pooled_part(extractor.matrix(photos, settings.FEATURE_CACHE_DIR, device, progress))
+    return StudyFeatures([pk for *_, pk in rows], [key for _, key, _ in rows], vectors, extractor)

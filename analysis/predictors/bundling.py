@@ -8,12 +8,12 @@ from analysis.scores.score_sets import current_score_set
 from annotation.models import Study
 from howhard.errors import HowhardError
 from predictor.bundling.boxes import Boxes
-from predictor.bundling.building import Material
+from predictor.bundling.building import BundleData
 
 MIN_OF_EACH = 40
 
 
-def material_of(study: Study) -> Material:
+def bundle_data(study: Study) -> BundleData:
     objects = objects_frame(study).dropna(subset=["xmin", "width"])
     names, classes = np.unique(objects["category"].to_numpy(str), return_inverse=True)
     corners = objects[["xmin", "ymin", "xmax", "ymax"]].to_numpy() / objects[["width", "height"] * 2].to_numpy()
@@ -30,4 +30,6 @@ def material_of(study: Study) -> Material:
             f"file, for its teacher; {study.slug} has {len(photos)} and {len(others)}"
         )
     teaching = [boxes[name] for name in others]
-    return Material(photos, [boxes[photo.name] for photo in photos], len(names), teaching, np.array([*others.values()]))
+    return BundleData(
+        photos, [boxes[photo.name] for photo in photos], len(names), teaching, np.array([*others.values()])
+    )

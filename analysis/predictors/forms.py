@@ -6,9 +6,9 @@ from django import forms
 from analysis.predictors.choices import DEVICE_CHOICES, RECIPE_CHOICES
 from howhard.errors import HowhardError
 from howhard.web.filters import sentence
+from predictor.backbone_spec import SUGGESTED_BACKBONES
 from predictor.finetuning.settings import Settings
-from predictor.presets import DEFAULT_PRESET
-from predictor.recipe import SUGGESTED_BACKBONES
+from predictor.recipes import DEFAULT_RECIPE
 
 
 class TrainingForm(forms.Form):
@@ -41,7 +41,7 @@ class TrainingForm(forms.Form):
             self.add_error(None, sentence(str(error)))
 
     def choices(self) -> dict[str, Any]:
-        """The keywords for `train_predictor`."""
+        """The arguments of the job `train`."""
         data = self.cleaned_data
         backbones = [data["backbone"]] if data["backbone"] else []
         return {"preset": data["recipe"], "backbones": backbones, "options": self._options(), "device": data["device"]}
@@ -51,4 +51,4 @@ class TrainingForm(forms.Form):
         data = self.cleaned_data
         if data["recipe"] == "finetuned":
             return {field.name: data[field.name] for field in fields(Settings) if data[field.name] is not None}
-        return {"from_scratch": True} if data["recipe"] == DEFAULT_PRESET and data["from_scratch"] else {}
+        return {"from_scratch": True} if data["recipe"] == DEFAULT_RECIPE and data["from_scratch"] else {}

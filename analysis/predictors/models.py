@@ -3,7 +3,7 @@ from django.db import models
 
 from analysis.scores.models import ScoreSet
 from annotation.models import Study
-from predictor.presets import DEFAULT_PRESET, PRESETS
+from predictor.recipes import DEFAULT_RECIPE, RECIPES
 
 
 class StoredModel(models.Model):
@@ -30,8 +30,8 @@ class StoredModel(models.Model):
     @property
     def recipe(self) -> str:
         """Its label, without the advice in brackets."""
-        name = self.card.get("recipe", DEFAULT_PRESET)
-        return PRESETS[name].label.partition(" (")[0] if name in PRESETS else name
+        name = self.card.get("recipe", DEFAULT_RECIPE)
+        return RECIPES[name].label.partition(" (")[0] if name in RECIPES else name
 
     @property
     def photos(self) -> int:

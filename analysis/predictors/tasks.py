@@ -6,13 +6,15 @@ from annotation.models import Study
 from howhard.jobs.models import Queue
 from howhard.jobs.registry import job_task
 from howhard.progress import Progress
+from predictor.recipes import DEFAULT_RECIPE
 
 
 @job_task("train", Queue.MODEL)
-def train(progress: Progress, study_id: int, **options: Any) -> dict[str, Any]:
+def train(progress: Progress, study_id: int, preset: str = DEFAULT_RECIPE, **options: Any) -> dict[str, Any]:
+    """`preset` is the recipe, by the name that stored jobs give it."""
     from analysis.predictors.training import train_predictor
 
-    return {"model": train_predictor(Study.objects.get(pk=study_id), progress=progress, **options).pk}
+    return {"model": train_predictor(Study.objects.get(pk=study_id), progress, recipe=preset, **options).pk}
 
 
 @job_task("predict", Queue.PREDICT)

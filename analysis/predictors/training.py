@@ -27,7 +27,7 @@ def scored_photos(score_set: ScoreSet) -> list[ScoredPhoto]:
 
 @shared_extraction()
 def train_predictor(study: Study, progress: Progress = silent, **choices: Any) -> StoredModel:
-    """`choices` are the `preset`, `backbones`, `options`, `device` and `seed` of `predictor.training.train`."""
+    """`choices` are the `recipe`, `backbones`, `options`, `device` and `seed` of `predictor.training.train`."""
     score_set = current_score_set(study)
     photos = scored_photos(score_set)
     origin = {"study": study.slug, "scores": str(score_set), "simulated": score_set.simulated}

@@ -1,6 +1,6 @@
 from django import forms
 
-from predictor.recipe import SUGGESTED_BACKBONES
+from predictor.backbone_spec import SUGGESTED_BACKBONES
 
 
 class BackboneForm(forms.Form):

@@ -23,7 +23,7 @@ def main() -> None:
     django.setup()
     from django.conf import settings
 
-    from analysis.predictors.bundling import material_of
+    from analysis.predictors.bundling import bundle_data
     from annotation.studies.lookup import find_study
     from howhard.progress import silent
     from predictor.bundling.building import Builder
@@ -31,8 +31,8 @@ def main() -> None:
     from predictor.model import Model
     from predictor.one_pass.learner import fit_afresh, fit_correction, rank_targets
 
-    recipe = Model.load().scorer.describer.recipe
-    builder = Builder(material_of(find_study(given.study)), recipe, settings.FEATURE_CACHE_DIR, "cpu", silent)
+    spec = Model.load().scorer.extractor.spec
+    builder = Builder(bundle_data(find_study(given.study)), spec, settings.FEATURE_CACHE_DIR, "cpu", silent)
     scores, taus = builder.scores, {size: [] for size in SIZES}
     for repeat in range(given.repeats):
         order = np.random.default_rng(repeat).permutation(len(scores))
@@ -40,8 +40,8 @@ def main() -> None:
         start = builder.fit(known)
         vectors, tested = builder.vectors(start, study), builder.vectors(start, test)
         for size in SIZES:
-            lesson = vectors[:size], rank_targets(scores[study[:size]])
-            scorers = fit_afresh(start.describer, *lesson)[0], fit_correction(start, *lesson)[0], start
+            examples = vectors[:size], rank_targets(scores[study[:size]])
+            scorers = fit_afresh(start.extractor, *examples)[0], fit_correction(start, *examples)[0], start
             taus[size].append([kendall_tau(scorer(tested), scores[test]) for scorer in scorers])
     print(
         "| photos learned from | from scratch | from the stand-in | gain, with its standard error |\n|---|---|---|---|"

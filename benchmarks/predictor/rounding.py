@@ -25,17 +25,17 @@ def main() -> None:
     parser.add_argument("--photos", type=int, help="default: all")
     photos = sorted(scored_photos(), key=lambda photo: photo.content_hash)[: parser.parse_args().photos]
     scores, scorer = np.array([photo.score for photo in photos]), Model.load().scorer
-    describer, cache = scorer.describer, data_dir() / "features"
-    folder = weights_folder(describer.recipe)
-    peer = TorchDinov2(folder, read_config(folder), describer.recipe.size, "cpu")
+    extractor, cache = scorer.extractor, data_dir() / "features"
+    folder = weights_folder(extractor.spec)
+    peer = TorchDinov2(folder, read_config(folder), extractor.spec.size, "cpu")
 
     def in_32_bits(sources):
-        return (describer(peer.layers(pixels[None]))[0].numpy() for pixels in prepared(sources, peer.pixels))
+        return (extractor(peer.layers(pixels[None]))[0].numpy() for pixels in prepared(sources, peer.pixels))
 
     with terminal_progress() as progress:
-        rounded = describer.matrix(photos, cache, "cpu", progress)
-        exact = cached_rows(f"exact-{describer.cache_name}", photos, in_32_bits, cache, "32 bits", progress)
-    ours, theirs = (fit_afresh(describer, each, rank_targets(scores))[1].left_out for each in (rounded, exact))
+        rounded = extractor.matrix(photos, cache, "cpu", progress)
+        exact = cached_rows(f"exact-{extractor.cache_name}", photos, in_32_bits, cache, "32 bits", progress)
+    ours, theirs = (fit_afresh(extractor, each, rank_targets(scores))[1].left_out for each in (rounded, exact))
     draws = [np.arange(len(scores)), *np.random.default_rng(0).integers(len(scores), size=(300, len(scores)))]
     lost = [kendall_tau(theirs[draw], scores[draw]) - kendall_tau(ours[draw], scores[draw]) for draw in draws]
     print(

@@ -19,8 +19,8 @@ from transformers import AutoModel
 
 import howhard
 from benchmarks.predictor.voc import photo_files
+from predictor.backbone_spec import DEFAULT_BACKBONE
 from predictor.backbones import IMAGENET_MEAN, IMAGENET_SD
-from predictor.recipe import DEFAULT_BACKBONE
 
 Contender = Callable[[list[Path]], object]
 AS_TENSOR = transforms.Compose(

@@ -5,31 +5,31 @@ from functools import lru_cache
 
 from howhard.errors import HowhardError
 from howhard.extras import has_gpu_libraries
+from predictor.backbone_spec import DEFAULT_BACKBONE, EDGE_BACKBONE, BackboneSpec
 from predictor.backbones import Backbone
-from predictor.recipe import DEFAULT_BACKBONE, EDGE_BACKBONE, Recipe
 from predictor.weights import read_config, weights_folder
 
 
 @lru_cache(maxsize=3)
-def load_backbone(recipe: Recipe, device: str) -> tuple[Backbone, bool]:
+def load_backbone(spec: BackboneSpec, device: str) -> tuple[Backbone, bool]:
     """With whether it runs in torch. Cached, which is what keeps a prediction worker warm."""
-    if recipe.backbone == EDGE_BACKBONE:
+    if spec.backbone == EDGE_BACKBONE:
         from predictor.backbones.edges import Edges
 
-        return Edges(recipe.size), False
-    folder = weights_folder(recipe)
+        return Edges(spec.size), False
+    folder = weights_folder(spec)
     config = read_config(folder)
     is_dinov2 = config.get("model_type") == "dinov2"
     if is_dinov2 and not config.get("use_swiglu_ffn") and _is_cpu(device):
         from predictor.backbones.dinov2 import OnnxDinov2
 
         # Only where its cost is measured. Eight bits wreck DINOv2-base: its last layer keeps a cosine of about 0.3.
-        return OnnxDinov2(folder, config, recipe.size, int8=recipe.backbone == DEFAULT_BACKBONE), False
+        return OnnxDinov2(folder, config, spec.size, int8=spec.backbone == DEFAULT_BACKBONE), False
     if not is_dinov2 and "architecture" not in config:
-        raise HowhardError(f"{recipe.backbone}: a backbone must be a DINOv2 model or a timm model")
+        raise HowhardError(f"{spec.backbone}: a backbone must be a DINOv2 model or a timm model")
     from predictor.networks import Timm, TorchDinov2
 
-    return (TorchDinov2 if is_dinov2 else Timm)(folder, config, recipe.size, device), True
+    return (TorchDinov2 if is_dinov2 else Timm)(folder, config, spec.size, device), True
 
 
 def settled_device(device: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from howhard.progress import Progress, silent
+from predictor.backbone_spec import BackboneSpec
 from predictor.backbones import Layer
 from predictor.bundling.boxes import Boxes, teacher_scores
 from predictor.bundling.object_training import Examples, train_head
@@ -20,8 +21,7 @@ from predictor.one_pass.learner import rank_targets
 from predictor.one_pass.pooling import pool
 from predictor.one_pass.ridge import Ridge
 from predictor.one_pass.scorer import OnePassScorer
-from predictor.one_pass.vectors import Describer
-from predictor.recipe import Recipe
+from predictor.one_pass.vectors import FeatureExtractor
 from predictor.scale import Scale
 from predictor.splits import folds_by_key, split_by_key
 
@@ -31,7 +31,7 @@ _PENALTY = 2.0
 
 
 @dataclass(frozen=True)
-class Material:
+class BundleData:
     photos: Sequence[ScoredPhoto]
     boxes: Sequence[Boxes]
     classes: int
@@ -41,15 +41,13 @@ class Material:
 
 
 class Builder:
-    def __init__(self, material: Material, recipe: Recipe, cache_dir: Path, device: str, progress: Progress) -> None:
-        self.recipe, self.scores = recipe, np.array([photo.score for photo in material.photos])
-        self.layers = photo_layers(material.photos, recipe, cache_dir, device, progress)
+    def __init__(self, data: BundleData, spec: BackboneSpec, cache_dir: Path, device: str, progress: Progress) -> None:
+        self.spec, self.scores = spec, np.array([photo.score for photo in data.photos])
+        self.layers = photo_layers(data.photos, spec, cache_dir, device, progress)
         progress("Learning from boxes", 0, 1)
         self.pooled = np.concatenate([pool(_widened(each)) for each in self.layers]).astype(np.float16)
-        self.examples = Examples.of(self.layers, material.boxes, material.classes)
-        self.teacher = teacher_scores(
-            material.teaching_boxes, material.teaching_scores, material.boxes, material.classes
-        )
+        self.examples = Examples.of(self.layers, data.boxes, data.classes)
+        self.teacher = teacher_scores(data.teaching_boxes, data.teaching_scores, data.boxes, data.classes)
 
     def fit(self, rows: np.ndarray) -> OnePassScorer:
         """Other photos' scores have no say. Their tokens and boxes only set the units of the inputs and facts."""
@@ -57,23 +55,23 @@ class Builder:
         head = train_head(self.examples, rows, targets, teacher)
         ridge = Ridge(self.pooled[rows]).fit(targets + _TEACHERS_SHARE * (teacher - targets), [_PENALTY])
         weights = np.append((1 - _OBJECT_HEADS_SHARE) * ridge.weights, _OBJECT_HEADS_SHARE)
-        return OnePassScorer(Describer(self.recipe, head), weights, (1 - _OBJECT_HEADS_SHARE) * ridge.intercept)
+        return OnePassScorer(FeatureExtractor(self.spec, head), weights, (1 - _OBJECT_HEADS_SHARE) * ridge.intercept)
 
     def vectors(self, scorer: OnePassScorer, rows: np.ndarray) -> np.ndarray:
-        return np.concatenate([scorer.describer(_widened(self.layers[row])) for row in rows]).astype(np.float16)
+        return np.concatenate([scorer.extractor(_widened(self.layers[row])) for row in rows]).astype(np.float16)
 
 
 def build(
-    material: Material,
-    recipe: Recipe,
+    data: BundleData,
+    spec: BackboneSpec,
     cache_dir: Path,
     origin: Mapping[str, Any],
     folds: int = 10,
     device: str = "auto",
     progress: Progress = silent,
 ) -> Model:
-    photos = recognised(material.photos, cache_dir, progress)
-    builder = Builder(material, recipe, cache_dir, device, progress)
+    photos = recognised(data.photos, cache_dir, progress)
+    builder = Builder(data, spec, cache_dir, device, progress)
     groups, scores = [photo.group for photo in photos], builder.scores
     fold_of = folds_by_key(groups, folds)
     raw, heads = np.empty((2, len(scores)))
@@ -91,7 +89,7 @@ def build(
         "simulated": False,
         **origin,
         "recipe": "bundled",
-        "backbone": recipe.backbone,
+        "backbone": spec.backbone,
         "regressor": "ridge regression and an object head",
         "photos": len(scores),
         "cross_validation": {

@@ -7,21 +7,21 @@ from typing import Any
 
 from howhard.errors import HowhardError
 from howhard.progress import Progress
+from predictor.backbone_spec import BackboneSpec
 from predictor.backbones import Layer
 from predictor.backbones.loading import device_mark
 from predictor.features import extract
 from predictor.learning import ScoredPhoto
 from predictor.one_pass.pooling import library_of
 from predictor.photo_rows import cached_by_hash
-from predictor.recipe import Recipe
 
 
 def photo_layers(
-    photos: Sequence[ScoredPhoto], recipe: Recipe, cache_dir: Path, device: str, progress: Progress
+    photos: Sequence[ScoredPhoto], spec: BackboneSpec, cache_dir: Path, device: str, progress: Progress
 ) -> list[list[Layer]]:
     """Each photo's layers, as a batch of one, in 16 bits."""
-    compute = partial(extract, recipe=recipe, describe=_packed, device=device)
-    name = f"tokens-{recipe.key}{device_mark(device)}"
+    compute = partial(extract, spec=spec, describe=_packed, device=device)
+    name = f"tokens-{spec.key}{device_mark(device)}"
     packed = dict(cached_by_hash(name, photos, compute, cache_dir, "Extracting tokens", progress))
     return [[Layer(layer[None, 0, 0], layer[None, 1:]) for layer in packed[photo.content_hash]] for photo in photos]
 

@@ -9,9 +9,9 @@ from typing import Any
 from howhard.errors import HowhardError
 from howhard.files.csv_export import csv_lines
 from howhard.progress import terminal_progress
+from predictor.backbone_spec import DEVICES
 from predictor.inference import DETAILS, NamedPhoto, Prediction, name_photos, predict_each
 from predictor.model import Model
-from predictor.recipe import DEVICES
 
 HELP = "Predict how hard photos are to search, and write CSV (image,score) to standard output. Higher is harder."
 SIMULATED = "This model learned from simulated annotators, not from people."

@@ -6,19 +6,19 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from predictor.backbone_spec import SUGGESTED_BACKBONES
 from predictor.commands.predicting import add_device
 from predictor.model import BUNDLED
-from predictor.presets import DEFAULT_PRESET, PRESETS
-from predictor.recipe import SUGGESTED_BACKBONES
+from predictor.recipes import DEFAULT_RECIPE, RECIPES
 from predictor.weights import backbone_files
 
 
 def add_arguments(parser: ArgumentParser, needs_out: bool = False) -> None:
-    recipes = "; ".join(f"{name}: {preset.label}" for name, preset in PRESETS.items()).replace("%", "%%")
+    recipes = "; ".join(f"{name}: {recipe.label}" for name, recipe in RECIPES.items()).replace("%", "%%")
     backbones = f"{', '.join(SUGGESTED_BACKBONES)}, another model's name, or a folder"
     add = parser.add_argument
     add("--out", type=Path, metavar="FILE", required=needs_out, help="write the model here, for `predict --model`")
-    add("--recipe", choices=list(PRESETS), default=DEFAULT_PRESET, help=recipes)
+    add("--recipe", choices=list(RECIPES), default=DEFAULT_RECIPE, help=recipes)
     add("--backbone", action="append", help=f"{backbones}; repeat it to join two (default: the recipe's own)")
     add("--from-scratch", action="store_true", help="do not start from the bundled model")
     add("--set", action="append", type=_option, metavar="NAME=VALUE", help="an option of the recipe, such as epochs=5")
@@ -29,10 +29,10 @@ def add_arguments(parser: ArgumentParser, needs_out: bool = False) -> None:
 def choices(arguments: Mapping[str, Any]) -> dict[str, Any]:
     """The keywords for `predictor.training.train`."""
     options = dict(arguments.get("set") or ())
-    if arguments.get("from_scratch") and arguments["recipe"] == DEFAULT_PRESET:  # the others always do
+    if arguments.get("from_scratch") and arguments["recipe"] == DEFAULT_RECIPE:  # the others always do
         options["from_scratch"] = True
     return {
-        "preset": arguments["recipe"],
+        "recipe": arguments["recipe"],
         "backbones": arguments.get("backbone") or [],
         "options": options,
         "device": arguments["device"],

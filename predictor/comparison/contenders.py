@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from howhard.errors import HowhardError
+from predictor.backbone_spec import BackboneSpec
 from predictor.baselines.combination import combined_gram
 from predictor.comparison.rows import Row, regressed_row
 from predictor.copies import count_known
-from predictor.learning import Learner, Lesson, ScoredPhoto
+from predictor.learning import Learner, ScoredPhoto, TrainingData
 from predictor.paper_recipe.backbones import short_name
 from predictor.paper_recipe.crops import Crops
 from predictor.paper_recipe.extraction import level_features
 from predictor.paper_recipe.products import add_products, normalised
-from predictor.recipe import Recipe
 from predictor.scale import Scale
 from predictor.splits import Split
 from predictor.training import raw_scores
@@ -62,7 +62,7 @@ def combination_row(measures: dict[str, np.ndarray], scores: np.ndarray, split: 
 
 
 def recipe_steps(
-    photos: Sequence[ScoredPhoto], backbones: Sequence[Recipe], crops: Crops, setting: Lesson
+    photos: Sequence[ScoredPhoto], backbones: Sequence[BackboneSpec], crops: Crops, template: TrainingData
 ) -> Iterator[Step]:
     """Each backbone on the whole photo, then with the pyramid, then with the flip; last, the two joined."""
     stages = {"svr": replace(crops, pyramid=False, flip=False)}
@@ -76,7 +76,7 @@ def recipe_steps(
         for key, stage in stages.items():
             for level in stage.levels[added:]:
                 features = level_features(
-                    photos, backbone, level, crops.decode_at, setting.cache_dir, setting.device, setting.progress
+                    photos, backbone, level, crops.decode_at, template.cache_dir, template.device, template.progress
                 )
                 add_products(products, features)
             added = len(stage.levels)
@@ -87,14 +87,14 @@ def recipe_steps(
 
 
 def learner_row(
-    contender: Contender, photos: Sequence[ScoredPhoto], scores: np.ndarray, split: Split, setting: Lesson
+    contender: Contender, photos: Sequence[ScoredPhoto], scores: np.ndarray, split: Split, template: TrainingData
 ) -> Row:
     """The learner is given no test photo, and its raw scores are put on people's scale by validation photos alone."""
     train, validation, test = ([photos[at] for at in part] for part in split)
-    fit = contender.learn(replace(setting, train=train, validation=validation).holding_out(test))
+    fit = contender.learn(replace(template, train=train, validation=validation).holding_out(test))
     if known_already := count_known(fit.inherited, fit.inherited_appearances, test):
         raise HowhardError(f"{contender.label} started from a model that learned from {known_already} test photos")
-    raw = raw_scores(fit, test, setting.device, setting.progress)
+    raw = raw_scores(fit, test, template.device, template.progress)
     known = scores[np.concatenate([split.train, split.validation])]
     scale = Scale.fit(np.asarray(fit.validation_raw), scores[split.validation], known)
     details = {"backbone": fit.backbone, "regressor": fit.details["regressor"]}

@@ -16,7 +16,7 @@ from predictor.comparison.contenders import RECIPE, Contender, baseline_rows, co
 from predictor.comparison.published import NEAR_COMPARISON, published
 from predictor.comparison.rows import Row, regressed_row, tau_gain
 from predictor.copies import first_of_each_group, recognised
-from predictor.learning import Lesson, ScoredPhoto
+from predictor.learning import ScoredPhoto, TrainingData
 from predictor.metrics import kendall_tau, mean_squared_error
 from predictor.paper_recipe.backbones import pin_backbones
 from predictor.paper_recipe.crops import Crops
@@ -49,13 +49,13 @@ def compare(
     _check(photos, scores, seed)
     progress("Finding the backbones", 0, 1)
     pinned = pin_backbones(backbones)
-    setting = Lesson((), (), cache_dir, device=device, seed=seed, progress=progress)
+    template = TrainingData((), (), cache_dir, device=device, seed=seed, progress=progress)
     split = split_by_key([photo.group for photo in photos], seed)
     class_split, across = split_across_classes(photos, classes, seed)
 
     # The networks go first: a wrong backbone or device should not show only after all the baselines are measured.
     recipe: list[Row] = []
-    for step in recipe_steps(photos, pinned, crops, setting):
+    for step in recipe_steps(photos, pinned, crops, template):
         progress(f"Tuning {step.label}", 0, 1)
         if not recipe:
             recipe.append(regressed_row("first.krr", f"{step.label} + KRR", RECIPE, step.gram, scores, split, "krr"))
@@ -63,7 +63,7 @@ def compare(
     measures = dict(zip(MEASURES, measure_photos(photos, cache_dir, progress).T, strict=True))
     progress("Combining the baselines", 0, 1)
     baselines = list(baseline_rows(measures, scores, split, seed))
-    learners = [learner_row(contender, photos, scores, split, setting) for contender in contenders]
+    learners = [learner_row(contender, photos, scores, split, template) for contender in contenders]
 
     beside_paper = measured_on_people and across["papers_split"]
     if class_split:
@@ -71,7 +71,7 @@ def compare(
         rows = [
             combination_row(measures, scores, class_split),
             regressed_row("recipe", recipe[-1].label, RECIPE, step.gram, scores, class_split),
-            *(learner_row(each, photos, scores, class_split, setting) for each in contenders if each.across_classes),
+            *(learner_row(each, photos, scores, class_split, template) for each in contenders if each.across_classes),
         ]
         across |= _section(rows, photos, scores, class_split, beside_paper, across_classes=True)
     else:

@@ -5,11 +5,11 @@ from typing import cast
 import numpy as np
 
 from howhard.errors import HowhardError
-from predictor.experiments.material import LabelledPhotos, Workplace
+from predictor.backbone_spec import BackboneSpec
+from predictor.experiments.material import LabelledPhotos, RunContext
 from predictor.model import Model
-from predictor.one_pass.learner import describer_and_start, fit_afresh, rank_targets
+from predictor.one_pass.learner import extractor_and_start, fit_afresh, rank_targets
 from predictor.one_pass.scorer import OnePassScorer
-from predictor.recipe import Recipe
 from predictor.scaling import floored
 from predictor.splits import folds_by_key
 from predictor.training import MIN_PHOTOS
@@ -17,39 +17,39 @@ from predictor.training import MIN_PHOTOS
 FOLDS = 5
 
 
-def pooled_features(data: LabelledPhotos, backbone: str, place: Workplace) -> tuple[np.ndarray, Recipe]:
-    describer, _ = describer_and_start(Recipe(backbone))
-    vectors = describer.matrix(data.photos, place.cache_dir, place.device, place.progress)
-    return describer.pooled_part(vectors), describer.recipe
+def pooled_features(data: LabelledPhotos, backbone: str, context: RunContext) -> tuple[np.ndarray, BackboneSpec]:
+    extractor, _ = extractor_and_start(BackboneSpec(backbone))
+    vectors = extractor.matrix(data.photos, context.cache_dir, context.device, context.progress)
+    return extractor.pooled_part(vectors), extractor.spec
 
 
-def unit_features(data: LabelledPhotos, backbone: str, train: np.ndarray, place: Workplace) -> np.ndarray:
+def unit_features(data: LabelledPhotos, backbone: str, train: np.ndarray, context: RunContext) -> np.ndarray:
     """The pooled layers, standardised by the training photos, at unit length."""
-    features = pooled_features(data, backbone, place)[0].astype(np.float32)
+    features = pooled_features(data, backbone, context)[0].astype(np.float32)
     features = (features - features[train].mean(axis=0)) / floored(features[train].std(axis=0))
     return features / np.linalg.norm(features, axis=1, keepdims=True).clip(1e-9)
 
 
-def predicted_difficulty(data: LabelledPhotos, backbone: str, place: Workplace) -> tuple[np.ndarray, str]:
+def predicted_difficulty(data: LabelledPhotos, backbone: str, context: RunContext) -> tuple[np.ndarray, str]:
     """From pixels, never by a model that learned from the photo. Also says which model that was."""
     scores, groups = data.scores, [photo.group for photo in data.photos]
     scored, bundled = np.isfinite(scores), Model.load()
     seen = bundled.count_known(data.photos)
     if not seen and scored.sum() < max(MIN_PHOTOS, len(scores) / 2):
         scorer = cast(OnePassScorer, bundled.scorer)
-        vectors = scorer.describer.matrix(data.photos, place.cache_dir, place.device, place.progress)
+        vectors = scorer.extractor.matrix(data.photos, context.cache_dir, context.device, context.progress)
         return scorer(vectors), "the bundled model"
     if scored.sum() < MIN_PHOTOS:
         raise HowhardError(
             f"the bundled model learned from {seen:,} of these photos; import the study's scores, so that "
             "difficulty can be predicted out of fold"
         )
-    describer, _ = describer_and_start(Recipe(backbone))
-    vectors = describer.matrix(data.photos, place.cache_dir, place.device, place.progress)
+    extractor, _ = extractor_and_start(BackboneSpec(backbone))
+    vectors = extractor.matrix(data.photos, context.cache_dir, context.device, context.progress)
     fold_of, predicted = folds_by_key(groups, FOLDS), np.empty(len(scores))
     for fold in range(FOLDS):
-        place.progress("Predicting difficulty out of fold", fold, FOLDS)
+        context.progress("Predicting difficulty out of fold", fold, FOLDS)
         learning = scored & (fold_of != fold)
-        scorer, _ = fit_afresh(describer, vectors[learning], rank_targets(scores[learning]))
+        scorer, _ = fit_afresh(extractor, vectors[learning], rank_targets(scores[learning]))
         predicted[fold_of == fold] = scorer(vectors[fold_of == fold])
     return predicted, f"ridge regression on the study's own scores, out of {FOLDS} folds"

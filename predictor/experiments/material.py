@@ -80,7 +80,7 @@ class LabelledPhotos:
 
 
 @dataclass(frozen=True)
-class Workplace:
+class RunContext:
     cache_dir: Path
     device: str = "auto"
     progress: Progress = silent

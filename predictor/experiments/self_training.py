@@ -13,7 +13,7 @@ from sklearn.svm import SVC
 
 from howhard.errors import HowhardError
 from predictor.experiments.descriptions import predicted_difficulty, unit_features
-from predictor.experiments.material import LabelledPhotos, Workplace
+from predictor.experiments.material import LabelledPhotos, RunContext
 from predictor.experiments.results import average_precision, finding, over_repeats
 from predictor.experiments.settings import SelfTraining
 
@@ -99,7 +99,7 @@ class Problem:
         return weights @ self.gram[support] + svm.intercept_[0], weights @ self.to_test[support] + svm.intercept_[0]
 
 
-def run(data: LabelledPhotos, settings: SelfTraining, place: Workplace) -> dict[str, Any]:
+def run(data: LabelledPhotos, settings: SelfTraining, context: RunContext) -> dict[str, Any]:
     if len(data.photos) > MAX_PHOTOS:
         raise HowhardError(f"self-training takes at most {MAX_PHOTOS:,} photos; set `photos` to use a sample")
     train, test, split = data.halves(settings.seed)
@@ -112,8 +112,8 @@ def run(data: LabelledPhotos, settings: SelfTraining, place: Workplace) -> dict[
             f"{start} labelled photos cannot grow to {_GROWTH} times that among {len(train)} to train on"
         )
     sizes = [*range(start, _GROWTH * start, settings.step), _GROWTH * start]
-    predicted, source = predicted_difficulty(data, settings.backbone, place)
-    features = unit_features(data, settings.backbone, train, place)
+    predicted, source = predicted_difficulty(data, settings.backbone, context)
+    features = unit_features(data, settings.backbone, train, context)
     gram, to_test, human = features[train] @ features[train].T, features[train] @ features[test].T, data.scores[train]
     names = [name for name in HEURISTICS if name != "GTdifficulty" or np.isfinite(human).mean() >= 0.5]
     controls = [name + TRUE_LABELS for name in ("RAND", "PRdifficulty")]
@@ -122,7 +122,7 @@ def run(data: LabelledPhotos, settings: SelfTraining, place: Workplace) -> dict[
     precisions = np.empty((settings.repeats, len(runs), len(classes), len(sizes)))
     counts, rng = np.zeros((len(runs), 4), int), np.random.default_rng(settings.seed)
     for repeat in range(settings.repeats):
-        place.progress("Self-training", repeat, settings.repeats)
+        context.progress("Self-training", repeat, settings.repeats)
         drawn, luck = rng.permutation(len(train)), rng.random(len(train))
         pool = Pool(human, predicted[train], luck, shortlist, confidence=np.zeros(len(train)))
         for column, at in enumerate(classes):

@@ -5,11 +5,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from howhard.errors import HowhardError
+from predictor.backbone_spec import DEFAULT_BACKBONE, EDGE_BACKBONE
 from predictor.concepts import choices
-from predictor.recipe import DEFAULT_BACKBONE, EDGE_BACKBONE
 
 if TYPE_CHECKING:
-    from predictor.experiments.material import LabelledPhotos, Workplace
+    from predictor.experiments.material import LabelledPhotos, RunContext
 
 NEEDS_TIMM = "the whole network needs a timm backbone, such as timm/resnet18.a1_in1k"
 PACINGS = ("linear", "root", "exponential", "steps")
@@ -40,9 +40,9 @@ class Settings:
             if value not in rules.get("choices", [value]):
                 raise HowhardError(f"{each.name} must be one of {', '.join(rules['choices'])}, not {value!r}")
 
-    def run(self, data: "LabelledPhotos", place: "Workplace") -> dict[str, Any]:
+    def run(self, data: "LabelledPhotos", context: "RunContext") -> dict[str, Any]:
         data = data.sample(self.photos, self.seed)
-        return {"photos": len(data.photos), **import_module(self.module).run(data, self, place)}
+        return {"photos": len(data.photos), **import_module(self.module).run(data, self, context)}
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from howhard.errors import HowhardError
+from predictor.backbone_spec import EDGE_BACKBONE, BackboneSpec
 from predictor.finetuning.pixels import cached_squares
 from predictor.finetuning.scorer import NetworkScorer
 from predictor.finetuning.settings import DEFAULT_BACKBONE, Settings
-from predictor.learning import Fit, Lesson, ScoredPhoto
-from predictor.recipe import EDGE_BACKBONE, Recipe
+from predictor.learning import Fit, ScoredPhoto, TrainingData
 from predictor.weights import pin, read_config, weights_folder
 
 __all__ = ["NetworkScorer", "learn"]
@@ -21,34 +21,34 @@ __all__ = ["NetworkScorer", "learn"]
 METHOD_VERSION = 1  # raise it with any change to how a run goes, so that older checkpoints are not resumed
 
 
-def learn(lesson: Lesson) -> Fit:
-    settings, backbone = Settings.from_options(lesson.options), _backbone(lesson.backbones)
-    if len(lesson.train) < 2 or len(lesson.validation) < 2:
+def learn(data: TrainingData) -> Fit:
+    settings, backbone = Settings.from_options(data.options), _backbone(data.backbones)
+    if len(data.train) < 2 or len(data.validation) < 2:
         raise HowhardError("fine-tuning needs at least two photos to train on and two to validate on")
-    lesson.progress("Loading the backbone", 0, 1)
+    data.progress("Loading the backbone", 0, 1)
     from predictor.finetuning.network import pretrained
     from predictor.finetuning.run import Examples, Run
     from predictor.networks import choose_device
 
-    device, recipe = choose_device(lesson.device), pin(Recipe(backbone))
-    config = read_config(weights := weights_folder(recipe))
+    device, spec = choose_device(data.device), pin(BackboneSpec(backbone))
+    config = read_config(weights := weights_folder(spec))
     network = pretrained(weights, config, settings.size)
 
-    (folder := lesson.cache_dir / "finetuning").mkdir(parents=True, exist_ok=True)
+    (folder := data.cache_dir / "finetuning").mkdir(parents=True, exist_ok=True)
     # Sorted, so that the same photos in another order make the same run.
-    train, validation = (sorted(part, key=_identity) for part in (lesson.train, lesson.validation))
-    pixels = cached_squares([*train, *validation], settings.size, folder, lesson.progress)
+    train, validation = (sorted(part, key=_identity) for part in (data.train, data.validation))
+    pixels = cached_squares([*train, *validation], settings.size, folder, data.progress)
     scores = np.array([photo.score for photo in (*train, *validation)])
-    data = [list(map(_identity, part)) for part in (train, validation)]
+    identities = [list(map(_identity, part)) for part in (train, validation)]
     run = Run(
         network,
         Examples(pixels[: len(train)], scores[: len(train)]),
         Examples(pixels[len(train) :], scores[len(train) :]),
         settings,
         device,
-        lesson.seed,
-        _checkpoint_path(folder, data, config, recipe.revision, asdict(settings), lesson.seed, device.type),
-        lesson.progress,
+        data.seed,
+        _checkpoint_path(folder, identities, config, spec.revision, asdict(settings), data.seed, device.type),
+        data.progress,
     )
     last = run.finish()
 
@@ -58,11 +58,11 @@ def learn(lesson: Lesson) -> Fit:
     raw = dict(zip(map(_identity, validation), run.validation_raw().tolist(), strict=True))
     return Fit(
         NetworkScorer(config["architecture"], settings.size, {name: tensor.numpy() for name, tensor in kept.items()}),
-        np.array([raw[_identity(photo)] for photo in lesson.validation]),
-        recipe.backbone,
+        np.array([raw[_identity(photo)] for photo in data.validation]),
+        spec.backbone,
         {
             "regressor": "a CNN fine-tuned end to end",
-            "revision": recipe.revision,
+            "revision": spec.revision,
             "settings": asdict(settings),
             "best_epoch": last.best_epoch,
             "validation_tau_by_epoch": last.taus,

@@ -15,7 +15,7 @@ from predictor.features import cores
 from predictor.networks import create_timm, naming_lack_of_memory
 
 
-class Regressor(torch.nn.Module):
+class CnnRegressor(torch.nn.Module):
     """A photo's raw score is the mean of its cells, so its class activation map is exact."""
 
     def __init__(self, architecture: str, weights: Path | None = None) -> None:
@@ -43,7 +43,7 @@ class Regressor(torch.nn.Module):
         return self.cells(pixels).mean(dim=(1, 2))
 
     @naming_lack_of_memory()
-    def placed_on(self, device: torch.device) -> "Regressor":
+    def placed_on(self, device: torch.device) -> "CnnRegressor":
         return self.to(device, memory_format=torch.channels_last).eval()
 
     @torch.inference_mode()
@@ -58,12 +58,12 @@ class Regressor(torch.nn.Module):
         }
 
 
-def pretrained(folder: Path, config: Mapping[str, Any], size: int) -> Regressor:
+def pretrained(folder: Path, config: Mapping[str, Any], size: int) -> CnnRegressor:
     """The backbone in `folder` under a new head, once it has shown that it takes photos of this size."""
     if not isinstance(config.get("architecture"), str):
         raise HowhardError("fine-tuning needs a timm CNN as its backbone, such as timm/resnet18.a1_in1k")
     try:
-        network = Regressor(config["architecture"], folder / "model.safetensors").eval()
+        network = CnnRegressor(config["architecture"], folder / "model.safetensors").eval()
         with torch.no_grad():
             width = network.features(torch.zeros(1, size, size, 3, dtype=torch.uint8)).shape[3]
     except (RuntimeError, AssertionError, safetensors.SafetensorError) as error:
@@ -77,8 +77,8 @@ def pretrained(folder: Path, config: Mapping[str, Any], size: int) -> Regressor:
     return network
 
 
-def restored(architecture: str, weights: Mapping[str, np.ndarray], device: torch.device) -> Regressor:
-    network = Regressor(architecture)
+def restored(architecture: str, weights: Mapping[str, np.ndarray], device: torch.device) -> CnnRegressor:
+    network = CnnRegressor(architecture)
     try:
         network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
     except RuntimeError as error:

@@ -7,7 +7,7 @@ import torch
 
 from predictor.finetuning.checkpoints import Checkpoint
 from predictor.finetuning.loss import ranking_loss
-from predictor.finetuning.network import Regressor
+from predictor.finetuning.network import CnnRegressor
 
 WEIGHT_DECAY = 0.05
 WARM_UP = 0.1  # of all steps
@@ -22,7 +22,7 @@ def half_precision(device: torch.device) -> torch.dtype | None:
 
 
 class Optimiser:
-    def __init__(self, network: Regressor, device: torch.device, learning_rate: float, steps: int) -> None:
+    def __init__(self, network: CnnRegressor, device: torch.device, learning_rate: float, steps: int) -> None:
         self.network, self.device, self.learning_rate, self.steps = network, device, learning_rate, steps
         groups = [
             {"params": [p for p in network.parameters() if p.ndim > 1], "weight_decay": WEIGHT_DECAY},

@@ -15,7 +15,7 @@ from howhard.progress import Progress
 from predictor.finetuning.checkpoints import Checkpoint
 from predictor.finetuning.loader import mirrored, prefetched
 from predictor.finetuning.loss import normal_scores
-from predictor.finetuning.network import Regressor
+from predictor.finetuning.network import CnnRegressor
 from predictor.finetuning.optimiser import Optimiser
 from predictor.finetuning.settings import Settings
 from predictor.metrics import kendall_tau
@@ -33,7 +33,7 @@ class Examples:
 
 @dataclass(frozen=True)
 class Run:
-    network: Regressor
+    network: CnnRegressor
     train: Examples
     validation: Examples
     settings: Settings

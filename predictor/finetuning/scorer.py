@@ -12,7 +12,7 @@ from predictor.features import Source
 from predictor.finetuning.pixels import squares
 
 if TYPE_CHECKING:
-    from predictor.finetuning.network import Regressor
+    from predictor.finetuning.network import CnnRegressor
 
 BATCH = 16
 
@@ -25,7 +25,7 @@ class NetworkScorer:
     size: int
     weights: Mapping[str, np.ndarray] = field(repr=False)
     """All of them, so that using the model downloads nothing."""
-    _networks: dict[str, "Regressor"] = field(default_factory=dict, init=False, repr=False)
+    _networks: dict[str, "CnnRegressor"] = field(default_factory=dict, init=False, repr=False)
 
     def raw_scores(self, sources: Iterable[Source], device: str) -> Iterator[float | DamagedPhoto]:
         network, remaining = self._network(device), squares(sources, self.size)
@@ -49,7 +49,7 @@ class NetworkScorer:
     def from_file(cls, settings: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) -> Self:
         return cls(str(settings["architecture"]), int(settings["size"]), tensors)
 
-    def _network(self, device: str) -> "Regressor":
+    def _network(self, device: str) -> "CnnRegressor":
         if device not in self._networks:
             from predictor.finetuning.network import restored
             from predictor.networks import choose_device

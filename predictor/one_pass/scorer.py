@@ -7,12 +7,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from howhard.files.photos import DamagedPhoto
+from predictor.backbone_spec import BackboneSpec
 from predictor.backbones.loading import load_backbone
 from predictor.features import Source, prepared
 from predictor.one_pass.objects import ObjectHead
 from predictor.one_pass.regions import region_map
-from predictor.one_pass.vectors import Describer
-from predictor.recipe import Recipe
+from predictor.one_pass.vectors import FeatureExtractor
 
 _OBJECTS = "objects."
 
@@ -20,7 +20,7 @@ _OBJECTS = "objects."
 @dataclass(frozen=True)
 class OnePassScorer:
     kind: ClassVar[str] = "one-pass"
-    describer: Describer
+    extractor: FeatureExtractor
     weights: np.ndarray
     intercept: float
 
@@ -28,24 +28,24 @@ class OnePassScorer:
         return np.einsum("...f,f", vectors, self.weights) + self.intercept  # casts as it goes, with no large copy
 
     def raw_scores(self, sources: Iterable[Source], device: str) -> Iterator[float | DamagedPhoto]:
-        for vector in self.describer.each(sources, device):
+        for vector in self.extractor.each(sources, device):
             yield vector if isinstance(vector, DamagedPhoto) else float(self(vector))
 
     def region_map(self, source: Source, device: str) -> np.ndarray | None:
-        recipe = self.describer.recipe
-        backbone, _ = load_backbone(recipe, device)
-        (pixels,) = prepared([source], backbone.pixels, 2 * recipe.size)
+        spec = self.extractor.spec
+        backbone, _ = load_backbone(spec, device)
+        (pixels,) = prepared([source], backbone.pixels, 2 * spec.size)
         if isinstance(pixels, DamagedPhoto):
             return None
-        return region_map(backbone.layers(pixels[None]), lambda layers: float(self(self.describer(layers))[0]))
+        return region_map(backbone.layers(pixels[None]), lambda layers: float(self(self.extractor(layers))[0]))
 
     def to_file(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        head = self.describer.objects.tensors if self.describer.objects else {}
+        head = self.extractor.objects.tensors if self.extractor.objects else {}
         tensors = {"weights": self.weights, **{_OBJECTS + name: tensor for name, tensor in head.items()}}
-        return {"recipe": asdict(self.describer.recipe), "intercept": self.intercept}, tensors
+        return {"recipe": asdict(self.extractor.spec), "intercept": self.intercept}, tensors
 
     @classmethod
     def from_file(cls, settings: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) -> Self:
         head = {name.removeprefix(_OBJECTS): tensors[name] for name in tensors if name.startswith(_OBJECTS)}
-        describer = Describer(Recipe(**settings["recipe"]), ObjectHead(head) if head else None)
-        return cls(describer, tensors["weights"], float(settings["intercept"]))
+        extractor = FeatureExtractor(BackboneSpec(**settings["recipe"]), ObjectHead(head) if head else None)
+        return cls(extractor, tensors["weights"], float(settings["intercept"]))

@@ -10,6 +10,7 @@ import numpy as np
 
 from howhard.files.photos import DamagedPhoto
 from howhard.progress import Progress, silent
+from predictor.backbone_spec import BackboneSpec
 from predictor.backbones import Layer
 from predictor.backbones.loading import device_mark, settled_device
 from predictor.features import Source, extract
@@ -18,12 +19,11 @@ from predictor.one_pass.objects import ObjectHead
 from predictor.one_pass.pooling import library_of, pool
 from predictor.photo_rows import cached_rows
 from predictor.portable import Portable
-from predictor.recipe import Recipe
 
 
 @dataclass(frozen=True)
-class Describer:
-    recipe: Recipe
+class FeatureExtractor:
+    spec: BackboneSpec
     objects: ObjectHead | None = None
 
     def __call__(self, layers: Sequence[Layer]) -> Any:
@@ -32,19 +32,19 @@ class Describer:
 
     @property
     def cache_name(self) -> str:
-        return f"{self.recipe.key}-{self.objects.key}" if self.objects else self.recipe.key
+        return f"{self.spec.key}-{self.objects.key}" if self.objects else self.spec.key
 
     def pooled_part(self, vectors: np.ndarray) -> np.ndarray:
         return vectors[:, :-1] if self.objects else vectors
 
     def each(self, sources: Iterable[Source], device: str) -> Iterator[np.ndarray | DamagedPhoto]:
-        return extract(sources, self.recipe, self, device)
+        return extract(sources, self.spec, self, device)
 
     def matrix(
         self, photos: Sequence[ScoredPhoto], cache_dir: Path, device: str = "auto", progress: Progress = silent
     ) -> np.ndarray:
         """A 16-bit row a photo, by way of the cache."""
-        settings = {"recipe": asdict(self.recipe), "head": self.objects and self.objects.key}
+        settings = {"recipe": asdict(self.spec), "head": self.objects and self.objects.key}
         compute = Portable(partial(self.each, device=device), "vectors", settings | {"device": settled_device(device)})
         name = self.cache_name + device_mark(device)
         return cached_rows(name, photos, compute, cache_dir, "Extracting features", progress)

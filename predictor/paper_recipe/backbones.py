@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from howhard.errors import HowhardError
-from predictor.recipe import Recipe
+from predictor.backbone_spec import BackboneSpec
 from predictor.weights import pin
 
 VGG16 = "torchvision/vgg16"
@@ -13,13 +13,13 @@ DEFAULT_BACKBONES = ("timm/resnet18.a1_in1k", "timm/resnet50.a1_in1k")
 """A quick network and a deep one, as the paper has VGG-f and VGG-16."""
 
 
-def pin_backbones(names: Sequence[str]) -> tuple[Recipe, ...]:
+def pin_backbones(names: Sequence[str]) -> tuple[BackboneSpec, ...]:
     """Only a recipe's `backbone` and `revision` count here."""
     names = names or DEFAULT_BACKBONES
     if len(names) > 2 or len(set(names)) < len(names):
         raise HowhardError(f"the paper's recipe takes one backbone or two different ones, not {', '.join(names)}")
-    return tuple(Recipe(name) if name in (VGG16, RANDOM_VGG16) else pin(Recipe(name)) for name in names)
+    return tuple(BackboneSpec(name) if name in (VGG16, RANDOM_VGG16) else pin(BackboneSpec(name)) for name in names)
 
 
-def short_name(backbone: Recipe) -> str:
+def short_name(backbone: BackboneSpec) -> str:
     return backbone.backbone.rsplit("/", 1)[-1]

@@ -12,6 +12,7 @@ import numpy as np
 
 from howhard.files.photos import DamagedPhoto
 from howhard.progress import Progress, silent
+from predictor.backbone_spec import BackboneSpec
 from predictor.backbones.loading import device_mark, settled_device
 from predictor.features import Source, prepared
 from predictor.learning import ScoredPhoto
@@ -19,7 +20,6 @@ from predictor.paper_recipe.backbones import short_name
 from predictor.paper_recipe.crops import Level
 from predictor.photo_rows import cached_rows
 from predictor.portable import Portable
-from predictor.recipe import Recipe
 
 if TYPE_CHECKING:
     from predictor.paper_recipe.network import CropNetwork
@@ -29,7 +29,7 @@ PIXELS_A_GPU_BATCH = 128 * 224**2
 
 
 def describe_crops(
-    sources: Iterable[Source], backbones: Sequence[Recipe], levels: Sequence[Level], decode_at: int, device: str
+    sources: Iterable[Source], backbones: Sequence[BackboneSpec], levels: Sequence[Level], decode_at: int, device: str
 ) -> Iterator[list[np.ndarray] | DamagedPhoto]:
     """For each source in order, one vector a backbone: the features of its crops, end to end."""
     networks = [_network(backbone, device) for backbone in backbones]
@@ -44,7 +44,7 @@ def describe_crops(
 
 def level_features(
     photos: Sequence[ScoredPhoto],
-    backbone: Recipe,
+    backbone: BackboneSpec,
     level: Level,
     decode_at: int,
     cache_dir: Path,
@@ -61,7 +61,7 @@ def level_features(
 
 
 def one_level(
-    sources: Iterable[Source], backbone: Recipe, level: Level, decode_at: int, device: str
+    sources: Iterable[Source], backbone: BackboneSpec, level: Level, decode_at: int, device: str
 ) -> Iterator[np.ndarray | DamagedPhoto]:
     for found in describe_crops(sources, [backbone], [level], decode_at, device):
         yield found if isinstance(found, DamagedPhoto) else found[0]
@@ -74,7 +74,7 @@ def _run(network: Callable[[np.ndarray], np.ndarray], photos: list[list[np.ndarr
 
 
 @lru_cache(maxsize=2)
-def _network(backbone: Recipe, device: str) -> "CropNetwork":
+def _network(backbone: BackboneSpec, device: str) -> "CropNetwork":
     from predictor.paper_recipe.network import CropNetwork
 
     return CropNetwork(backbone, device)

@@ -12,43 +12,43 @@ from typing import Any
 import numpy as np
 
 from howhard.errors import HowhardError
+from predictor.backbone_spec import BackboneSpec
 from predictor.kernel_regressors import REGRESSORS, Regressor, fit_tuned
-from predictor.learning import Fit, Lesson, ScoredPhoto
+from predictor.learning import Fit, ScoredPhoto, TrainingData
 from predictor.paper_recipe.backbones import pin_backbones
 from predictor.paper_recipe.crops import Crops
 from predictor.paper_recipe.extraction import level_features
 from predictor.paper_recipe.products import add_products, check_size, lengths, normalised
 from predictor.paper_recipe.scorer import CropScorer
-from predictor.recipe import Recipe
 
 __all__ = ["CropScorer", "learn"]
 OPTIONS = ("regressor", *(field.name for field in fields(Crops)))
 _PHOTOS_AT_ONCE = 512
 
 
-def learn(lesson: Lesson) -> Fit:
-    crops, regressor = _read_options(lesson.options)
-    if len(lesson.train) < 2 or len(lesson.validation) < 2:
+def learn(data: TrainingData) -> Fit:
+    crops, regressor = _read_options(data.options)
+    if len(data.train) < 2 or len(data.validation) < 2:
         raise HowhardError("the paper's recipe needs at least 2 photos to train on and 2 to validate on")
-    photos = [*lesson.train, *lesson.validation]
+    photos = [*data.train, *data.validation]
     check_size(len(photos))
-    backbones = pin_backbones(lesson.backbones)
-    train, validation = np.split(np.arange(len(photos)), [len(lesson.train)])
+    backbones = pin_backbones(data.backbones)
+    train, validation = np.split(np.arange(len(photos)), [len(data.train)])
 
     gram, norms = np.zeros((len(photos), len(photos)), np.float32), []
     for backbone in backbones:
         products = np.zeros_like(gram)
-        for features in _levels(photos, backbone, crops, lesson):
+        for features in _levels(photos, backbone, crops, data):
             add_products(products, features)
         gram += normalised(products) / len(backbones)
         norms.append(lengths(products)[train])
-    lesson.progress(f"Tuning {regressor.label}", 0, 1)
+    data.progress(f"Tuning {regressor.label}", 0, 1)
     fit = fit_tuned(regressor, gram, np.array([photo.score for photo in photos]), train, validation)
 
     weights, usual = [], np.zeros(crops.count)
     for backbone, norm in zip(backbones, norms, strict=True):
         shares = np.stack([fit.coefficients / len(backbones), np.full(len(train), 1 / len(train))]) / norm
-        sums = np.hstack([_weighted(shares, features) for features in _levels(lesson.train, backbone, crops, lesson)])
+        sums = np.hstack([_weighted(shares, features) for features in _levels(data.train, backbone, crops, data)])
         direction, average = sums.reshape(2, crops.count, -1)
         weights.append(direction.astype(np.float32))
         usual += (direction * average).sum(axis=1)
@@ -58,7 +58,7 @@ def learn(lesson: Lesson) -> Fit:
         validation_raw=fit(gram[np.ix_(validation, train)]),
         backbone=" + ".join(backbone.backbone for backbone in backbones),
         details={"regressor": f"linear {regressor.label}", regressor.setting: fit.setting, **asdict(crops)},
-        score_photos=partial(_score_photos, scorer, lesson),
+        score_photos=partial(_score_photos, scorer, data),
     )
 
 
@@ -71,19 +71,21 @@ def _read_options(options: Mapping[str, Any]) -> tuple[Crops, Regressor]:
     return Crops(**given), REGRESSORS[name]
 
 
-def _levels(photos: Sequence[ScoredPhoto], backbone: Recipe, crops: Crops, lesson: Lesson) -> Iterator[np.ndarray]:
+def _levels(
+    photos: Sequence[ScoredPhoto], backbone: BackboneSpec, crops: Crops, data: TrainingData
+) -> Iterator[np.ndarray]:
     for level in crops.levels:
-        yield level_features(photos, backbone, level, crops.decode_at, lesson.cache_dir, lesson.device, lesson.progress)
+        yield level_features(photos, backbone, level, crops.decode_at, data.cache_dir, data.device, data.progress)
 
 
 def _weighted(shares: np.ndarray, features: np.ndarray) -> np.ndarray:
     return np.einsum("sp,pf->sf", shares, features)  # casts as it goes, with no large copy
 
 
-def _score_photos(scorer: CropScorer, lesson: Lesson, photos: Sequence[ScoredPhoto]) -> np.ndarray:
+def _score_photos(scorer: CropScorer, data: TrainingData, photos: Sequence[ScoredPhoto]) -> np.ndarray:
     raw = []
     for start in range(0, len(photos), _PHOTOS_AT_ONCE):
         some = photos[start : start + _PHOTOS_AT_ONCE]
-        features = [np.hstack(list(_levels(some, backbone, scorer.crops, lesson))) for backbone in scorer.backbones]
+        features = [np.hstack(list(_levels(some, backbone, scorer.crops, data))) for backbone in scorer.backbones]
         raw += [scorer.crop_parts(vectors).sum() for vectors in zip(*features, strict=True)]
     return np.array(raw) + scorer.intercept

@@ -10,11 +10,11 @@ import numpy as np
 import torch
 
 from howhard.errors import HowhardError
+from predictor.backbone_spec import BackboneSpec
 from predictor.backbones import IMAGENET_MEAN, IMAGENET_SD
 from predictor.features import cores
 from predictor.networks import choose_device, load_timm, naming_lack_of_memory
 from predictor.paper_recipe.backbones import RANDOM_VGG16, VGG16
-from predictor.recipe import Recipe
 from predictor.weights import read_config, weights_folder
 
 IMAGENET = {"mean": IMAGENET_MEAN, "std": IMAGENET_SD}
@@ -22,7 +22,7 @@ IMAGENET = {"mean": IMAGENET_MEAN, "std": IMAGENET_SD}
 
 class CropNetwork:
     @naming_lack_of_memory()
-    def __init__(self, backbone: Recipe, device: str) -> None:
+    def __init__(self, backbone: BackboneSpec, device: str) -> None:
         self.name, self.device = backbone.backbone, choose_device(device)
         if self.name in (VGG16, RANDOM_VGG16):
             module, colours = _vgg16(trained=self.name == VGG16), IMAGENET

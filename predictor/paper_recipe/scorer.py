@@ -9,17 +9,17 @@ import numpy as np
 
 from howhard.errors import HowhardError
 from howhard.files.photos import DamagedPhoto
+from predictor.backbone_spec import BackboneSpec
 from predictor.features import Source
 from predictor.paper_recipe.crops import PYRAMID, Crops
 from predictor.paper_recipe.extraction import describe_crops
-from predictor.recipe import Recipe
 
 
 @dataclass(frozen=True, eq=False)
 class CropScorer:
     kind: ClassVar[str] = "crops"
 
-    backbones: tuple[Recipe, ...]
+    backbones: tuple[BackboneSpec, ...]
     crops: Crops
     weights: tuple[np.ndarray, ...]
     """For each backbone, a row a crop."""
@@ -56,7 +56,7 @@ class CropScorer:
 
     @classmethod
     def from_file(cls, settings: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) -> Self:
-        backbones = tuple(Recipe(name, revision) for name, revision in settings["backbones"])
+        backbones = tuple(BackboneSpec(name, revision) for name, revision in settings["backbones"])
         weights = tuple(tensors[f"weights.{at}"] for at in range(len(backbones)))
         return cls(backbones, Crops(**settings["crops"]), weights, float(settings["intercept"]), tensors["usual"])
 

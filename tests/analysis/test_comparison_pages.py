@@ -17,7 +17,7 @@ from howhard.errors import HowhardError
 from howhard.jobs.models import Job
 from howhard.jobs.running import run_job
 from howhard.web.filters import figure
-from predictor import presets
+from predictor import recipes
 from predictor.learning import Fit
 from tests.support.studies import command
 from tests.support.tiny_network import write_backbone
@@ -39,9 +39,9 @@ def quick(monkeypatch):
         return np.array([len(photo.source()) for photo in photos], float)
 
     def learner(name):
-        return lambda lesson: Fit(None, sizes(lesson.validation), name, {"regressor": "file size"}, sizes)
+        return lambda data: Fit(None, sizes(data.validation), name, {"regressor": "file size"}, sizes)
 
-    monkeypatch.setattr(presets, "learner", learner)
+    monkeypatch.setattr(recipes, "learner", learner)
     for module in ("predictor.metrics", "predictor.comparison.rows"):
         monkeypatch.setattr(f"{module}.RESAMPLES", 10)
 

@@ -14,11 +14,11 @@ from annotation.models import LabelledObject, Study
 from howhard.errors import HowhardError
 from howhard.jobs.models import Job
 from howhard.jobs.running import run_job
+from predictor.backbone_spec import EDGE_BACKBONE
 from predictor.experiments.descriptions import predicted_difficulty
-from predictor.experiments.localization.mil import Learner
-from predictor.experiments.material import Workplace
+from predictor.experiments.localization.mil import MilTrainer
+from predictor.experiments.material import RunContext
 from predictor.model import Model
-from predictor.recipe import EDGE_BACKBONE
 from predictor.training import train
 from tests.support.cluttered import cluttered_photos
 from tests.support.datasets import encoded
@@ -121,7 +121,7 @@ def test_the_curriculum_trains_either_network_and_a_seed_repeats_it(planted, tmp
 def test_a_photos_own_score_has_no_say_in_its_predicted_difficulty(planted, tmp_path):
     def predicted():
         data = labelled_photos(planted, planted.score_sets.active())
-        return predicted_difficulty(data, EDGE_BACKBONE, Workplace(tmp_path))[0]
+        return predicted_difficulty(data, EDGE_BACKBONE, RunContext(tmp_path))[0]
 
     before = predicted()
     assert np.corrcoef(before, labelled_photos(planted, planted.score_sets.active()).scores)[0, 1] > 0.5
@@ -135,8 +135,8 @@ def test_a_photos_own_score_has_no_say_in_its_predicted_difficulty(planted, tmp_
 def test_with_no_scores_the_bundled_model_orders_the_batches_unless_it_knows_the_photos(planted, tmp_path, monkeypatch):
     model = train(cluttered_photos(24), tmp_path, backbones=[EDGE_BACKBONE]).model
     monkeypatch.setattr(Model, "load", lambda: model)
-    orders, learn = [], Learner.run
-    monkeypatch.setattr(Learner, "run", lambda self, order: orders.append(order) or learn(self, order))
+    orders, learn = [], MilTrainer.run
+    monkeypatch.setattr(MilTrainer, "run", lambda self, order: orders.append(order) or learn(self, order))
     data = labelled_photos(planted, None)
     planted.score_sets.all().delete()
     assert run("localization")["difficulty"] == "the bundled model"

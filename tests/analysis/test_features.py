@@ -7,7 +7,7 @@ from annotation.photos import read_original
 from howhard import storage
 from howhard.errors import HowhardError
 from howhard.jobs.models import Job
-from predictor.recipe import EDGE_BACKBONE
+from predictor.backbone_spec import EDGE_BACKBONE
 
 
 def test_each_image_with_a_file_has_its_own_row(study):
@@ -15,7 +15,7 @@ def test_each_image_with_a_file_has_its_own_row(study):
     features = study_features(study, EDGE_BACKBONE)
     images = study.images.with_file().order_by("name")
     assert list(zip(features.image_ids, features.hashes, strict=True)) == list(images.values_list("pk", "content_hash"))
-    (vector,) = features.describer.each([lambda: read_original(features.hashes[7])], "cpu")
+    (vector,) = features.extractor.each([lambda: read_original(features.hashes[7])], "cpu")
     assert np.array_equal(features.vectors[7], vector)
     assert not Job.objects.exists() and not list(storage.stored_names("features")), "one machine needs no shards"
 

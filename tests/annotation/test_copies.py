@@ -14,7 +14,7 @@ from annotation.importing.copies import find_copies
 from annotation.models import Image, Study
 from annotation.photos import read_original, store_original
 from howhard.errors import HowhardError
-from predictor.recipe import EDGE_BACKBONE
+from predictor.backbone_spec import EDGE_BACKBONE
 from tests.support.annotators import ApiAnnotator
 from tests.support.copies import scene_file
 from tests.support.datasets import annotation_xml

@@ -9,7 +9,7 @@ from howhard import storage
 from howhard.errors import HowhardError
 from howhard.jobs.models import Job
 from howhard.jobs.running import JobLost, run_job
-from predictor.recipe import EDGE_BACKBONE
+from predictor.backbone_spec import EDGE_BACKBONE
 from tests.support.studies import make_study
 
 

@@ -11,7 +11,7 @@ import sys
 import pytest
 from huggingface_hub.constants import HF_HUB_CACHE
 
-from predictor.recipe import DEFAULT_BACKBONE
+from predictor.backbone_spec import DEFAULT_BACKBONE
 from tests.support import needs
 from tests.support.datasets import simple_labels, write_voc
 
@@ -73,7 +73,7 @@ for line in ("import_images pets voc", "simulate pets", "score pets", "report pe
 
 import json
 from predictor.networks import Timm, TorchDinov2
-from predictor.recipe import Recipe
+from predictor.backbone_spec import Recipe
 from predictor.weights import weights_folder
 for name, network in (({needs.backbone(RESNET)!r}, Timm), ({needs.backbone(DEFAULT_BACKBONE)!r}, TorchDinov2)):
     folder = weights_folder(Recipe(name))

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from howhard.extras import MODULES
-from predictor.recipe import DEFAULT_BACKBONE
+from predictor.backbone_spec import DEFAULT_BACKBONE
 from tests.support.datasets import picture
 from tests.support.needs import ROOT, backbone, service
 from tests.support.server import own_environment, serving

@@ -8,9 +8,9 @@ from PIL import Image
 from howhard.errors import HowhardError
 from howhard.files.photos import DamagedPhoto
 from predictor import features
+from predictor.backbone_spec import BackboneSpec
 from predictor.backbones.dinov2 import OnnxDinov2, at_own_shape
 from predictor.one_pass.pooling import pool
-from predictor.recipe import Recipe
 from predictor.weights import pin
 from tests.support.datasets import picture
 from tests.support.tiny_network import write_backbone, write_dinov2
@@ -39,7 +39,7 @@ def test_the_onnx_graph_gives_the_tokens_of_transformers(dinov2, int8, tolerance
 
 def test_a_backbone_whose_rounding_is_not_measured_runs_in_32_bits(dinov2):
     exact = OnnxDinov2(*dinov2, int8=False)
-    (found,) = features.extract(PHOTOS[:1], Recipe(str(dinov2[0]), size=112), pool, "cpu")
+    (found,) = features.extract(PHOTOS[:1], BackboneSpec(str(dinov2[0]), size=112), pool, "cpu")
     np.testing.assert_array_equal(found, pool(exact.layers(exact.pixels(PHOTOS[0])[None]))[0].astype("f2"))
 
 
@@ -49,7 +49,7 @@ def test_batches_in_torch_keep_the_order_and_pool_as_numpy_does(dinov2, monkeypa
     found = []
     for backbone in ((OnnxDinov2(*dinov2, int8=False), False), (TorchDinov2(*dinov2, "cpu"), True)):
         monkeypatch.setattr(features, "load_backbone", lambda *_, backbone=backbone: backbone)
-        damaged, *vectors = features.extract([bytes, *PHOTOS * 5], Recipe("any", size=112), pool)
+        damaged, *vectors = features.extract([bytes, *PHOTOS * 5], BackboneSpec("any", size=112), pool)
         assert isinstance(damaged, DamagedPhoto)
         found.append(vectors)
     np.testing.assert_allclose(*found, atol=0.01)
@@ -61,17 +61,17 @@ def test_a_photo_keeps_its_shape_at_a_steady_cost(size, patches):
 
 
 def test_a_backbone_in_a_folder_is_pinned_to_its_weights(tmp_path):
-    recipe = pin(Recipe(write_backbone(tmp_path)))
-    (vector,) = features.extract([picture(0)], recipe, pool)
+    spec = pin(BackboneSpec(write_backbone(tmp_path)))
+    (vector,) = features.extract([picture(0)], spec, pool)
     assert vector.std() > 0
     write_backbone(tmp_path, seed=1)
     with pytest.raises(HowhardError, match="not the weights"):
-        pin(recipe)
+        pin(spec)
 
 
 def test_a_network_of_one_size_says_which(tmp_path):
     with pytest.raises(HowhardError, match="set size to 160"):
-        list(features.extract([picture(0)], Recipe(write_backbone(tmp_path, "test_vit")), pool))
+        list(features.extract([picture(0)], BackboneSpec(write_backbone(tmp_path, "test_vit")), pool))
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_a_wrong_backbone_folder_is_named(tmp_path, config, cause):
     folder = write_backbone(tmp_path)
     (tmp_path / "config.json").write_text(config)
     with pytest.raises(HowhardError, match=cause):
-        list(features.extract([picture(0)], Recipe(folder), pool))
+        list(features.extract([picture(0)], BackboneSpec(folder), pool))
 
 
 def test_offline_the_message_says_what_could_not_be_downloaded(monkeypatch):
@@ -95,7 +95,7 @@ def test_offline_the_message_says_what_could_not_be_downloaded(monkeypatch):
 
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     with pytest.raises(HowhardError, match=r"howhard-tests/absent could not be downloaded.*on first use"):
-        pin(Recipe("howhard-tests/absent"))
+        pin(BackboneSpec("howhard-tests/absent"))
 
 
 def test_cuda_is_chosen_where_there_is_one(monkeypatch):

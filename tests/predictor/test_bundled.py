@@ -8,8 +8,8 @@ import pytest
 
 import howhard
 from howhard.files.photos import content_hash
+from predictor.backbone_spec import DEFAULT_BACKBONE, BackboneSpec
 from predictor.model import BUNDLED, Model
-from predictor.recipe import DEFAULT_BACKBONE, Recipe
 from predictor.weights import pin
 from tests.support.datasets import picture
 from tests.support.needs import backbone, shared
@@ -19,8 +19,8 @@ pytestmark = pytest.mark.database_free
 
 def test_the_bundled_model_names_its_backbone_and_its_data():
     model = Model.load()
-    recipe = model.scorer.describer.recipe
-    assert (recipe.backbone, len(recipe.revision)) == (DEFAULT_BACKBONE, 40)
+    spec = model.scorer.extractor.spec
+    assert (spec.backbone, len(spec.revision)) == (DEFAULT_BACKBONE, 40)
     assert "Ionescu" in model.card["scores"]
     assert len(model.learned_from) == model.card["photos"]
     assert len(model.appearances) == model.card["photos"] - 1  # VOC has one photo both in colour and in grey
@@ -54,7 +54,7 @@ def test_the_bundled_model_still_orders_its_own_photos_as_people_did():
 
 
 def test_the_bundled_models_download_serves_every_other_use():
-    assert pin(Recipe(backbone(DEFAULT_BACKBONE))) == Model.load().scorer.describer.recipe
+    assert pin(BackboneSpec(backbone(DEFAULT_BACKBONE))) == Model.load().scorer.extractor.spec
 
 
 def test_predicting_on_a_cpu_never_loads_torch(tmp_path):

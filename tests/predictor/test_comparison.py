@@ -15,7 +15,7 @@ from predictor.comparison.class_split import PAPER_SPLIT, ClassSplit, fewest_mix
 from predictor.comparison.contenders import Contender
 from predictor.comparison.rows import tau_gain
 from predictor.comparison.table import compare
-from predictor.learning import Fit, Lesson
+from predictor.learning import Fit, TrainingData
 from predictor.paper_recipe.crops import Crops
 from predictor.paper_recipe.learner import learn
 from tests.support.cluttered import cluttered_photos
@@ -44,18 +44,20 @@ def setting(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def lessons():
+def given_data():
     return []
 
 
 @pytest.fixture(scope="module")
-def table(setting, lessons):
-    def oracle(lesson):
+def table(setting, given_data):
+    def oracle(training_data):
         """Knows every score, on a scale of its own."""
-        lessons.append(lesson)
+        given_data.append(training_data)
         raw = {photo.source: 1000 * photo.score for photo in PHOTOS}
         scorer = SimpleNamespace(raw_scores=lambda sources, device: map(raw.get, sources))
-        return Fit(scorer, np.array([raw[photo.source] for photo in lesson.validation]), "none", {"regressor": "none"})
+        return Fit(
+            scorer, np.array([raw[photo.source] for photo in training_data.validation]), "none", {"regressor": "none"}
+        )
 
     return compare(PHOTOS, CLASSES, contenders=[Contender("oracle", "Oracle", oracle)], **setting)
 
@@ -96,25 +98,25 @@ def test_figures_can_be_worked_out_from_the_stored_split(table):
 )
 def test_a_row_is_what_training_with_its_options_gives(table, setting, key, backbones, options):
     train, validation, test = (named(table["split"][part]) for part in ("train", "validation", "test"))
-    lesson = Lesson(
+    training_data = TrainingData(
         train, validation, setting["cache_dir"], setting["backbones"][backbones], {"crop_size": 32, **options}
     )
-    errors = learn(lesson).score_photos(test) - [photo.score for photo in test]
+    errors = learn(training_data).score_photos(test) - [photo.score for photo in test]
     assert by_key(table)[key]["mse"] == pytest.approx(np.mean(errors**2), rel=0.02)
 
 
-def test_a_learner_sees_no_test_photo_and_is_put_on_peoples_scale(table, lessons):
-    for lesson, section in zip(lessons, (table, table["across_classes"]), strict=True):
-        assert [photo.name for photo in lesson.train] == section["split"]["train"]
-        assert [photo.name for photo in lesson.validation] == section["split"]["validation"]
-        assert not {*lesson.train, *lesson.validation} & {*named(section["split"]["test"])}
-        assert lesson.held_out == {photo.content_hash for photo in named(section["split"]["test"])}
+def test_a_learner_sees_no_test_photo_and_is_put_on_peoples_scale(table, given_data):
+    for training_data, section in zip(given_data, (table, table["across_classes"]), strict=True):
+        assert [photo.name for photo in training_data.train] == section["split"]["train"]
+        assert [photo.name for photo in training_data.validation] == section["split"]["validation"]
+        assert not {*training_data.train, *training_data.validation} & {*named(section["split"]["test"])}
+        assert training_data.held_out == {photo.content_hash for photo in named(section["split"]["test"])}
         assert by_key(section)["oracle"]["tau"] == pytest.approx(1)
         assert by_key(section)["oracle"]["mse"] < section["mse_of_the_mean"] / 4
 
 
 def test_a_learner_that_already_knew_a_test_photo_is_refused(setting):
-    def warm(lesson):
+    def warm(training_data):
         return Fit(None, np.zeros(20), "none", {}, inherited=frozenset(photo.content_hash for photo in PHOTOS))
 
     with pytest.raises(HowhardError, match="Warm started from a model that learned from 20 test photos"):

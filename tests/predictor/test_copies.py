@@ -8,14 +8,14 @@ from benchmarks.copies.material import VARIANTS
 from howhard.errors import HowhardError
 from howhard.files.photos import content_hash, decode
 from predictor import model as model_file
+from predictor.backbone_spec import EDGE_BACKBONE
 from predictor.comparison.across_classes import split_across_classes
 from predictor.comparison.contenders import Contender, learner_row
 from predictor.copies import recognised
 from predictor.experiments.descriptions import predicted_difficulty
-from predictor.experiments.material import LabelledPhotos, Workplace
-from predictor.learning import Fit, Lesson, ScoredPhoto
+from predictor.experiments.material import LabelledPhotos, RunContext
+from predictor.learning import Fit, ScoredPhoto, TrainingData
 from predictor.model import Model
-from predictor.recipe import EDGE_BACKBONE
 from predictor.splits import Split
 from predictor.training import train
 from tests.support.backups import RELEASES
@@ -82,7 +82,7 @@ def test_no_experiment_takes_difficulty_from_a_model_that_knows_a_copy(cache, bu
     unscored = [replace(photo, score=np.nan) for photo in recognised(photos([bundled, 40], "JPEG 60"), cache)]
     data = LabelledPhotos(unscored, ["cat"], np.ones((2, 1)), [[], []], ["", ""])
     with pytest.raises(HowhardError, match="learned from 1 of these photos"):
-        predicted_difficulty(data, EDGE_BACKBONE, Workplace(cache))
+        predicted_difficulty(data, EDGE_BACKBONE, RunContext(cache))
 
 
 def test_a_comparison_keeps_copies_from_both_sides_of_classes_and_from_learners(cache):
@@ -92,7 +92,7 @@ def test_a_comparison_keeps_copies_from_both_sides_of_classes_and_from_learners(
     fit = Fit(None, np.zeros(1), "none", {}, inherited_appearances=frozenset([three[0].appearance]))
     split = Split(np.array([2]), np.array([2]), np.array([1]))
     with pytest.raises(HowhardError, match="learned from 1 test photos"):
-        learner_row(Contender("warm", "Warm", lambda _: fit), three, np.zeros(3), split, Lesson((), (), cache))
+        learner_row(Contender("warm", "Warm", lambda _: fit), three, np.zeros(3), split, TrainingData((), (), cache))
 
 
 def test_the_bundled_model_knows_its_photos_in_any_copy_and_no_others(cache):

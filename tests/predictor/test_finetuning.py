@@ -15,7 +15,7 @@ from predictor.finetuning.learner import NetworkScorer, learn
 from predictor.finetuning.loader import mirrored, prefetched
 from predictor.finetuning.loss import normal_scores, ranking_loss
 from predictor.finetuning.optimiser import half_precision
-from predictor.learning import Lesson, ScoredPhoto
+from predictor.learning import ScoredPhoto, TrainingData
 from predictor.metrics import kendall_tau
 from tests.support.datasets import encoded, picture
 from tests.support.tiny_network import QUICK, write_backbone
@@ -33,18 +33,18 @@ def scored(number):
 
 
 @pytest.fixture(scope="module")
-def lesson(tmp_path_factory):
+def training_data(tmp_path_factory):
     folder, photos = tmp_path_factory.mktemp("finetuning"), [scored(number) for number in range(48)]
     threads = torch.get_num_threads()
     torch.set_num_threads(1)  # on a network this small, more only spin
     train, backbone = [photo for at, photo in enumerate(photos) if at % 3], write_backbone(folder / "backbone")
-    yield Lesson(train, photos[::3], folder / "cache", (str(backbone),), QUICK, "cpu")
+    yield TrainingData(train, photos[::3], folder / "cache", (str(backbone),), QUICK, "cpu")
     torch.set_num_threads(threads)
 
 
 @pytest.fixture(scope="module")
-def fit(lesson):
-    return learn(lesson)
+def fit(training_data):
+    return learn(training_data)
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def scripted_taus(monkeypatch):
     return lambda *taus: monkeypatch.setattr(run, "kendall_tau", lambda *_, left=iter(taus): next(left))  # noqa: B008
 
 
-def watched(lesson, kill_at=None):
+def watched(training_data, kill_at=None):
     """The fit, and the steps of learning that were reported."""
     steps = []
 
@@ -63,7 +63,7 @@ def watched(lesson, kill_at=None):
             if steps[-1] == kill_at:
                 raise Killed
 
-    return learn(replace(lesson, progress=progress)), steps
+    return learn(replace(training_data, progress=progress)), steps
 
 
 def same_weights(first, second):
@@ -71,10 +71,10 @@ def same_weights(first, second):
     return all(np.array_equal(tensor, second.scorer.weights[name]) for name, tensor in first.scorer.weights.items())
 
 
-def test_it_learns_and_its_file_scores_as_it_was_validated(lesson, fit):
-    assert kendall_tau(fit.validation_raw, [photo.score for photo in lesson.validation]) > 0.6
+def test_it_learns_and_its_file_scores_as_it_was_validated(training_data, fit):
+    assert kendall_tau(fit.validation_raw, [photo.score for photo in training_data.validation]) > 0.6
     again = NetworkScorer.from_file(*fit.scorer.to_file())
-    raw = list(again.raw_scores([lambda: b"no photo", *(photo.source for photo in lesson.validation)], "cpu"))
+    raw = list(again.raw_scores([lambda: b"no photo", *(photo.source for photo in training_data.validation)], "cpu"))
     assert isinstance(raw[0], DamagedPhoto)
     assert raw[1:] == pytest.approx(fit.validation_raw, abs=1e-4)
 
@@ -90,23 +90,23 @@ def test_the_map_adds_up_to_the_score_and_points_at_the_clutter(fit):
 
 @pytest.mark.parametrize(("seconds", "kill_at", "first_step"), [(0, (2, 2), (2, 3)), (1e9, (2, 2), (2, 1))])
 def test_a_killed_run_ends_with_the_same_weights(
-    lesson, tmp_path, monkeypatch, scripted_taus, seconds, kill_at, first_step
+    training_data, tmp_path, monkeypatch, scripted_taus, seconds, kill_at, first_step
 ):
     monkeypatch.setattr(run, "SECONDS_BETWEEN_CHECKPOINTS", seconds)
     scripted_taus(*[0.1, 0.2, 0.3] * 2)
-    whole = learn(replace(lesson, cache_dir=tmp_path / "whole"))
+    whole = learn(replace(training_data, cache_dir=tmp_path / "whole"))
     with pytest.raises(Killed):
-        watched(replace(lesson, cache_dir=tmp_path), kill_at)
-    resumed, steps = watched(replace(lesson, cache_dir=tmp_path))
+        watched(replace(training_data, cache_dir=tmp_path), kill_at)
+    resumed, steps = watched(replace(training_data, cache_dir=tmp_path))
     assert steps[0] == first_step
     assert resumed.details["best_epoch"] == 2
     assert same_weights(whole, resumed)
 
 
-def test_it_stops_early_and_keeps_the_best_epoch(lesson, tmp_path, scripted_taus):
+def test_it_stops_early_and_keeps_the_best_epoch(training_data, tmp_path, scripted_taus):
     def fitted(name, *taus):
         scripted_taus(*taus)
-        return learn(replace(lesson, cache_dir=tmp_path / name, options=QUICK | {"epochs": 9, "patience": 1}))
+        return learn(replace(training_data, cache_dir=tmp_path / name, options=QUICK | {"epochs": 9, "patience": 1}))
 
     rose, diverged, fell = fitted("a", 0.1, 0.5, 0.4), fitted("b", 0.1, 0.5, float("nan")), fitted("c", 0.5, 0.4)
     assert (rose.details["best_epoch"], rose.details["validation_tau_by_epoch"]) == (1, [0.1, 0.5, 0.4])
@@ -116,23 +116,23 @@ def test_it_stops_early_and_keeps_the_best_epoch(lesson, tmp_path, scripted_taus
     assert not np.array_equal(rose.scorer.weights["body.conv1.0.weight"], fell.scorer.weights["body.conv1.0.weight"])
 
 
-def test_a_checkpoint_serves_only_its_own_data_and_settings(lesson, fit, tmp_path):
-    unread = [replace(photo, source=None) for photo in reversed(lesson.train)]
-    again, steps = watched(replace(lesson, train=unread))
+def test_a_checkpoint_serves_only_its_own_data_and_settings(training_data, fit, tmp_path):
+    unread = [replace(photo, source=None) for photo in reversed(training_data.train)]
+    again, steps = watched(replace(training_data, train=unread))
     assert same_weights(fit, again)
     assert not steps
-    rescored = [replace(lesson.train[0], score=9.0), *lesson.train[1:]]
+    rescored = [replace(training_data.train[0], score=9.0), *training_data.train[1:]]
     other_weights = (str(write_backbone(tmp_path, seed=1)),)
     changes = {"train": rescored, "seed": 1, "options": QUICK | {"learning_rate": 0.001}, "backbones": other_weights}
     for name, value in changes.items():
         with pytest.raises(Killed):
-            watched(replace(lesson, **{name: value}), kill_at=(1, 1))
+            watched(replace(training_data, **{name: value}), kill_at=(1, 1))
 
 
-def test_damaged_cache_files_are_made_again(lesson, fit):
-    for file in (lesson.cache_dir / "finetuning").iterdir():
+def test_damaged_cache_files_are_made_again(training_data, fit):
+    for file in (training_data.cache_dir / "finetuning").iterdir():
         file.write_bytes(file.read_bytes()[:1000])
-    again, steps = watched(lesson)
+    again, steps = watched(training_data)
     assert steps[0] == (1, 1)
     assert same_weights(fit, again)
 
@@ -149,9 +149,9 @@ def test_damaged_cache_files_are_made_again(lesson, fit):
         ({"validation": [scored(1), replace(scored(2), source=lambda: b"cut")]}, "image p2: the file is not"),
     ],
 )
-def test_mistakes_are_named(lesson, tmp_path, change, cause):
+def test_mistakes_are_named(training_data, tmp_path, change, cause):
     with pytest.raises(HowhardError, match=cause):
-        learn(replace(lesson, cache_dir=tmp_path, **change))
+        learn(replace(training_data, cache_dir=tmp_path, **change))
 
 
 @pytest.mark.parametrize(
@@ -163,11 +163,11 @@ def test_mistakes_are_named(lesson, tmp_path, change, cause):
         ("{", "not JSON"),
     ],
 )
-def test_a_wrong_backbone_folder_is_named(lesson, tmp_path, config, cause):
+def test_a_wrong_backbone_folder_is_named(training_data, tmp_path, config, cause):
     write_backbone(tmp_path)
     (tmp_path / "config.json").write_text(config)
     with pytest.raises(HowhardError, match=cause):
-        learn(replace(lesson, backbones=(str(tmp_path),)))
+        learn(replace(training_data, backbones=(str(tmp_path),)))
 
 
 def test_the_loss_minds_the_order_and_not_the_tail():
@@ -187,9 +187,9 @@ def test_batches_come_in_order_and_are_mirrored_left_to_right():
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_on_cuda_a_killed_run_ends_with_the_same_weights(lesson, tmp_path, scripted_taus):
+def test_on_cuda_a_killed_run_ends_with_the_same_weights(training_data, tmp_path, scripted_taus):
     scripted_taus(*[0.1, 0.2, 0.3] * 2)
-    on_gpu = replace(lesson, device="cuda", cache_dir=tmp_path)
+    on_gpu = replace(training_data, device="cuda", cache_dir=tmp_path)
     whole = learn(replace(on_gpu, cache_dir=tmp_path / "whole"))
     with pytest.raises(Killed):
         watched(on_gpu, kill_at=(2, 2))

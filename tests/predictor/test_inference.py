@@ -4,9 +4,9 @@ from PIL import Image
 
 import howhard
 from howhard.errors import HowhardError
+from predictor.backbone_spec import EDGE_BACKBONE
 from predictor.inference import name_photos, predict_each
 from predictor.model import Model
-from predictor.recipe import EDGE_BACKBONE
 from predictor.training import train
 from tests.support.cluttered import cluttered_photos
 from tests.support.datasets import picture

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from howhard.errors import HowhardError
+from predictor.backbone_spec import BackboneSpec
 from predictor.model import Model
-from predictor.recipe import Recipe
 from predictor.weights import weights_folder
 
 pytestmark = pytest.mark.database_free
@@ -37,7 +37,7 @@ def test_a_backbones_pickled_weights_are_not_taken(bait, tmp_path):
     (tmp_path / "config.json").write_text('{"architecture": "resnet18"}')
     (tmp_path / "pytorch_model.bin").write_bytes(bait)
     with pytest.raises(HowhardError, match=r"must hold config\.json and model\.safetensors"):
-        weights_folder(Recipe(str(tmp_path)))
+        weights_folder(BackboneSpec(str(tmp_path)))
 
 
 def test_vgg16s_pickle_may_hold_only_tensors(bait, tmp_path, monkeypatch):

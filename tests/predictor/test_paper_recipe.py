@@ -12,12 +12,12 @@ from scipy.stats import kendalltau
 
 from howhard.errors import HowhardError
 from howhard.files.photos import DamagedPhoto
-from predictor.learning import Lesson
+from predictor.backbone_spec import BackboneSpec
+from predictor.learning import TrainingData
 from predictor.paper_recipe.backbones import RANDOM_VGG16, VGG16, pin_backbones
 from predictor.paper_recipe.crops import Crops, Level
 from predictor.paper_recipe.extraction import describe_crops
 from predictor.paper_recipe.learner import CropScorer, learn
-from predictor.recipe import Recipe
 from tests.support.cluttered import cluttered_photos
 from tests.support.datasets import picture
 from tests.support.tiny_network import write_backbone
@@ -27,15 +27,15 @@ PHOTOS = cluttered_photos(60)
 
 
 @pytest.fixture(scope="module")
-def lesson(tmp_path_factory):
+def training_data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("recipe")
     backbones = tuple(write_backbone(folder / f"net{seed}", seed=seed) for seed in (0, 1))
-    return Lesson(PHOTOS[:30], PHOTOS[30:45], folder / "cache", backbones, {"crop_size": 32}, "cpu")
+    return TrainingData(PHOTOS[:30], PHOTOS[30:45], folder / "cache", backbones, {"crop_size": 32}, "cpu")
 
 
 @pytest.fixture(scope="module")
-def fit(lesson):
-    return learn(lesson)
+def fit(training_data):
+    return learn(training_data)
 
 
 def test_the_crops_are_the_papers():
@@ -47,17 +47,17 @@ def test_the_crops_are_the_papers():
     assert list(Level(3, 32, True).cut(cells)[:, 16, 16, 0] // 20) == [2, 1, 0, 5, 4, 3, 8, 7, 6]
 
 
-def test_the_features_are_those_of_plain_timm(lesson):
+def test_the_features_are_those_of_plain_timm(training_data):
     import timm
     import torch
     from torchvision.transforms import functional
 
-    network = timm.create_model("test_resnet", checkpoint_path=f"{lesson.backbones[0]}/model.safetensors")
+    network = timm.create_model("test_resnet", checkpoint_path=f"{training_data.backbones[0]}/model.safetensors")
     photo, colours = picture(0, 30, (64, 64)), network.pretrained_cfg
     crops = [ImageOps.mirror(photo).crop((x, y, x + 32, y + 32)) for y in (0, 32) for x in (0, 32)]
     batch = functional.normalize(torch.stack([*map(functional.to_tensor, crops)]), colours["mean"], colours["std"])
     expected = network.eval().forward_head(network.forward_features(batch), pre_logits=True).detach().numpy()
-    ((found,),) = describe_crops([photo], pin_backbones(lesson.backbones[:1]), [Level(2, 32, True)], 64, "cpu")
+    ((found,),) = describe_crops([photo], pin_backbones(training_data.backbones[:1]), [Level(2, 32, True)], 64, "cpu")
     assert found == pytest.approx(expected.ravel(), rel=2e-3, abs=1e-5)
 
 
@@ -69,12 +69,12 @@ def test_it_learns_planted_clutter_and_every_way_of_scoring_agrees(fit):
     assert fit.score_photos(PHOTOS[30:45]) == pytest.approx(fit.validation_raw, abs=1e-2)
 
 
-def test_kernel_ridge_on_two_backbones_is_ridge_on_their_joined_unit_vectors(lesson):
+def test_kernel_ridge_on_two_backbones_is_ridge_on_their_joined_unit_vectors(training_data):
     from sklearn.linear_model import Ridge
 
-    fit, crops = learn(replace(lesson, options={"crop_size": 32, "regressor": "krr"})), Crops(crop_size=32)
+    fit, crops = learn(replace(training_data, options={"crop_size": 32, "regressor": "krr"})), Crops(crop_size=32)
     sources = [photo.source for photo in PHOTOS]
-    found = describe_crops(sources, pin_backbones(lesson.backbones), crops.levels, crops.decode_at, "cpu")
+    found = describe_crops(sources, pin_backbones(training_data.backbones), crops.levels, crops.decode_at, "cpu")
     joined = np.array([np.hstack([each / np.linalg.norm(each) for each in np.array(pair, float)]) for pair in found])
     ridge = Ridge(fit.details["lambda"] * joined[:30].var(axis=0).sum()).fit(
         joined[:30], [p.score for p in PHOTOS[:30]]
@@ -82,10 +82,12 @@ def test_kernel_ridge_on_two_backbones_is_ridge_on_their_joined_unit_vectors(les
     assert fit.score_photos(PHOTOS[45:]) == pytest.approx(ridge.predict(joined[45:]), abs=1e-2)
 
 
-def test_an_ablation_reads_no_photo_again(lesson, fit):
-    train, validation = ([replace(p, source=lambda: b"") for p in part] for part in (lesson.train, lesson.validation))
+def test_an_ablation_reads_no_photo_again(training_data, fit):
+    train, validation = (
+        [replace(p, source=lambda: b"") for p in part] for part in (training_data.train, training_data.validation)
+    )
     options = {"crop_size": 32, "pyramid": False, "flip": False}
-    scorer = learn(replace(lesson, train=train, validation=validation, options=options)).scorer
+    scorer = learn(replace(training_data, train=train, validation=validation, options=options)).scorer
     assert [len(weights) for weights in scorer.weights] == [1, 1]
     assert scorer.region_map(PHOTOS[0].source, "cpu") is None
 
@@ -118,21 +120,21 @@ def test_the_region_map_points_at_the_clutter_and_adds_up(fit):
         ({"validation": []}, "at least 2 photos"),
     ],
 )
-def test_a_mistake_is_named(lesson, change, message):
+def test_a_mistake_is_named(training_data, change, message):
     with pytest.raises(HowhardError, match=message):
-        learn(replace(lesson, **change))
+        learn(replace(training_data, **change))
 
 
-def test_a_backbone_that_does_not_fit_is_named(lesson, tmp_path):
-    lesson = replace(lesson, backbones=(write_backbone(tmp_path / "vit", "test_vit"),))
+def test_a_backbone_that_does_not_fit_is_named(training_data, tmp_path):
+    training_data = replace(training_data, backbones=(write_backbone(tmp_path / "vit", "test_vit"),))
     with pytest.raises(HowhardError, match="cannot take crops of 40 pixels"):
-        learn(replace(lesson, options={"crop_size": 40}))
+        learn(replace(training_data, options={"crop_size": 40}))
     Path(folder := write_backbone(tmp_path / "dino"), "config.json").write_text('{"model_type": "dinov2"}')
     with pytest.raises(HowhardError, match="takes a timm model or torchvision/vgg16"):
-        learn(replace(lesson, backbones=(folder,)))
+        learn(replace(training_data, backbones=(folder,)))
 
 
-def test_vgg16_says_where_its_weights_go_when_offline(lesson, monkeypatch):
+def test_vgg16_says_where_its_weights_go_when_offline(training_data, monkeypatch):
     from torchvision.models import _api
 
     def offline(*_, **__):
@@ -140,11 +142,11 @@ def test_vgg16_says_where_its_weights_go_when_offline(lesson, monkeypatch):
 
     monkeypatch.setattr(_api, "load_state_dict_from_url", offline)
     with pytest.raises(HowhardError, match=r"could not be downloaded .* save https://\S+/vgg16-\w+\.pth in "):
-        learn(replace(lesson, backbones=(VGG16,)))
+        learn(replace(training_data, backbones=(VGG16,)))
 
 
 def test_vgg16_gives_4096_features_a_crop():
-    ((features,),) = describe_crops([picture(0)], [Recipe(RANDOM_VGG16)], [Level(1, 32, False)], 32, "cpu")
+    ((features,),) = describe_crops([picture(0)], [BackboneSpec(RANDOM_VGG16)], [Level(1, 32, False)], 32, "cpu")
     assert features.shape == (4096,)
     assert features.min() == 0 < features.max()
 

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 from howhard.errors import HowhardError
+from predictor.backbone_spec import DEFAULT_BACKBONE, BackboneSpec
 from predictor.baselines.measures import measure_photos
 from predictor.feature_cache import FILLER
 from predictor.model import Model
-from predictor.one_pass.vectors import Describer
+from predictor.one_pass.vectors import FeatureExtractor
 from predictor.paper_recipe.crops import Level
 from predictor.paper_recipe.extraction import level_features
 from predictor.rebuilding import rebuild
-from predictor.recipe import DEFAULT_BACKBONE, Recipe
 from tests.support import needs
 from tests.support.cluttered import cluttered_photos
 from tests.support.tiny_network import write_backbone
@@ -22,11 +22,11 @@ pytestmark = pytest.mark.database_free
 
 
 def in_torch(photos, cache, network):
-    return Describer(Recipe(network, size=64)).matrix(photos, cache)
+    return FeatureExtractor(BackboneSpec(network, size=64)).matrix(photos, cache)
 
 
 def crops(photos, cache, network):
-    return level_features(photos, Recipe(network), Level(2, 32, True), 96, cache)
+    return level_features(photos, BackboneSpec(network), Level(2, 32, True), 96, cache)
 
 
 def baselines(photos, cache, network):
@@ -35,7 +35,7 @@ def baselines(photos, cache, network):
 
 def bundled(photos, cache, network):
     needs.backbone(DEFAULT_BACKBONE)
-    return Model.load().scorer.describer.matrix(photos[:2], cache)
+    return Model.load().scorer.extractor.matrix(photos[:2], cache)
 
 
 @pytest.mark.parametrize("extract", [in_torch, crops, baselines, bundled])

@@ -8,8 +8,8 @@ from scipy import stats
 
 from howhard.errors import HowhardError
 from predictor import model as model_file
+from predictor.backbone_spec import EDGE_BACKBONE
 from predictor.model import Model
-from predictor.recipe import EDGE_BACKBONE
 from predictor.splits import folds_by_key, split_by_key
 from predictor.training import check_unseen, train
 from tests.support.cluttered import cluttered_photos
@@ -106,7 +106,7 @@ def test_an_evaluation_refuses_photos_that_the_model_learned_from(trained):
         (PHOTOS, {"options": {"epochs": 3}}, "no option 'epochs'"),
         (PHOTOS, {"options": {"size": 3}}, "size must be"),
         (PHOTOS, {"backbones": ["a", "b"]}, "one backbone"),
-        (PHOTOS, {"preset": "other"}, "no recipe 'other'"),
+        (PHOTOS, {"recipe": "other"}, "no recipe 'other'"),
         ([*PHOTOS[:12], replace(PHOTOS[12], content_hash="0" * 64, source=bytes)], {}, "image p012: the file is not"),
     ],
 )
@@ -129,7 +129,7 @@ def test_a_model_file_comes_back_whole_and_bad_ones_are_named(trained, tmp_path,
     trained.model.save(path := tmp_path / "model")
     loaded = Model.load(path)
     assert (loaded.card, loaded.learned_from) == (trained.model.card, trained.model.learned_from)
-    assert loaded.scorer.describer == trained.model.scorer.describer
+    assert loaded.scorer.extractor == trained.model.scorer.extractor
     np.testing.assert_array_equal(loaded.scorer.weights, trained.model.scorer.weights)
     np.testing.assert_array_equal(loaded.scale.table, trained.model.scale.table)
     with pytest.raises(HowhardError, match="cut: this is not a howhard model file"):

@@ -9,7 +9,7 @@ from PIL import Image
 from analysis.concepts.editing import prepare_search
 from analysis.concepts.recording import NewClick, stream_of
 from annotation.models import Study
-from predictor.recipe import EDGE_BACKBONE
+from predictor.backbone_spec import EDGE_BACKBONE
 from tests.support.datasets import annotation_xml, picture
 from tests.support.studies import command
 

@@ -8,7 +8,7 @@ from analysis.concepts.recording import NewClick, record_clicks
 from annotation.datasets.reading import read_dataset
 from annotation.importing.images import import_images
 from annotation.models import Study
-from predictor.recipe import EDGE_BACKBONE
+from predictor.backbone_spec import EDGE_BACKBONE
 from tests.support.annotators import ApiAnnotator
 from tests.support.datasets import write_voc
 from tests.support.studies import command

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from howhard.errors import HowhardError
-from predictor.recipe import Recipe
+from predictor.backbone_spec import BackboneSpec
 from predictor.weights import weights_folder
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -34,7 +34,7 @@ def shared(path):
 
 def backbone(name):
     try:
-        weights_folder(Recipe(name))
+        weights_folder(BackboneSpec(name))
     except HowhardError as error:
         _missing(str(error))
     return name

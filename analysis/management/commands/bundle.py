@@ -10,8 +10,8 @@ from analysis.scores.score_sets import current_score_set
 from annotation.studies.lookup import find_study
 from howhard.errors import HowhardError
 from howhard.progress import terminal_progress
+from predictor.backbone_spec import DEFAULT_BACKBONE, BackboneSpec
 from predictor.commands.predicting import add_device
-from predictor.recipe import DEFAULT_BACKBONE, Recipe
 from predictor.weights import backbone_files, pin
 
 
@@ -27,16 +27,16 @@ class Command(ScoresCommand):
         add_device(parser)
 
     def handle(self, *args: Any, study: str, out: Path, folds: int, **options: Any) -> None:
-        from analysis.predictors.bundling import material_of
+        from analysis.predictors.bundling import bundle_data
         from predictor.bundling.building import build
 
         if not 2 <= folds <= 20:
             raise HowhardError("--folds must be from 2 to 20")
         self.check_destination(out, backbone_files(options["backbone"]))
-        material, score_set = material_of(found := find_study(study)), current_score_set(found)
+        data, score_set = bundle_data(found := find_study(study)), current_score_set(found)
         origin = {"scores": options["credit"] or str(score_set), "simulated": score_set.simulated}
-        recipe, cache = pin(Recipe(options["backbone"])), settings.FEATURE_CACHE_DIR
+        spec, cache = pin(BackboneSpec(options["backbone"])), settings.FEATURE_CACHE_DIR
         with terminal_progress() as progress:
-            model = build(material, recipe, cache, origin, folds, options["device"], progress)
+            model = build(data, spec, cache, origin, folds, options["device"], progress)
         model.save(out)
         self.stdout.write(json.dumps(model.card, indent=2))

@@ -7,9 +7,9 @@ from analysis.comparison.showing import as_lines
 from analysis.management.scores_command import ScoresCommand
 from annotation.studies.lookup import find_study
 from howhard.progress import terminal_progress
+from predictor.backbone_spec import DEVICES
 from predictor.paper_recipe.backbones import DEFAULT_BACKBONES, VGG16
 from predictor.paper_recipe.crops import PAPER_SIZE, Crops
-from predictor.recipe import DEVICES
 
 
 class Command(ScoresCommand):

@@ -8,12 +8,12 @@ import numpy as np
 
 from howhard.errors import HowhardError
 from predictor.concepts import choices
-from predictor.concepts.looks import looks
+from predictor.concepts.embedding import embed
 from predictor.experiments.clicks import findings as named
 from predictor.experiments.clicks.methods import DEPTHS, Bench
 from predictor.experiments.clicks.stream import EASE, Stream, emulate, from_log, standardised
 from predictor.experiments.descriptions import pooled_features, predicted_difficulty
-from predictor.experiments.material import LabelledPhotos, Workplace
+from predictor.experiments.material import LabelledPhotos, RunContext
 from predictor.experiments.results import over_repeats
 from predictor.experiments.settings import Clicks
 
@@ -25,19 +25,19 @@ Lines = Iterator[tuple[str, str, np.ndarray]]
 """Panel, line and values."""
 
 
-def run(data: LabelledPhotos, settings: Clicks, place: Workplace) -> dict[str, Any]:
+def run(data: LabelledPhotos, settings: Clicks, context: RunContext) -> dict[str, Any]:
     if len(data.photos) > MAX_PHOTOS:
         raise HowhardError(f"this experiment takes at most {MAX_PHOTOS:,} photos; set `photos` to use a sample")
     train, test, split = _split(data, settings)
     columns = data.in_both(train, test).tolist()
     if settings.source == "log":
         stream_of, columns = _logged(data, train, columns)
-    predicted, source = predicted_difficulty(data, settings.backbone, place)
+    predicted, source = predicted_difficulty(data, settings.backbone, context)
     if settings.source == "emulator":
         # People's own scores where all photos have one, so that the weights do not know what was planted.
         planted = (data.scores if np.isfinite(data.scores).all() else predicted)[train]
         stream_of = lambda rng: emulate(data.labels[train], planted, rng)  # noqa: E731
-    vectors = looks(*pooled_features(data, settings.backbone, place))
+    vectors = embed(*pooled_features(data, settings.backbone, context))
     bench, hardness = Bench(vectors[train], vectors[test], data.labels[test], settings), standardised(predicted[train])
 
     measured: dict[str, dict[str, list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))
@@ -49,7 +49,7 @@ def run(data: LabelledPhotos, settings: Clicks, place: Workplace) -> dict[str, A
             streams[named.CONTROL] = emulate(data.labels[train], None, rng)
         clicks.append(len(stream.images))
         for done, column in enumerate(columns):
-            place.progress("Learning from clicks", repeat * len(columns) + done, settings.repeats * len(columns))
+            context.progress("Learning from clicks", repeat * len(columns) + done, settings.repeats * len(columns))
             thinned = [stream.most_clicked(column, share, rng) for share in SHARES]
             wrong.append([_wrong_share(each, column, data.labels[train, column]) for each in thinned])
             for panel, line, values in (*_paper(bench, thinned, column), *_weighted(bench, streams, column, hardness)):

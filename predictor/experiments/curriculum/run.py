@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from predictor.experiments.curriculum.networks import Student, student
+from predictor.experiments.curriculum.networks import NetworkSetup, network_setup
 from predictor.experiments.curriculum.sampler import CurriculumSampler
 from predictor.experiments.descriptions import predicted_difficulty
-from predictor.experiments.material import LabelledPhotos, Workplace
+from predictor.experiments.material import LabelledPhotos, RunContext
 from predictor.experiments.results import average_precision, finding, over_repeats
 from predictor.experiments.settings import Curriculum
 
@@ -21,13 +21,13 @@ _BATCH = 64
 _RAMP = 2 / 3  # of the epochs
 
 
-def run(data: LabelledPhotos, settings: Curriculum, place: Workplace) -> dict[str, Any]:
+def run(data: LabelledPhotos, settings: Curriculum, context: RunContext) -> dict[str, Any]:
     train, test, split = data.halves(settings.seed)
     labels = data.labels[:, data.in_both(train, test)]
-    pupil = student(data, settings, train, place)
+    setup = network_setup(data, settings, train, context)
     difficulty, source = data.scores[train], "the study's scores"
     if np.isnan(difficulty).any():
-        predicted, source = predicted_difficulty(data, settings.backbone, place)
+        predicted, source = predicted_difficulty(data, settings.backbone, context)
         difficulty = predicted[train]
 
     ramp = round(_RAMP * settings.epochs)
@@ -37,12 +37,12 @@ def run(data: LabelledPhotos, settings: Curriculum, place: Workplace) -> dict[st
         seed = int((rng := np.random.default_rng([settings.seed, repeat])).integers(2**31))
         taught = dict(zip(LABELS, (labels[train], with_noise(labels[train], settings.noise, rng)), strict=True))
         for number, (kind, order) in enumerate(precisions):
-            place.progress("Training networks", repeat * len(precisions) + number, settings.repeats * len(precisions))
+            context.progress("Training networks", repeat * len(precisions) + number, settings.repeats * len(precisions))
             ranking, ramp_epochs = plans[order]
             sampler = CurriculumSampler(
                 ranking, rarest_class(taught[kind]), ramp_epochs=ramp_epochs, pacing=settings.pacing, seed=seed
             )
-            for epoch, decisions in enumerate(_train(pupil, sampler, train, taught[kind], test, settings.epochs)):
+            for epoch, decisions in enumerate(_train(setup, sampler, train, taught[kind], test, settings.epochs)):
                 by_class = map(average_precision, labels[test].T, decisions.T)
                 precisions[kind, order][repeat, epoch] = np.mean(list(by_class))
 
@@ -74,27 +74,32 @@ def rarest_class(labels: np.ndarray) -> np.ndarray:
 
 
 def _train(
-    pupil: Student, sampler: CurriculumSampler, train: np.ndarray, labels: np.ndarray, test: np.ndarray, epochs: int
+    setup: NetworkSetup,
+    sampler: CurriculumSampler,
+    train: np.ndarray,
+    labels: np.ndarray,
+    test: np.ndarray,
+    epochs: int,
 ) -> Iterator[np.ndarray]:
     """The decisions on the test photos after each epoch."""
     torch.manual_seed(sampler.seed)
-    network = pupil.new_network(labels.shape[1]).to(pupil.device)
-    optimiser = torch.optim.AdamW(network.parameters(), pupil.learning_rate, fused=True)
+    network = setup.new_network(labels.shape[1]).to(setup.device)
+    optimiser = torch.optim.AdamW(network.parameters(), setup.learning_rate, fused=True)
     batches = max(len(train) // _BATCH, 1)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, epochs * batches)
     wanted, known = (
-        torch.tensor(part, dtype=torch.float32, device=pupil.device) for part in (labels == 1, ~np.isnan(labels))
+        torch.tensor(part, dtype=torch.float32, device=setup.device) for part in (labels == 1, ~np.isnan(labels))
     )
     for epoch in range(epochs):
         sampler.set_epoch(epoch)
         network.train()
         for batch in np.array_split(list(sampler), batches):
-            outputs = network(pupil.inputs(train[batch]))
+            outputs = network(setup.inputs(train[batch]))
             optimiser.zero_grad()
             functional.binary_cross_entropy_with_logits(outputs, wanted[batch], weight=known[batch]).backward()
             optimiser.step()
             schedule.step()
         network.eval()
         with torch.no_grad():
-            decisions = [network(pupil.inputs(rows)) for rows in np.array_split(test, len(test) // 256 + 1)]
+            decisions = [network(setup.inputs(rows)) for rows in np.array_split(test, len(test) // 256 + 1)]
         yield torch.cat(decisions).cpu().numpy()

@@ -26,7 +26,7 @@ class Bag:
     windows: np.ndarray
 
 
-class Learner:
+class MilTrainer:
     """One linear SVM a class. They are trained side by side, so that each image is read once an iteration."""
 
     def __init__(self, bags: Sequence[Bag], labels: np.ndarray, settings: Localization) -> None:

@@ -7,30 +7,30 @@ from typing import Any
 import numpy as np
 
 from howhard.errors import HowhardError
+from predictor.backbone_spec import BackboneSpec
 from predictor.backbones.loading import device_mark
 from predictor.experiments.descriptions import predicted_difficulty
 from predictor.experiments.localization.corloc import THRESHOLD, best_overlaps, corloc, true_corners
-from predictor.experiments.localization.mil import Bag, Learner
+from predictor.experiments.localization.mil import Bag, MilTrainer
 from predictor.experiments.localization.windows import SEARCH_SIDE, propose, smoothed
-from predictor.experiments.material import LabelledPhotos, Workplace
+from predictor.experiments.material import LabelledPhotos, RunContext
 from predictor.experiments.results import finding, over_repeats, over_resamples
 from predictor.experiments.settings import Localization
 from predictor.features import extract, prepared
 from predictor.photo_rows import Compute, cached_by_hash
-from predictor.recipe import Recipe
 from predictor.weights import pin
 
 STANDARD, EASY, RANDOM = "Standard MIL", "Easy-to-Hard", "Random batches"
 _RESAMPLES = 1000
 
 
-def run(data: LabelledPhotos, settings: Localization, place: Workplace) -> dict[str, Any]:
+def run(data: LabelledPhotos, settings: Localization, context: RunContext) -> dict[str, Any]:
     learnable = np.flatnonzero((data.labels == 1).any(axis=0) & (data.labels == 0).any(axis=0))
     if not learnable.size:
         raise HowhardError("localization needs a class that some photos show and others do not")
-    difficulty, source = predicted_difficulty(data, settings.backbone, place)
-    bags = make_bags(data, settings, place)
-    learner = Learner(bags, data.labels[:, learnable], settings)
+    difficulty, source = predicted_difficulty(data, settings.backbone, context)
+    bags = make_bags(data, settings, context)
+    learner = MilTrainer(bags, data.labels[:, learnable], settings)
     rows, columns = np.nonzero(data.labels[:, learnable] == 1)
     categories, iterations = learnable[columns], settings.batches * settings.iterations
     rng = np.random.default_rng(settings.seed)
@@ -39,7 +39,7 @@ def run(data: LabelledPhotos, settings: Localization, place: Workplace) -> dict[
     for number, order in enumerate(orders):
         for iteration, windows in enumerate(learner.run(order)):
             chosen[number, iteration] = windows[rows, columns]
-            place.progress("Learning to localize", number * iterations + iteration + 1, len(orders) * iterations)
+            context.progress("Learning to localize", number * iterations + iteration + 1, len(orders) * iterations)
 
     pairs: list[list[int]] = np.column_stack([rows, categories]).tolist()
     overlaps = [best_overlaps(bags[row].windows, data.boxes[row], at) for row, at in pairs]
@@ -68,20 +68,20 @@ def run(data: LabelledPhotos, settings: Localization, place: Workplace) -> dict[
     return result
 
 
-def make_bags(data: LabelledPhotos, settings: Localization, place: Workplace) -> list[Bag]:
+def make_bags(data: LabelledPhotos, settings: Localization, context: RunContext) -> list[Bag]:
     """The last layer's features, centred over the study and smoothed, with each photo's windows."""
-    recipe = pin(Recipe(settings.backbone, size=settings.size))
-    last_grid = partial(extract, recipe=recipe, describe=lambda layers: layers[-1].grid, device=place.device)
+    spec = pin(BackboneSpec(settings.backbone, size=settings.size))
+    last_grid = partial(extract, spec=spec, describe=lambda layers: layers[-1].grid, device=context.device)
     search = partial(prepared, prepare=partial(propose, most=settings.windows), at_least=SEARCH_SIDE)
-    name = f"grid-{recipe.key}{device_mark(place.device)}"
-    grids = list(_cached(name, data, last_grid, "Extracting feature maps", place))
-    windows = _cached(f"windows-1-{settings.windows}", data, search, "Proposing windows", place)
+    name = f"grid-{spec.key}{device_mark(context.device)}"
+    grids = list(_cached(name, data, last_grid, "Extracting feature maps", context))
+    windows = _cached(f"windows-1-{settings.windows}", data, search, "Proposing windows", context)
     centre = np.mean([grid.mean(axis=(0, 1), dtype=np.float32) for grid in grids], axis=0)
     return [Bag(smoothed(grid - centre), its) for grid, its in zip(grids, windows, strict=True)]
 
 
-def _cached(name: str, data: LabelledPhotos, compute: Compute, step: str, place: Workplace) -> Iterator[np.ndarray]:
-    return (array for _, array in cached_by_hash(name, data.photos, compute, place.cache_dir, step, place.progress))
+def _cached(name: str, data: LabelledPhotos, compute: Compute, step: str, context: RunContext) -> Iterator[np.ndarray]:
+    return (array for _, array in cached_by_hash(name, data.photos, compute, context.cache_dir, step, context.progress))
 
 
 def _evaluate(

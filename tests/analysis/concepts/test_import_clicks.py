@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from analysis.concepts.log_table import read_log
 from annotation.models import Study
 from howhard.errors import HowhardError
-from predictor.recipe import EDGE_BACKBONE
+from predictor.backbone_spec import EDGE_BACKBONE
 from tests.support.clicks import add_coloured_photos
 from tests.support.studies import command
 

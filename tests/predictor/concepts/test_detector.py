@@ -9,9 +9,9 @@ from sklearn.metrics import ndcg_score
 from predictor.concepts import storing
 from predictor.concepts.choices import CRITERIA
 from predictor.concepts.detector import Detector
+from predictor.concepts.embedding import on_grid
 from predictor.concepts.kernels import Kernel
 from predictor.concepts.lasvm import Lasvm, Rules
-from predictor.concepts.looks import on_grid
 from predictor.concepts.ranking import best_first, ndcg, varied
 
 pytestmark = pytest.mark.database_free

@@ -4,7 +4,7 @@ from scipy import stats
 from sklearn.metrics import ndcg_score
 from sklearn.svm import SVC
 
-from predictor.concepts.looks import on_grid
+from predictor.concepts.embedding import on_grid
 from predictor.concepts.relevance import Relevance
 from predictor.experiments.clicks.methods import Bench
 from predictor.experiments.clicks.stream import emulate, from_log

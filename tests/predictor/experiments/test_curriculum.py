@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import howhard
-from predictor.experiments.material import LabelledPhotos, Workplace
+from predictor.experiments.material import LabelledPhotos, RunContext
 from predictor.experiments.settings import PACINGS, Curriculum
 from predictor.learning import ScoredPhoto
 
@@ -100,6 +100,6 @@ def test_where_hard_photos_show_nothing_easy_first_starts_ahead_and_noise_costs(
     monkeypatch.setattr(networks, "unit_features", lambda *_: features.astype("f"))
     photos = [ScoredPhoto(str(at), str(at), bytes, score) for at, score in enumerate(hardness)]
     data = LabelledPhotos(photos, "abc", labels, [[]] * 1280, [""] * 1280)
-    clean, noisy = Curriculum(repeats=2, epochs=4, noise=0.8).run(data, Workplace(tmp_path))["curves"].values()
+    clean, noisy = Curriculum(repeats=2, epochs=4, noise=0.8).run(data, RunContext(tmp_path))["curves"].values()
     assert clean["Easy first"]["mean"][0] > clean["Random order"]["mean"][0] > clean["Hard first"]["mean"][0]
     assert clean["Easy first"]["mean"][-1] > max(0.7, noisy["Easy first"]["mean"][-1] + 0.1)

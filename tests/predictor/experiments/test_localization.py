@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from predictor.experiments.localization.mil import Bag, Learner
+from predictor.experiments.localization.mil import Bag, MilTrainer
 from predictor.experiments.localization.windows import WHOLE, iou, pooled, propose, tightest
 from predictor.experiments.settings import Localization
 
@@ -51,7 +51,7 @@ def test_proposals_hold_a_plain_object_and_are_the_same_each_time():
 @pytest.mark.parametrize("selection", ["overlap", "score"])
 def test_planted_objects_are_found_from_image_labels_alone(selection):
     bags, labels, truth = planted(30, np.random.default_rng(0))
-    *_, chosen = Learner(bags, labels, Localization(iterations=1, selection=selection)).run(None)
+    *_, chosen = MilTrainer(bags, labels, Localization(iterations=1, selection=selection)).run(None)
     assert ((chosen >= 0) == labels).all()
     assert found_share(chosen, truth) == 1
 
@@ -60,6 +60,6 @@ def test_the_first_batch_is_the_easiest_third_of_each_class():
     bags, labels, truth = planted(27, np.random.default_rng(0))
     for number, bag in enumerate(bags[9:], 9):  # the hard images have a brighter decoy, in a corner
         bag.grid[6:, 6:, 3 + number % 3] += 30
-    learner, order = Learner(bags, labels, Localization()), np.arange(27)
+    learner, order = MilTrainer(bags, labels, Localization()), np.arange(27)
     assert found_share(next(learner.run(order)), truth) > 0.9
     assert found_share(next(learner.run(-order)), truth) < 0.4

@@ -3,8 +3,8 @@
 import numpy as np
 from PIL import Image
 
+from predictor.backbone_spec import BackboneSpec
 from predictor.backbones.loading import load_backbone
-from predictor.recipe import Recipe
 
 GRID = 2048
 """Unit vectors in steps of 1 / GRID have products that 32 bits hold exactly, however BLAS adds them up. So a detector
@@ -12,8 +12,8 @@ does not depend on the machine, or on whether its kernel cache was made again af
 _PARTS_OF_A_LAYER = 4
 
 
-def looks(pooled: np.ndarray, recipe: Recipe) -> np.ndarray:
-    backbone, _ = load_backbone(recipe, "cpu")  # only it can say how wide its last layer is
+def embed(pooled: np.ndarray, spec: BackboneSpec) -> np.ndarray:
+    backbone, _ = load_backbone(spec, "cpu")  # only it can say how wide its last layer is
     width = backbone.layers(backbone.pixels(Image.new("RGB", (64, 64)))[None])[-1].grid.shape[-1]
     return on_grid(pooled[:, -_PARTS_OF_A_LAYER * width :][:, :width])
 

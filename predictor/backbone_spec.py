@@ -15,7 +15,7 @@ SUGGESTED_BACKBONES = {
 
 
 @dataclass(frozen=True)
-class Recipe:
+class BackboneSpec:
     backbone: str
     """A model's name on Hugging Face, a folder that holds one, or `builtin/edges`."""
     revision: str = ""

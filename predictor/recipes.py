@@ -9,20 +9,20 @@ from howhard.errors import HowhardError
 if TYPE_CHECKING:  # Django's models import this module, and need neither numpy nor the photo decoder
     from predictor.learning import Learner, Scorer
 
-DEFAULT_PRESET = "default"
+DEFAULT_RECIPE = "default"
 
 
 @dataclass(frozen=True)
-class Preset:
+class Recipe:
     label: str
     module: str
     """Has the learner, as `learn`."""
 
 
-PRESETS = {
-    DEFAULT_PRESET: Preset("One pass and ridge regression (recommended)", "predictor.one_pass.learner"),
-    "paper": Preset("The paper's: 28 crops and nu-SVR (slow)", "predictor.paper_recipe.learner"),
-    "finetuned": Preset("A CNN fine-tuned end to end (best on a GPU)", "predictor.finetuning.learner"),
+RECIPES = {
+    DEFAULT_RECIPE: Recipe("One pass and ridge regression (recommended)", "predictor.one_pass.learner"),
+    "paper": Recipe("The paper's: 28 crops and nu-SVR (slow)", "predictor.paper_recipe.learner"),
+    "finetuned": Recipe("A CNN fine-tuned end to end (best on a GPU)", "predictor.finetuning.learner"),
 }
 _SCORERS = {
     "one-pass": ("predictor.one_pass.scorer", "OnePassScorer"),
@@ -32,9 +32,9 @@ _SCORERS = {
 
 
 def learner(name: str) -> "Learner":
-    if name not in PRESETS:
-        raise HowhardError(f"there is no recipe {name!r}; choose from {', '.join(PRESETS)}")
-    return import_module(PRESETS[name].module).learn
+    if name not in RECIPES:
+        raise HowhardError(f"there is no recipe {name!r}; choose from {', '.join(RECIPES)}")
+    return import_module(RECIPES[name].module).learn
 
 
 def scorer_class(kind: str) -> "type[Scorer]":
