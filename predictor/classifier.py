@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.metrics import average_precision_score
 from sklearn.model_selection import GroupKFold
 
-from predictor.scaling import floored
+from predictor.metrics import average_precision
+from predictor.one_pass.ridge import floored
 
 FOLDS = 4
 RIDGE = 0.3
@@ -28,11 +28,5 @@ def cross_validated_ap(features: np.ndarray, labels: np.ndarray, keys: Sequence[
         ridge = KernelRidge(alpha=RIDGE, kernel="precomputed")
         ridge.fit(gram[np.ix_(train, train)], targets[train] - targets[train].mean(axis=0))
         decisions[test] = ridge.predict(gram[np.ix_(test, train)]).reshape(len(test), -1)
-
-    def precision(truth: np.ndarray, decision: np.ndarray) -> float | None:
-        known = ~np.isnan(truth)
-        if (truth == 1).sum() < MIN_POSITIVES or not (truth == 0).any():
-            return None
-        return float(average_precision_score(truth[known], decision[known]))
-
-    return [precision(truth, decision) for truth, decision in zip(labels.T, decisions.T, strict=True)]
+    measurable = ((labels == 1).sum(axis=0) >= MIN_POSITIVES) & (labels == 0).any(axis=0)
+    return [average_precision(labels[:, at], decisions[:, at]) if ok else None for at, ok in enumerate(measurable)]

@@ -11,7 +11,7 @@ from howhard.files.copies import group_copies
 from howhard.files.photos import DamagedPhoto
 from howhard.progress import Progress, silent
 from predictor.features import Source, prepared
-from predictor.learning import ScoredPhoto
+from predictor.learning import Photo, ScoredPhoto
 from predictor.photo_rows import cached_by_hash
 
 
@@ -34,7 +34,7 @@ def recognised(photos: Sequence[ScoredPhoto], cache_dir: Path, progress: Progres
     ]
 
 
-def count_known(hashes: Collection[str], appearances: Collection[str], photos: Iterable[ScoredPhoto]) -> int:
+def count_known(hashes: Collection[str], appearances: Collection[str], photos: Iterable[Photo]) -> int:
     """How many of the photos a model learned from, given the content hashes and the appearances that it keeps.
 
     It keeps no pixels, so a photo that only looks like one of them counts too.
@@ -45,7 +45,7 @@ def count_known(hashes: Collection[str], appearances: Collection[str], photos: I
     )
 
 
-def first_of_each_group(photos: Sequence[ScoredPhoto]) -> np.ndarray:
+def first_of_each_group(photos: Sequence[Photo]) -> np.ndarray:
     """Their places, rising. Copies are no further evidence, and would narrow a test's intervals."""
     return np.sort(np.unique([photo.group for photo in photos], return_index=True)[1])
 

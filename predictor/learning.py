@@ -13,19 +13,23 @@ from predictor.features import Source
 
 
 @dataclass(frozen=True)
-class ScoredPhoto:
+class Photo:
     name: str
     content_hash: str
     source: Source
-    score: float
-    appearance: str = ""
+    appearance: str = field(default="", kw_only=True)
     """Its perceptual hash. `predictor.copies.recognised` fills in this and the next."""
-    copy_group: str = ""
+    copy_group: str = field(default="", kw_only=True)
 
     @property
     def group(self) -> str:
-        """What its copies share. Splits and folds go by it."""
+        """The key that this photo shares with its copies. Splits and folds go by it."""
         return self.copy_group or self.content_hash
+
+
+@dataclass(frozen=True)
+class ScoredPhoto(Photo):
+    score: float
 
 
 class Scorer(Protocol):

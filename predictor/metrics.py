@@ -54,6 +54,15 @@ def mean_squared_error(true: ArrayLike, predicted: ArrayLike) -> float:
     return float(np.mean(np.square(np.subtract(true, predicted))))
 
 
+def average_precision(labels: np.ndarray, decisions: np.ndarray) -> float:
+    """The area under the precision-recall steps, with ties as one step. A NaN label is left out."""
+    known = ~np.isnan(labels)
+    order = np.argsort(-decisions[known])
+    hits, ordered = labels[known][order].cumsum(), decisions[known][order]
+    ends = np.append(np.flatnonzero(np.diff(ordered)), len(ordered) - 1)
+    return float(np.diff(hits[ends], prepend=0) @ (hits[ends] / (ends + 1)) / hits[-1])
+
+
 def _untied_pairs(values: ArrayLike) -> float:
     counts = np.unique(values, return_counts=True)[1].astype(float)
     return float(counts.sum() ** 2 - counts @ counts) / 2

@@ -14,7 +14,7 @@ from howhard.errors import HowhardError
 from howhard.files.appearance import HASH_BYTES
 from howhard.files.atomic import replacing
 from predictor.copies import count_known
-from predictor.learning import ScoredPhoto, Scorer
+from predictor.learning import Photo, Scorer
 from predictor.recipes import scorer_class
 from predictor.scale import Scale
 
@@ -34,7 +34,7 @@ class Model:
     appearances: frozenset[str] = frozenset()
     """Perceptual hashes of the photos that it learned from, by which it knows their copies. 0.1.0 wrote none."""
 
-    def count_known(self, photos: Iterable[ScoredPhoto]) -> int:
+    def count_known(self, photos: Iterable[Photo]) -> int:
         return count_known(self.learned_from, self.appearances, photos)
 
     def to_bytes(self) -> bytes:

@@ -11,11 +11,11 @@ from howhard.files.photos import DamagedPhoto
 from howhard.progress import Progress
 from predictor.feature_cache import cached_arrays
 from predictor.features import Compute
-from predictor.learning import ScoredPhoto
+from predictor.learning import Photo
 
 
 def cached_by_hash(
-    name: str, photos: Sequence[ScoredPhoto], compute: Compute, folder: Path, step: str, progress: Progress
+    name: str, photos: Sequence[Photo], compute: Compute, folder: Path, step: str, progress: Progress
 ) -> Iterator[tuple[str, np.ndarray]]:
     """Each distinct content hash, in order, with its array. The arrays may differ in shape."""
     sources = {photo.content_hash: photo.source for photo in photos}
@@ -27,7 +27,7 @@ def cached_by_hash(
 
 
 def cached_rows(
-    name: str, photos: Sequence[ScoredPhoto], compute: Compute, folder: Path, step: str, progress: Progress
+    name: str, photos: Sequence[Photo], compute: Compute, folder: Path, step: str, progress: Progress
 ) -> np.ndarray:
     rows = defaultdict(list)
     for row, photo in enumerate(photos):

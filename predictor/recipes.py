@@ -26,8 +26,8 @@ RECIPES = {
 }
 _SCORERS = {
     "one-pass": ("predictor.one_pass.scorer", "OnePassScorer"),
-    "crops": ("predictor.paper_recipe.learner", "CropScorer"),
-    "finetuned": ("predictor.finetuning.learner", "NetworkScorer"),
+    "crops": ("predictor.paper_recipe.scorer", "CropScorer"),
+    "finetuned": ("predictor.finetuning.scorer", "NetworkScorer"),
 }
 
 

@@ -28,9 +28,8 @@ BATCH = 2000
 _BETWEEN_READINGS = 1.1
 
 
-class Seen(NamedTuple):
+class IndexedClick(NamedTuple):
     position: int
-    image_id: int
     query: str
     clicks: int
     time: datetime
@@ -71,17 +70,18 @@ def catch_up(stream: ClickStream, seconds: float = math.inf) -> bool:
     return False
 
 
-def _next_clicks(stream: ClickStream, index: Index, offset: int) -> tuple[list[Seen], int]:
+def _next_clicks(stream: ClickStream, index: Index, offset: int) -> tuple[list[IndexedClick], int]:
     """With the position that they reach. The clicks of a deleted image leave gaps."""
     end = min(offset + BATCH, stream.length)
     rows = stream.clicks.filter(position__gt=offset, position__lte=end).exclude(image__content_hash="")
-    found = list(rows.order_by("position").values_list("position", "image", "query", "count", "time"))
-    clicks = [Seen(*click, row) for click, row in zip(found, index.rows([click[1] for click in found]), strict=True)]
+    found = list(rows.order_by("position").values_list("position", "query", "count", "time", "image"))
+    places = index.rows([image for *_, image in found])
+    clicks = [IndexedClick(*click[:-1], row) for click, row in zip(found, places, strict=True)]
     end = next((click.position - 1 for click in clicks if click.row < 0), end)
     return [click for click in clicks if click.position <= end], end
 
 
-def _advance(concept: Concept, index: Index, clicks: list[Seen], relevant: set[str], end: int) -> None:
+def _advance(concept: Concept, index: Index, clicks: list[IndexedClick], relevant: set[str], end: int) -> None:
     pool = deque((row for row in index.rows(concept.pool) if row >= 0), choices.POOL)
     stored, readings = None, []
     if relevant:
@@ -98,7 +98,9 @@ def _advance(concept: Concept, index: Index, clicks: list[Seen], relevant: set[s
             Reading.objects.bulk_create(readings)
 
 
-def _learn(concept: Concept, detector: Detector, index: Index, clicks: list[Seen], relevant: set[str]) -> list[Reading]:
+def _learn(
+    concept: Concept, detector: Detector, index: Index, clicks: list[IndexedClick], relevant: set[str]
+) -> list[Reading]:
     readings, svm, labels = [], detector.svm, cache(partial(labels_of, concept, index))
     for click in clicks:
         if click.query not in relevant:

@@ -61,8 +61,10 @@ def run_experiment(
 def labelled_photos(study: Study, score_set: ScoreSet | None) -> LabelledPhotos:
     """Of copies of one photo only the first counts, so that none is both trained on and tested."""
     labelled = study.images.exclude(labels_hash="")
-    photos = photos_of(labelled, scores_series(score_set).to_dict() if score_set else {})
+    photos = photos_of(labelled)
     photos = [photos[at] for at in first_of_each_group(photos)]
+    scored = scores_series(score_set).to_dict() if score_set else {}
+    scores = np.array([scored.get(photo.name, np.nan) for photo in photos])
     image_sets = dict(labelled.values_list("name", "image_set"))
     classes = sorted(study.categories.values_list("name", flat=True))
     row_of, column_of = ({name: at for at, name in enumerate(names)} for names in ([p.name for p in photos], classes))
@@ -79,7 +81,7 @@ def labelled_photos(study: Study, score_set: ScoreSet | None) -> LabelledPhotos:
                 boxes[row].append(TrueBox(column, corners))
         elif labels[row, column] == 0:
             labels[row, column] = np.nan
-    return LabelledPhotos(photos, classes, labels, boxes, [image_sets[photo.name] for photo in photos])
+    return LabelledPhotos(photos, scores, classes, labels, boxes, [image_sets[photo.name] for photo in photos])
 
 
 def click_log(study: Study, classes: Sequence[str]) -> ClickLog:

@@ -12,9 +12,8 @@ from annotation.photos import read_original
 from howhard.errors import HowhardError
 from howhard.progress import Progress, silent
 from predictor.backbone_spec import DEFAULT_BACKBONE, BackboneSpec
-from predictor.learning import ScoredPhoto
-from predictor.one_pass.learner import extractor_and_start
-from predictor.one_pass.vectors import FeatureExtractor
+from predictor.learning import Photo
+from predictor.one_pass.learner import pooled_features
 
 
 @dataclass(frozen=True)
@@ -22,10 +21,9 @@ class StudyFeatures:
     """A row for each image that has a file, in the order of their names."""
 
     image_ids: list[int]
-    hashes: list[str]
     vectors: np.ndarray
     """The pooled layers, in 16 bits."""
-    extractor: FeatureExtractor
+    spec: BackboneSpec
 
 
 @shared_extraction()
@@ -36,7 +34,6 @@ def study_features(
     rows = sorted(study.images.with_file().values_list("name", "content_hash", "pk"))
     if not rows:
         raise HowhardError(f"the study {study.slug} has no photos")
-    photos = [ScoredPhoto(name, key, partial(read_original, key), np.nan) for name, key, _ in rows]
-    extractor, _ = extractor_and_start(BackboneSpec(backbone))
-    vectors = extractor.pooled_part(extractor.matrix(photos, settings.FEATURE_CACHE_DIR, device, progress))
-    return StudyFeatures([pk for *_, pk in rows], [key for _, key, _ in rows], vectors, extractor)
+    photos = [Photo(name, key, partial(read_original, key)) for name, key, _ in rows]
+    vectors, spec = pooled_features(photos, backbone, settings.FEATURE_CACHE_DIR, device, progress)
+    return StudyFeatures([pk for *_, pk in rows], vectors, spec)

@@ -20,9 +20,10 @@ from predictor.training import train
 
 
 def scored_photos(score_set: ScoreSet) -> list[ScoredPhoto]:
-    """Those that have a file."""
+    """The photos that have both a file and a score in this set."""
     scores = dict(score_set.scores.values_list("image__name", "score"))
-    return [photo for photo in photos_of(score_set.study.images.all(), scores) if photo.name in scores]
+    photos = photos_of(score_set.study.images.all())
+    return [ScoredPhoto(**vars(photo), score=scores[photo.name]) for photo in photos if photo.name in scores]
 
 
 @shared_extraction()

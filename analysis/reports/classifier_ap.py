@@ -14,9 +14,9 @@ from annotation.wording import spoken_name
 from howhard.errors import HowhardError
 from howhard.files.tables import plain_header, read_table
 from howhard.progress import Progress, silent
-from predictor.backbone_spec import DEFAULT_BACKBONE, BackboneSpec
+from predictor.backbone_spec import DEFAULT_BACKBONE
 from predictor.classifier import cross_validated_ap
-from predictor.one_pass.learner import extractor_and_start
+from predictor.one_pass.learner import pooled_features
 from predictor.training import check_size
 
 COLUMNS = {"class": ("class", "category", "label", "name"), "ap": ("ap", "average precision", "map", "ap50")}
@@ -30,8 +30,7 @@ def measure_ap(study: Study, backbone: str = DEFAULT_BACKBONE, progress: Progres
     objects = objects_frame(study)
     clear = (objects["difficult"] != 1).groupby([objects["image"], objects["category"]]).any()
     labels = clear.map({True: 1.0, False: np.nan}).unstack(fill_value=0.0).reindex(list(images), fill_value=0.0)
-    extractor, _ = extractor_and_start(BackboneSpec(backbone))
-    features = extractor.pooled_part(extractor.matrix(photos, settings.FEATURE_CACHE_DIR, progress=progress))
+    features, _ = pooled_features(photos, backbone, settings.FEATURE_CACHE_DIR, progress=progress)
     progress("Fitting the classifiers", 0, 1)
     precisions = cross_validated_ap(features, labels.to_numpy(), list(images.values()))
     return study.classifier_results.create(

@@ -12,7 +12,7 @@ from howhard.files import photos
 from howhard.progress import Progress, silent
 from predictor.baselines import detectors
 from predictor.features import Source, prepared
-from predictor.learning import ScoredPhoto
+from predictor.learning import Photo
 from predictor.photo_rows import cached_rows
 from predictor.portable import Portable
 
@@ -20,10 +20,10 @@ MEASURES = ("area", "file_size", "objectness", "edges", "segments")
 _CACHE = "baselines-1"  # a change to a detector needs a new name here
 
 
-def measure_photos(scored: Sequence[ScoredPhoto], cache_dir: Path, progress: Progress = silent) -> np.ndarray:
+def measure_photos(given: Sequence[Photo], cache_dir: Path, progress: Progress = silent) -> np.ndarray:
     """A row for each photo, with the columns of `MEASURES`."""
     compute = Portable(measure_each, "baselines", {})
-    return cached_rows(_CACHE, scored, compute, cache_dir, "Measuring the baselines", progress)
+    return cached_rows(_CACHE, given, compute, cache_dir, "Measuring the baselines", progress)
 
 
 def measure_each(sources: Iterable[Source]) -> Iterator[np.ndarray | photos.DamagedPhoto]:

@@ -11,13 +11,13 @@ from predictor.backbone_spec import BackboneSpec
 from predictor.backbones import Layer
 from predictor.backbones.loading import device_mark
 from predictor.features import extract
-from predictor.learning import ScoredPhoto
+from predictor.learning import Photo
 from predictor.one_pass.pooling import library_of
 from predictor.photo_rows import cached_by_hash
 
 
 def photo_layers(
-    photos: Sequence[ScoredPhoto], spec: BackboneSpec, cache_dir: Path, device: str, progress: Progress
+    photos: Sequence[Photo], spec: BackboneSpec, cache_dir: Path, device: str, progress: Progress
 ) -> list[list[Layer]]:
     """Each photo's layers, as a batch of one, in 16 bits."""
     compute = partial(extract, spec=spec, describe=_packed, device=device)

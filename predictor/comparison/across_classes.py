@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from predictor.comparison.class_split import PAPER_SPLIT, split_classes
-from predictor.learning import ScoredPhoto
+from predictor.learning import Photo
 from predictor.splits import Split, split_by_key
 
 MIN_A_SIDE = 10
 
 
 def split_across_classes(
-    photos: Sequence[ScoredPhoto], classes: Mapping[str, Collection[str]], seed: int
+    photos: Sequence[Photo], classes: Mapping[str, Collection[str]], seed: int
 ) -> tuple[Split | None, dict[str, Any]]:
     """The split, or None where a side has too few photos, and its description.
 

@@ -8,24 +8,18 @@ from howhard.errors import HowhardError
 from predictor.backbone_spec import BackboneSpec
 from predictor.experiments.material import LabelledPhotos, RunContext
 from predictor.model import Model
-from predictor.one_pass.learner import extractor_and_start, fit_afresh, rank_targets
+from predictor.one_pass.learner import extractor_and_start, fit_afresh, pooled_features, rank_targets
+from predictor.one_pass.ridge import floored
 from predictor.one_pass.scorer import OnePassScorer
-from predictor.scaling import floored
 from predictor.splits import folds_by_key
 from predictor.training import MIN_PHOTOS
 
 FOLDS = 5
 
 
-def pooled_features(data: LabelledPhotos, backbone: str, context: RunContext) -> tuple[np.ndarray, BackboneSpec]:
-    extractor, _ = extractor_and_start(BackboneSpec(backbone))
-    vectors = extractor.matrix(data.photos, context.cache_dir, context.device, context.progress)
-    return extractor.pooled_part(vectors), extractor.spec
-
-
 def unit_features(data: LabelledPhotos, backbone: str, train: np.ndarray, context: RunContext) -> np.ndarray:
     """The pooled layers, standardised by the training photos, at unit length."""
-    features = pooled_features(data, backbone, context)[0].astype(np.float32)
+    features = pooled_features(data.photos, backbone, *context)[0].astype(np.float32)
     features = (features - features[train].mean(axis=0)) / floored(features[train].std(axis=0))
     return features / np.linalg.norm(features, axis=1, keepdims=True).clip(1e-9)
 
@@ -37,7 +31,7 @@ def predicted_difficulty(data: LabelledPhotos, backbone: str, context: RunContex
     seen = bundled.count_known(data.photos)
     if not seen and scored.sum() < max(MIN_PHOTOS, len(scores) / 2):
         scorer = cast(OnePassScorer, bundled.scorer)
-        vectors = scorer.extractor.matrix(data.photos, context.cache_dir, context.device, context.progress)
+        vectors = scorer.extractor.matrix(data.photos, *context)
         return scorer(vectors), "the bundled model"
     if scored.sum() < MIN_PHOTOS:
         raise HowhardError(
@@ -45,7 +39,7 @@ def predicted_difficulty(data: LabelledPhotos, backbone: str, context: RunContex
             "difficulty can be predicted out of fold"
         )
     extractor, _ = extractor_and_start(BackboneSpec(backbone))
-    vectors = extractor.matrix(data.photos, context.cache_dir, context.device, context.progress)
+    vectors = extractor.matrix(data.photos, *context)
     fold_of, predicted = folds_by_key(groups, FOLDS), np.empty(len(scores))
     for fold in range(FOLDS):
         context.progress("Predicting difficulty out of fold", fold, FOLDS)

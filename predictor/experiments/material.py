@@ -1,7 +1,7 @@
 """What every experiment is given, and what several of them derive from it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -10,7 +10,7 @@ import numpy as np
 from howhard.errors import HowhardError
 from howhard.progress import Progress, silent
 from predictor.concepts.relevance import Relevance
-from predictor.learning import ScoredPhoto
+from predictor.learning import Photo
 
 
 class TrueBox(NamedTuple):
@@ -36,8 +36,10 @@ class ClickLog:
 
 @dataclass(frozen=True)
 class LabelledPhotos:
-    photos: Sequence[ScoredPhoto]
-    """None is a copy of another. A photo that people have not scored has NaN."""
+    photos: Sequence[Photo]
+    """None is a copy of another."""
+    scores: np.ndarray
+    """People's score of each photo, or NaN where it has none."""
     classes: Sequence[str]
     labels: np.ndarray
     """A column a class: 1 present, 0 absent, and NaN where its only objects are marked difficult."""
@@ -46,22 +48,12 @@ class LabelledPhotos:
     image_sets: Sequence[str]
     log: ClickLog | None = None
 
-    @property
-    def scores(self) -> np.ndarray:
-        return np.array([photo.score for photo in self.photos])
-
     def sample(self, most: int, seed: int) -> Self:
         """0 means all."""
         rows = np.sort(np.random.default_rng(seed).permutation(len(self.photos))[: most or None])
-        photos, boxes, sets = self.photos, self.boxes, self.image_sets
-        return type(self)(
-            [photos[at] for at in rows],
-            self.classes,
-            self.labels[rows],
-            [boxes[at] for at in rows],
-            [sets[at] for at in rows],
-            self.log,
-        )
+        photos, boxes = [self.photos[at] for at in rows], [self.boxes[at] for at in rows]
+        scores, labels, sets = self.scores[rows], self.labels[rows], [self.image_sets[at] for at in rows]
+        return replace(self, photos=photos, scores=scores, labels=labels, boxes=boxes, image_sets=sets)
 
     def halves(self, seed: int) -> tuple[np.ndarray, np.ndarray, str]:
         """The rows to train on and to test on, and how they were chosen."""
@@ -79,8 +71,7 @@ class LabelledPhotos:
         return usable
 
 
-@dataclass(frozen=True)
-class RunContext:
+class RunContext(NamedTuple):
     cache_dir: Path
     device: str = "auto"
     progress: Progress = silent

@@ -6,15 +6,6 @@ import numpy as np
 from scipy import special
 
 
-def average_precision(labels: np.ndarray, decisions: np.ndarray) -> float:
-    """The area under the precision-recall steps, with ties as one step. A NaN label is left out."""
-    known = ~np.isnan(labels)
-    order = np.argsort(-decisions[known])
-    hits, ordered = labels[known][order].cumsum(), decisions[known][order]
-    ends = np.append(np.flatnonzero(np.diff(ordered)), len(ordered) - 1)
-    return float(np.diff(hits[ends], prepend=0) @ (hits[ends] / (ends + 1)) / hits[-1])
-
-
 def over_repeats(values: np.ndarray) -> dict[str, Any]:
     """The mean over the first axis, with Student's 95% interval."""
     count, mean = len(values), values.mean(axis=0)

@@ -14,8 +14,9 @@ from sklearn.svm import SVC
 from howhard.errors import HowhardError
 from predictor.experiments.descriptions import predicted_difficulty, unit_features
 from predictor.experiments.material import LabelledPhotos, RunContext
-from predictor.experiments.results import average_precision, finding, over_repeats
+from predictor.experiments.results import finding, over_repeats
 from predictor.experiments.settings import SelfTraining
+from predictor.metrics import average_precision
 
 PAPERS_CLASSES = ("aeroplane", "bird", "car", "cat", "chair", "dog", "person")
 PAPERS_TRAINING_PHOTOS, PAPERS_START, PAPERS_SHORTLIST = 5717, 500, 2000

@@ -16,8 +16,6 @@ from predictor.finetuning.settings import DEFAULT_BACKBONE, Settings
 from predictor.learning import Fit, ScoredPhoto, TrainingData
 from predictor.weights import pin, read_config, weights_folder
 
-__all__ = ["NetworkScorer", "learn"]
-
 METHOD_VERSION = 1  # raise it with any change to how a run goes, so that older checkpoints are not resumed
 
 

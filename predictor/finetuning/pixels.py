@@ -12,7 +12,7 @@ from howhard.files.atomic import replacing
 from howhard.files.photos import DamagedPhoto
 from howhard.progress import Progress
 from predictor.features import Source, prepared
-from predictor.learning import ScoredPhoto
+from predictor.learning import Photo
 
 
 def squares(sources: Iterable[Source], size: int) -> Iterator[np.ndarray | DamagedPhoto]:
@@ -20,7 +20,7 @@ def squares(sources: Iterable[Source], size: int) -> Iterator[np.ndarray | Damag
     return prepared(sources, lambda photo: np.array(photo.resize((size, size), Image.Resampling.BICUBIC)), 2 * size)
 
 
-def cached_squares(photos: Sequence[ScoredPhoto], size: int, folder: Path, progress: Progress) -> np.ndarray:
+def cached_squares(photos: Sequence[Photo], size: int, folder: Path, progress: Progress) -> np.ndarray:
     """A memory map with a row for each photo, so that a large study need not fit in memory."""
     key = hashlib.sha256(" ".join(photo.content_hash for photo in photos).encode()).hexdigest()[:24]
     path = folder / f"pixels-{key}-{size}.uint8"

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from scipy import stats
 
 from howhard.errors import HowhardError
 from howhard.files.appearance import AppearanceIndex
+from howhard.progress import Progress, silent
 from predictor.backbone_spec import DEFAULT_BACKBONE, BackboneSpec
-from predictor.learning import Fit, TrainingData
+from predictor.learning import Fit, Photo, TrainingData
 from predictor.model import Model
 from predictor.one_pass.ridge import PENALTIES, Ridge, RidgeFit
 from predictor.one_pass.scorer import OnePassScorer
@@ -60,6 +62,14 @@ def extractor_and_start(spec: BackboneSpec) -> tuple[FeatureExtractor, Model | N
     if isinstance(scorer, OnePassScorer) and replace(scorer.extractor.spec, revision="") == spec:
         return scorer.extractor, start
     return FeatureExtractor(pin(spec)), None
+
+
+def pooled_features(
+    photos: Sequence[Photo], backbone: str, cache_dir: Path, device: str = "auto", progress: Progress = silent
+) -> tuple[np.ndarray, BackboneSpec]:
+    """Each photo's pooled layers, from the cache that training uses, and the pinned backbone that gave them."""
+    extractor, _ = extractor_and_start(BackboneSpec(backbone))
+    return extractor.pooled_part(extractor.matrix(photos, cache_dir, device, progress)), extractor.spec
 
 
 def rank_targets(scores: Sequence[float] | np.ndarray) -> np.ndarray:

@@ -10,11 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-from predictor.scaling import floored
-
 PENALTIES = (0.01, 0.03, 0.1, 0.3, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0, 10.0, 30.0, 100.0)
 """For features scaled to a mean squared norm of 1."""
 _CHUNK = 2048
+
+
+def floored(spread: np.ndarray) -> np.ndarray:
+    """The SDs to divide by. A feature that barely varies here would be blown up, and dominate on new photos."""
+    return np.maximum(spread, max(0.05 * spread.mean(), 1e-9))
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from predictor.backbone_spec import BackboneSpec
 from predictor.backbones import Layer
 from predictor.backbones.loading import device_mark, settled_device
 from predictor.features import Source, extract
-from predictor.learning import ScoredPhoto
+from predictor.learning import Photo
 from predictor.one_pass.objects import ObjectHead
 from predictor.one_pass.pooling import library_of, pool
 from predictor.photo_rows import cached_rows
@@ -41,7 +41,7 @@ class FeatureExtractor:
         return extract(sources, self.spec, self, device)
 
     def matrix(
-        self, photos: Sequence[ScoredPhoto], cache_dir: Path, device: str = "auto", progress: Progress = silent
+        self, photos: Sequence[Photo], cache_dir: Path, device: str = "auto", progress: Progress = silent
     ) -> np.ndarray:
         """A 16-bit row a photo, by way of the cache."""
         settings = {"recipe": asdict(self.spec), "head": self.objects and self.objects.key}

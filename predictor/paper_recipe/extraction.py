@@ -15,7 +15,7 @@ from howhard.progress import Progress, silent
 from predictor.backbone_spec import BackboneSpec
 from predictor.backbones.loading import device_mark, settled_device
 from predictor.features import Source, prepared
-from predictor.learning import ScoredPhoto
+from predictor.learning import Photo
 from predictor.paper_recipe.backbones import short_name
 from predictor.paper_recipe.crops import Level
 from predictor.photo_rows import cached_rows
@@ -43,7 +43,7 @@ def describe_crops(
 
 
 def level_features(
-    photos: Sequence[ScoredPhoto],
+    photos: Sequence[Photo],
     backbone: BackboneSpec,
     level: Level,
     decode_at: int,

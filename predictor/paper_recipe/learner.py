@@ -21,7 +21,6 @@ from predictor.paper_recipe.extraction import level_features
 from predictor.paper_recipe.products import add_products, check_size, lengths, normalised
 from predictor.paper_recipe.scorer import CropScorer
 
-__all__ = ["CropScorer", "learn"]
 OPTIONS = ("regressor", *(field.name for field in fields(Crops)))
 _PHOTOS_AT_ONCE = 512
 

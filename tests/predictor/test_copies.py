@@ -14,7 +14,7 @@ from predictor.comparison.contenders import Contender, learner_row
 from predictor.copies import recognised
 from predictor.experiments.descriptions import predicted_difficulty
 from predictor.experiments.material import LabelledPhotos, RunContext
-from predictor.learning import Fit, ScoredPhoto, TrainingData
+from predictor.learning import Fit, Photo, ScoredPhoto, TrainingData
 from predictor.model import Model
 from predictor.splits import Split
 from predictor.training import train
@@ -79,8 +79,8 @@ def test_it_does_not_start_from_a_model_that_knows_a_copy(cache, bundled, for_te
 
 
 def test_no_experiment_takes_difficulty_from_a_model_that_knows_a_copy(cache, bundled):
-    unscored = [replace(photo, score=np.nan) for photo in recognised(photos([bundled, 40], "JPEG 60"), cache)]
-    data = LabelledPhotos(unscored, ["cat"], np.ones((2, 1)), [[], []], ["", ""])
+    two = recognised(photos([bundled, 40], "JPEG 60"), cache)
+    data = LabelledPhotos(two, np.full(2, np.nan), ["cat"], np.ones((2, 1)), [[], []], ["", ""])
     with pytest.raises(HowhardError, match="learned from 1 of these photos"):
         predicted_difficulty(data, EDGE_BACKBONE, RunContext(cache))
 
@@ -108,5 +108,5 @@ def test_the_bundled_model_knows_its_photos_in_any_copy_and_no_others(cache):
 
 def test_a_model_file_with_no_appearances_still_knows_its_own_files():
     model = Model.load(RELEASES[0] / "model.safetensors")
-    own = ScoredPhoto("own", min(model.learned_from), bytes, 0, "0" * 128)
+    own = Photo("own", min(model.learned_from), bytes, appearance="0" * 128)
     assert model.count_known([own, replace(own, content_hash="another")]) == 1

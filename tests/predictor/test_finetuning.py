@@ -11,10 +11,11 @@ from PIL import Image
 from howhard.errors import HowhardError
 from howhard.files.photos import DamagedPhoto, content_hash
 from predictor.finetuning import run
-from predictor.finetuning.learner import NetworkScorer, learn
+from predictor.finetuning.learner import learn
 from predictor.finetuning.loader import mirrored, prefetched
 from predictor.finetuning.loss import normal_scores, ranking_loss
 from predictor.finetuning.optimiser import half_precision
+from predictor.finetuning.scorer import NetworkScorer
 from predictor.learning import ScoredPhoto, TrainingData
 from predictor.metrics import kendall_tau
 from tests.support.datasets import encoded, picture

@@ -17,7 +17,8 @@ from predictor.learning import TrainingData
 from predictor.paper_recipe.backbones import RANDOM_VGG16, VGG16, pin_backbones
 from predictor.paper_recipe.crops import Crops, Level
 from predictor.paper_recipe.extraction import describe_crops
-from predictor.paper_recipe.learner import CropScorer, learn
+from predictor.paper_recipe.learner import learn
+from predictor.paper_recipe.scorer import CropScorer
 from tests.support.cluttered import cluttered_photos
 from tests.support.datasets import picture
 from tests.support.tiny_network import write_backbone

@@ -12,10 +12,11 @@ from predictor.concepts.embedding import embed
 from predictor.experiments.clicks import findings as named
 from predictor.experiments.clicks.methods import DEPTHS, Bench
 from predictor.experiments.clicks.stream import EASE, Stream, emulate, from_log, standardised
-from predictor.experiments.descriptions import pooled_features, predicted_difficulty
+from predictor.experiments.descriptions import predicted_difficulty
 from predictor.experiments.material import LabelledPhotos, RunContext
 from predictor.experiments.results import over_repeats
 from predictor.experiments.settings import Clicks
+from predictor.one_pass.learner import pooled_features
 
 MARKS = (1, 2, 3, 5, 10, 20, 30, 50, 75, 100)
 SHARES = (0.1, 0.25, 0.5, 0.75, 1.0)
@@ -37,7 +38,7 @@ def run(data: LabelledPhotos, settings: Clicks, context: RunContext) -> dict[str
         # People's own scores where all photos have one, so that the weights do not know what was planted.
         planted = (data.scores if np.isfinite(data.scores).all() else predicted)[train]
         stream_of = lambda rng: emulate(data.labels[train], planted, rng)  # noqa: E731
-    vectors = embed(*pooled_features(data, settings.backbone, context))
+    vectors = embed(*pooled_features(data.photos, settings.backbone, *context))
     bench, hardness = Bench(vectors[train], vectors[test], data.labels[test], settings), standardised(predicted[train])
 
     measured: dict[str, dict[str, list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))

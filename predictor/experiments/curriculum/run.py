@@ -12,8 +12,9 @@ from predictor.experiments.curriculum.networks import NetworkSetup, network_setu
 from predictor.experiments.curriculum.sampler import CurriculumSampler
 from predictor.experiments.descriptions import predicted_difficulty
 from predictor.experiments.material import LabelledPhotos, RunContext
-from predictor.experiments.results import average_precision, finding, over_repeats
+from predictor.experiments.results import finding, over_repeats
 from predictor.experiments.settings import Curriculum
+from predictor.metrics import average_precision
 
 EASY, RANDOM, HARD = ORDERS = ("Easy first", "Random order", "Hard first")
 LABELS = ("Clean labels", "Noisy labels")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import howhard
 from predictor.experiments.material import LabelledPhotos, RunContext
 from predictor.experiments.settings import PACINGS, Curriculum
-from predictor.learning import ScoredPhoto
+from predictor.learning import Photo
 
 pytestmark = pytest.mark.database_free
 DIFFICULTY = np.arange(100.0)
@@ -98,8 +98,8 @@ def test_where_hard_photos_show_nothing_easy_first_starts_ahead_and_noise_costs(
     labels, hardness = np.eye(3)[np.arange(1280) % 3], rng.random(1280)
     features = np.column_stack([labels * 6 * (hardness[:, None] < 0.6), rng.normal(size=(1280, 61))]) / 8
     monkeypatch.setattr(networks, "unit_features", lambda *_: features.astype("f"))
-    photos = [ScoredPhoto(str(at), str(at), bytes, score) for at, score in enumerate(hardness)]
-    data = LabelledPhotos(photos, "abc", labels, [[]] * 1280, [""] * 1280)
+    photos = [Photo(str(at), str(at), bytes) for at in range(1280)]
+    data = LabelledPhotos(photos, hardness, "abc", labels, [[]] * 1280, [""] * 1280)
     clean, noisy = Curriculum(repeats=2, epochs=4, noise=0.8).run(data, RunContext(tmp_path))["curves"].values()
     assert clean["Easy first"]["mean"][0] > clean["Random order"]["mean"][0] > clean["Hard first"]["mean"][0]
     assert clean["Easy first"]["mean"][-1] > max(0.7, noisy["Easy first"]["mean"][-1] + 0.1)

@@ -8,7 +8,8 @@ from sklearn.metrics import average_precision_score
 from predictor.experiments.localization.corloc import best_overlaps, corloc
 from predictor.experiments.localization.windows import iou
 from predictor.experiments.material import TrueBox
-from predictor.experiments.results import average_precision, finding, over_repeats
+from predictor.experiments.results import finding, over_repeats
+from predictor.metrics import average_precision
 
 pytestmark = pytest.mark.database_free
 
