@@ -1,4 +1,4 @@
-"""What turns a photo into a feature vector. Naming a recipe loads no network."""
+"""Which backbone turns a photo into features, and at what size. Naming one loads no network."""
 
 import hashlib
 from dataclasses import astuple, dataclass

@@ -15,7 +15,7 @@ MIN_POSITIVES = 4
 
 
 def cross_validated_ap(features: np.ndarray, labels: np.ndarray, keys: Sequence[str]) -> list[float | None]:
-    """One-against-all ridge, with every photo scored by a fit that left it out, along with others of its key.
+    """Each class's AP by one-against-all ridge. A photo is scored by a fit that left out all photos with its key.
 
     `labels` has a column a class: 1 present, 0 absent, and NaN for a photo that counts as neither, as PASCAL VOC
     treats one whose only such object is marked difficult. A class with too few examples gets None.

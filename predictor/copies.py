@@ -10,9 +10,9 @@ from howhard.files.appearance import SIDE, AppearanceIndex, appearance_of
 from howhard.files.copies import group_copies
 from howhard.files.photos import DamagedPhoto
 from howhard.progress import Progress, silent
+from predictor.feature_cache import cached_by_hash
 from predictor.features import Source, prepared
 from predictor.learning import Photo, ScoredPhoto
-from predictor.photo_rows import cached_by_hash
 
 
 def recognised(photos: Sequence[ScoredPhoto], cache_dir: Path, progress: Progress = silent) -> list[ScoredPhoto]:
@@ -46,7 +46,7 @@ def count_known(hashes: Collection[str], appearances: Collection[str], photos: I
 
 
 def first_of_each_group(photos: Sequence[Photo]) -> np.ndarray:
-    """Their places, rising. Copies are no further evidence, and would narrow a test's intervals."""
+    """The position of each group's first photo, rising. Copies add no evidence, and would narrow an interval."""
     return np.sort(np.unique([photo.group for photo in photos], return_index=True)[1])
 
 

@@ -1,17 +1,20 @@
-"""Features kept by photo content and recipe, so that training again is quick and a killed extraction resumes."""
+"""Features kept by photo content and backbone, so that training again is quick and a killed extraction resumes."""
 
 import io
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from contextvars import ContextVar
 from pathlib import Path
 
 import numpy as np
 
+from howhard.errors import HowhardError
 from howhard.files.photos import DamagedPhoto
-from howhard.progress import Progress, silent
+from howhard.progress import Progress
 from predictor.features import Compute, Source
+from predictor.learning import Photo
 from predictor.portable import Portable
 
 
@@ -37,12 +40,12 @@ class ArrayCache:
         return np.load(io.BytesIO(npy))
 
     def put(self, photo: str, array: np.ndarray) -> None:
-        """The first stays, so that work under way never sees a photo's features change."""
+        """Store a photo's array unless it has one, so that work under way never sees its features change."""
         np.save(stream := io.BytesIO(), array, allow_pickle=False)
         self._database.execute("INSERT OR IGNORE INTO arrays VALUES (?, ?)", [photo, stream.getvalue()])
 
     def packs(self) -> set[str]:
-        """The names of those that `put_pack` was given."""
+        """The names of the packs that `put_pack` has stored."""
         return {name for (name,) in self._database.execute("SELECT name FROM packs")}
 
     def put_pack(self, name: str, arrays: Mapping[str, np.ndarray]) -> None:
@@ -59,10 +62,14 @@ Filler = Callable[[ArrayCache, Mapping[str, Source], Portable, Callable[[int], N
 FILLER: ContextVar[Filler | None] = ContextVar("filler", default=None)
 
 
-def cached_arrays(
-    name: str, sources: Mapping[str, Source], compute: Compute, folder: Path, step: str, progress: Progress = silent
-) -> Iterator[tuple[str, np.ndarray | DamagedPhoto]]:
-    """Each content hash of `sources` with its array, in order. Only those not in the cache `name` are computed."""
+def cached_by_hash(
+    name: str, photos: Sequence[Photo], compute: Compute, folder: Path, step: str, progress: Progress
+) -> Iterator[tuple[str, np.ndarray]]:
+    """Each distinct content hash, in order, with its array. Only those not in the cache `name` are computed.
+
+    A damaged photo stops the work, and is named.
+    """
+    sources = {photo.content_hash: photo.source for photo in photos}
     with closing(ArrayCache(name, folder)) as cache:
         missing = {photo: sources[photo] for photo in cache.lacking(sources)}
         if missing and (fill := FILLER.get()) and isinstance(compute, Portable):
@@ -76,7 +83,22 @@ def cached_arrays(
             if photo not in missing:
                 yield photo, cache.get(photo)
                 continue
-            if isinstance(array := next(computed), np.ndarray):
-                cache.put(photo, array)
+            if isinstance(array := next(computed), DamagedPhoto):
+                raise HowhardError(f"image {next(each.name for each in photos if each.content_hash == photo)}: {array}")
+            cache.put(photo, array)
             yield photo, array
         progress(step, len(sources), len(sources))
+
+
+def cached_rows(
+    name: str, photos: Sequence[Photo], compute: Compute, folder: Path, step: str, progress: Progress
+) -> np.ndarray:
+    rows = defaultdict(list)
+    for row, photo in enumerate(photos):
+        rows[photo.content_hash].append(row)
+    stacked = np.empty(0)
+    for key, array in cached_by_hash(name, photos, compute, folder, step, progress):
+        if not stacked.size:  # filled in place, because stacking at the end would hold it all twice
+            stacked = np.empty((len(photos), *array.shape), array.dtype)
+        stacked[rows[key]] = array
+    return stacked

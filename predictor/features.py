@@ -29,7 +29,7 @@ Result = TypeVar("Result")
 
 
 def cores() -> int:
-    """`HOWHARD_THREADS` leaves some for other work."""
+    """How many threads to use: all the cores, unless `HOWHARD_THREADS` leaves some for other work."""
     available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     wanted = os.environ.get("HOWHARD_THREADS", "")
     return max(1, int(wanted)) if wanted.isdecimal() else available
@@ -91,7 +91,7 @@ def extract(
 def _in_batches(
     sources: Iterable[Source], backbone: Any, describe: Callable[[list[Layer]], Any], size: int
 ) -> Iterator[np.ndarray | photos.DamagedPhoto]:
-    """The next window of photos is decoded while this one runs, in batches of one shape."""
+    """`extract` for torch: the next window of photos is decoded while this one runs, in batches of one shape."""
     from predictor.networks import naming_lack_of_memory
 
     on_gpu = backbone.device.type == "cuda"

@@ -39,7 +39,7 @@ class Scorer(Protocol):
     """Names it in a model file."""
 
     def raw_scores(self, sources: Iterable[Source], device: str) -> Iterator[float | DamagedPhoto]:
-        """One for each source, in order, in flat memory."""
+        """A raw score for each source, in order, in flat memory."""
 
     def region_map(self, source: Source, device: str) -> np.ndarray | None:
         """A grid over the whole upright photo: how much each cell raises the raw score. None if it cannot say."""
@@ -53,7 +53,7 @@ class Scorer(Protocol):
 
 @dataclass(frozen=True)
 class TrainingData:
-    """The test photos are not here, so no learner can look at them."""
+    """What a learner is given. The test photos are not here, so that it cannot look at them."""
 
     train: Sequence[ScoredPhoto]
     validation: Sequence[ScoredPhoto]

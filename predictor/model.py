@@ -80,7 +80,7 @@ class Model:
 
     @classmethod
     def load(cls, path: Path | None = None) -> "Model":
-        """With no path, the model that ships in the package."""
+        """The model in a file. With no path, the one that ships in the package."""
         path = path or BUNDLED
         try:
             return cls.from_bytes(path.read_bytes(), str(path))

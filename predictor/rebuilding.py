@@ -25,9 +25,8 @@ def _vectors(recipe: dict[str, Any], head: str | None, device: str) -> Compute:
 
 
 def _crops(backbone: dict[str, Any], level: list[Any], decode_at: int, device: str) -> Compute:
-    return partial(
-        one_level, backbone=BackboneSpec(**backbone), level=Level(*level), decode_at=decode_at, device=device
-    )
+    spec = BackboneSpec(**backbone)
+    return partial(one_level, backbone=spec, level=Level(*level), decode_at=decode_at, device=device)
 
 
 def _baselines() -> Compute:

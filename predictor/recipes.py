@@ -1,4 +1,4 @@
-"""The ways to learn a predictor. Each loads only when it is used."""
+"""The ways to train a predictor, which `--recipe` chooses from. Each loads only when it is used."""
 
 from dataclasses import dataclass
 from importlib import import_module
@@ -16,7 +16,7 @@ DEFAULT_RECIPE = "default"
 class Recipe:
     label: str
     module: str
-    """Has the learner, as `learn`."""
+    """The module whose function `learn` is this recipe's `Learner`."""
 
 
 RECIPES = {
@@ -38,6 +38,6 @@ def learner(name: str) -> "Learner":
 
 
 def scorer_class(kind: str) -> "type[Scorer]":
-    """From a fixed list, so that a model file cannot name code to run."""
+    """The scorer that a model file names. The list is fixed, so that a file cannot name code to run."""
     module, name = _SCORERS[kind]
     return getattr(import_module(module), name)

@@ -112,6 +112,6 @@ def raw_scores(fit: Fit, photos: Sequence[ScoredPhoto], device: str, progress: P
 
 
 def check_unseen(hashes: Collection[str], appearances: Collection[str], photos: Sequence[ScoredPhoto]) -> None:
-    """An evaluation would flatter a model that had learned from any of its photos."""
+    """Refuse to evaluate a model on photos that it learned from, which would flatter it."""
     if overlap := count_known(hashes, appearances, photos):
         raise HowhardError(f"the model learned from {overlap} of the photos that it is to be evaluated on")

@@ -15,7 +15,7 @@ _BUNDLED_REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 
 
 def pin(spec: BackboneSpec) -> BackboneSpec:
-    """The recipe with its revision filled in, so that a model trained now finds the same weights later."""
+    """The spec with its revision filled in, so that a model trained now finds the same weights later."""
     if spec.backbone == EDGE_BACKBONE:
         return spec
     folder = weights_folder(spec)
@@ -25,7 +25,7 @@ def pin(spec: BackboneSpec) -> BackboneSpec:
 
 
 def backbone_files(name: str) -> list[Path]:
-    """What is read of a backbone that is given as a folder."""
+    """The files that are read of a backbone that is given as a folder."""
     return [Path(name, file) for file in _FILES] if Path(name).is_dir() else []
 
 

@@ -11,12 +11,12 @@ import numpy as np
 from benchmarks.predictor.voc import scored_photos
 from howhard.locations import data_dir
 from howhard.progress import terminal_progress
+from predictor.feature_cache import cached_rows
 from predictor.features import prepared
 from predictor.metrics import kendall_tau, percentile_interval
 from predictor.model import Model
 from predictor.networks import TorchDinov2
 from predictor.one_pass.learner import fit_afresh, rank_targets
-from predictor.photo_rows import cached_rows
 from predictor.weights import read_config, weights_folder
 
 

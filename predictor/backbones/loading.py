@@ -1,4 +1,4 @@
-"""Choosing what runs a recipe's backbone on a device."""
+"""Choosing what runs a backbone on a device."""
 
 import ctypes
 from functools import lru_cache
@@ -12,7 +12,7 @@ from predictor.weights import read_config, weights_folder
 
 @lru_cache(maxsize=3)
 def load_backbone(spec: BackboneSpec, device: str) -> tuple[Backbone, bool]:
-    """With whether it runs in torch. Cached, which is what keeps a prediction worker warm."""
+    """The backbone, and whether it runs in torch. Cached, which is what keeps a prediction worker warm."""
     if spec.backbone == EDGE_BACKBONE:
         from predictor.backbones.edges import Edges
 
@@ -38,12 +38,12 @@ def settled_device(device: str) -> str:
 
 
 def device_mark(device: str) -> str:
-    """For a cache's name. A CPU and a GPU round differently, and a result must not depend on which ran first."""
+    """The device's suffix for a cache's name. A CPU and a GPU round differently, so they share no cache."""
     return "" if _is_cpu(device) else "-cuda"
 
 
 def _is_cpu(device: str) -> bool:
-    """Without NVIDIA's driver there is no need to ask torch, which takes seconds to load."""
+    """Whether `device` means the CPU. Without NVIDIA's driver there is no need to ask torch, which loads slowly."""
     if device == "cpu" or (device == "auto" and not (_has_cuda_driver() and has_gpu_libraries())):
         return True
     from predictor.networks import choose_device

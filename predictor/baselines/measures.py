@@ -11,9 +11,9 @@ from PIL import Image
 from howhard.files import photos
 from howhard.progress import Progress, silent
 from predictor.baselines import detectors
+from predictor.feature_cache import cached_rows
 from predictor.features import Source, prepared
 from predictor.learning import Photo
-from predictor.photo_rows import cached_rows
 from predictor.portable import Portable
 
 MEASURES = ("area", "file_size", "objectness", "edges", "segments")
@@ -33,7 +33,7 @@ def measure_each(sources: Iterable[Source]) -> Iterator[np.ndarray | photos.Dama
 
 
 def _sizes(source: Source) -> tuple[int, int]:
-    """Of the original, which may have been decoded smaller. An image in memory has no file, and counts as a JPEG."""
+    """The original's area and file size. An image in memory has no file, and counts as a JPEG."""
     if isinstance(source, Image.Image):
         source.convert("RGB").save(stream := io.BytesIO(), "JPEG")
         return source.width * source.height, stream.tell()

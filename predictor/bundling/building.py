@@ -50,7 +50,7 @@ class Builder:
         self.teacher = teacher_scores(data.teaching_boxes, data.teaching_scores, data.boxes, data.classes)
 
     def fit(self, rows: np.ndarray) -> OnePassScorer:
-        """Other photos' scores have no say. Their tokens and boxes only set the units of the inputs and facts."""
+        """A scorer from the scores at `rows` alone. Other photos only set the units of the inputs and facts."""
         targets, teacher = rank_targets(self.scores[rows]), self.teacher[rows]
         head = train_head(self.examples, rows, targets, teacher)
         ridge = Ridge(self.pooled[rows]).fit(targets + _TEACHERS_SHARE * (teacher - targets), [_PENALTY])

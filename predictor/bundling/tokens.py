@@ -10,10 +10,10 @@ from howhard.progress import Progress
 from predictor.backbone_spec import BackboneSpec
 from predictor.backbones import Layer
 from predictor.backbones.loading import device_mark
+from predictor.feature_cache import cached_by_hash
 from predictor.features import extract
 from predictor.learning import Photo
 from predictor.one_pass.pooling import library_of
-from predictor.photo_rows import cached_by_hash
 
 
 def photo_layers(
@@ -27,7 +27,7 @@ def photo_layers(
 
 
 def _packed(layers: list[Layer]) -> Any:
-    """One array that keeps the grid's shape: the class token fills a row of its own."""
+    """The layers as one array that keeps the grid's shape: the class token fills a row of its own."""
     if layers[0].summary is None:
         raise HowhardError("a bundled model needs a DINOv2 backbone")
     xp = library_of(layers[0].grid)

@@ -64,7 +64,7 @@ def combination_row(measures: dict[str, np.ndarray], scores: np.ndarray, split: 
 def recipe_steps(
     photos: Sequence[ScoredPhoto], backbones: Sequence[BackboneSpec], crops: Crops, template: TrainingData
 ) -> Iterator[Step]:
-    """Each backbone on the whole photo, then with the pyramid, then with the flip; last, the two joined."""
+    """The ablation: each backbone on the whole photo, then with the pyramid, then the flip; last, the two joined."""
     stages = {"svr": replace(crops, pyramid=False, flip=False)}
     if crops.pyramid:
         stages["pyramid"] = replace(crops, flip=False)
@@ -89,7 +89,7 @@ def recipe_steps(
 def learner_row(
     contender: Contender, photos: Sequence[ScoredPhoto], scores: np.ndarray, split: Split, template: TrainingData
 ) -> Row:
-    """The learner is given no test photo, and its raw scores are put on people's scale by validation photos alone."""
+    """A learner's row. It is given no test photo, and validation photos alone put it on people's scale."""
     train, validation, test = ([photos[at] for at in part] for part in split)
     fit = contender.learn(replace(template, train=train, validation=validation).holding_out(test))
     if known_already := count_known(fit.inherited, fit.inherited_appearances, test):

@@ -42,7 +42,7 @@ def compare(
     seed: int = 0,
     progress: Progress = silent,
 ) -> dict[str, Any]:
-    """`classes` gives the classes in each photo, by its name."""
+    """The comparison table, as JSON values. `classes` gives the classes in each photo, by its name."""
     check_size(len(photos))
     photos = recognised(photos, cache_dir, progress)
     scores = np.array([photo.score for photo in photos])

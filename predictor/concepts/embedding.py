@@ -1,4 +1,4 @@
-"""The vector that a detector sees of a photo: its backbone's last summary, from the predictor's own features."""
+"""A photo's embedding, which a detector sees: its backbone's last summary, from the predictor's own features."""
 
 import numpy as np
 from PIL import Image

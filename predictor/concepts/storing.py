@@ -18,7 +18,7 @@ FORMAT = 1
 
 
 def to_bytes(svm: "Lasvm") -> bytes:
-    """Its vectors must be on the grid of `embed`, which 16 bits hold exactly."""
+    """The SVM as a safetensors file. Its vectors must be on the grid of `embed`, which 16 bits hold exactly."""
     vectors, table, working, clock = svm.state()
     header = {"format": FORMAT, "rules": asdict(svm.rules), "working": working, "clock": clock, "bias": svm.bias}
     tensors = {"vectors": vectors.astype(np.float16), "table": np.ascontiguousarray(table)}

@@ -25,7 +25,7 @@ def unit_features(data: LabelledPhotos, backbone: str, train: np.ndarray, contex
 
 
 def predicted_difficulty(data: LabelledPhotos, backbone: str, context: RunContext) -> tuple[np.ndarray, str]:
-    """From pixels, never by a model that learned from the photo. Also says which model that was."""
+    """Each photo's difficulty by a model that did not learn from it, and which model that was."""
     scores, groups = data.scores, [photo.group for photo in data.photos]
     scored, bundled = np.isfinite(scores), Model.load()
     seen = bundled.count_known(data.photos)

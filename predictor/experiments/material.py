@@ -49,7 +49,7 @@ class LabelledPhotos:
     log: ClickLog | None = None
 
     def sample(self, most: int, seed: int) -> Self:
-        """0 means all."""
+        """At most `most` of the photos, drawn at random. 0 means all."""
         rows = np.sort(np.random.default_rng(seed).permutation(len(self.photos))[: most or None])
         photos, boxes = [self.photos[at] for at in rows], [self.boxes[at] for at in rows]
         scores, labels, sets = self.scores[rows], self.labels[rows], [self.image_sets[at] for at in rows]

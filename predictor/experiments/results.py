@@ -14,12 +14,12 @@ def over_repeats(values: np.ndarray) -> dict[str, Any]:
 
 
 def over_resamples(estimate: np.ndarray, resampled: np.ndarray) -> dict[str, Any]:
-    """With the 95% percentile interval over the first axis of `resampled`."""
+    """The estimate, with the 95% percentile interval over the first axis of `resampled`."""
     low, high = np.percentile(resampled, [2.5, 97.5], axis=0)
     return {"mean": estimate.tolist(), "low": low.tolist(), "high": high.tolist()}
 
 
 def finding(claim: str, difference: dict[str, Any], least: float = 0) -> dict[str, Any]:
-    """The claim is that the difference is above `least`."""
+    """A claim with its verdict. The claim is that the difference is above `least`."""
     verdict = "holds" if difference["low"] > least else "reversed" if difference["high"] < least else "not shown"
     return {"claim": claim, **difference, "verdict": verdict}

@@ -161,7 +161,7 @@ def _first_with_both_labels(drawn: np.ndarray, labels: np.ndarray, count: int) -
 
 
 def _summary(by_run: dict[tuple[str, str], np.ndarray]) -> dict[str, Any]:
-    """`by_run` has the mAP by repeat and size."""
+    """The curves and findings, from `by_run`, which has the mAP by repeat and size."""
     basic = by_run[AS_PAPER, "RAND"][:, :1] * np.ones_like(by_run[AS_PAPER, "RAND"])
     by_run = {(AS_PAPER, BASIC): basic, (BALANCED, BASIC): basic} | by_run
     claims = [

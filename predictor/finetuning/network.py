@@ -16,7 +16,7 @@ from predictor.networks import create_timm, naming_lack_of_memory
 
 
 class CnnRegressor(torch.nn.Module):
-    """A photo's raw score is the mean of its cells, so its class activation map is exact."""
+    """A CNN whose raw score is the mean of its cells' scores, so that its class activation map is exact."""
 
     def __init__(self, architecture: str, weights: Path | None = None) -> None:
         super().__init__()
@@ -30,7 +30,7 @@ class CnnRegressor(torch.nn.Module):
         self.register_buffer("sd", torch.tensor(IMAGENET_SD))
 
     def features(self, pixels: torch.Tensor) -> torch.Tensor:
-        """From bytes shaped (photo, row, column, colour) to (photo, row, column, feature)."""
+        """The last feature map: from bytes shaped (photo, row, column, colour) to (photo, row, column, feature)."""
         colours = (pixels / 255 - self.mean) / self.sd
         return self.body(colours.permute(0, 3, 1, 2))[-1].permute(0, 2, 3, 1)
 

@@ -23,7 +23,7 @@ _CORRECTION_PENALTIES = tuple(penalty for penalty in PENALTIES if penalty >= 0.5
 
 
 def learn(data: TrainingData) -> Fit:
-    """Takes the options `size` and `from_scratch`. Leave-one-out tunes it, so it learns from both parts."""
+    """Fit ridge to both parts, tuned by leave-one-out. Takes the options `size` and `from_scratch`."""
     data.progress("Loading the backbone", 0, 1)
     extractor, start = extractor_and_start(_backbone_spec(data))
     photos = [*data.train, *data.validation]
@@ -57,7 +57,7 @@ def learn(data: TrainingData) -> Fit:
 
 
 def extractor_and_start(spec: BackboneSpec) -> tuple[FeatureExtractor, Model | None]:
-    """Where the bundled model has this recipe, its vectors serve, so that one cache does with it and without it."""
+    """The backbone's extractor, and the bundled model if it has that backbone: the two then share one cache."""
     scorer = (start := Model.load()).scorer
     if isinstance(scorer, OnePassScorer) and replace(scorer.extractor.spec, revision="") == spec:
         return scorer.extractor, start
@@ -78,7 +78,7 @@ def rank_targets(scores: Sequence[float] | np.ndarray) -> np.ndarray:
 
 
 def fit_afresh(extractor: FeatureExtractor, vectors: np.ndarray, targets: np.ndarray) -> tuple[OnePassScorer, RidgeFit]:
-    """The object head gets no weight: it learned from the bundled model's scores."""
+    """Ridge on the pooled layers. The object head gets no weight: it learned from the bundled model's scores."""
     ridge = Ridge(extractor.pooled_part(vectors)).fit(targets)
     weights = np.pad(ridge.weights, (0, vectors.shape[1] - len(ridge.weights)))
     return OnePassScorer(extractor, weights, ridge.intercept), ridge

@@ -13,11 +13,11 @@ from howhard.progress import Progress, silent
 from predictor.backbone_spec import BackboneSpec
 from predictor.backbones import Layer
 from predictor.backbones.loading import device_mark, settled_device
+from predictor.feature_cache import cached_rows
 from predictor.features import Source, extract
 from predictor.learning import Photo
 from predictor.one_pass.objects import ObjectHead
 from predictor.one_pass.pooling import library_of, pool
-from predictor.photo_rows import cached_rows
 from predictor.portable import Portable
 
 
@@ -43,7 +43,7 @@ class FeatureExtractor:
     def matrix(
         self, photos: Sequence[Photo], cache_dir: Path, device: str = "auto", progress: Progress = silent
     ) -> np.ndarray:
-        """A 16-bit row a photo, by way of the cache."""
+        """The photos' vectors as 16-bit rows, by way of the cache."""
         settings = {"recipe": asdict(self.spec), "head": self.objects and self.objects.key}
         compute = Portable(partial(self.each, device=device), "vectors", settings | {"device": settled_device(device)})
         name = self.cache_name + device_mark(device)

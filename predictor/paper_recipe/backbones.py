@@ -14,7 +14,7 @@ DEFAULT_BACKBONES = ("timm/resnet18.a1_in1k", "timm/resnet50.a1_in1k")
 
 
 def pin_backbones(names: Sequence[str]) -> tuple[BackboneSpec, ...]:
-    """Only a recipe's `backbone` and `revision` count here."""
+    """The named backbones, each with its revision. Crops ignore a spec's `size` and `pooling`."""
     names = names or DEFAULT_BACKBONES
     if len(names) > 2 or len(set(names)) < len(names):
         raise HowhardError(f"the paper's recipe takes one backbone or two different ones, not {', '.join(names)}")

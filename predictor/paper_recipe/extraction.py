@@ -14,11 +14,11 @@ from howhard.files.photos import DamagedPhoto
 from howhard.progress import Progress, silent
 from predictor.backbone_spec import BackboneSpec
 from predictor.backbones.loading import device_mark, settled_device
+from predictor.feature_cache import cached_rows
 from predictor.features import Source, prepared
 from predictor.learning import Photo
 from predictor.paper_recipe.backbones import short_name
 from predictor.paper_recipe.crops import Level
-from predictor.photo_rows import cached_rows
 from predictor.portable import Portable
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def level_features(
     device: str = "auto",
     progress: Progress = silent,
 ) -> np.ndarray:
-    """A row for each photo."""
+    """The features of one level's crops, with a row for each photo, by way of the cache."""
     key = hashlib.sha256(repr((backbone.backbone, backbone.revision, tuple(level), decode_at)).encode()).hexdigest()
     step = f"{short_name(backbone)}: {level.bins}x{level.bins} crops{', flipped' if level.flipped else ''}"
     compute = partial(one_level, backbone=backbone, level=level, decode_at=decode_at, device=device)

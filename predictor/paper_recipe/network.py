@@ -35,7 +35,7 @@ class CropNetwork:
         self.sessions: dict[int, Any] = {}
 
     def __call__(self, crops: np.ndarray) -> np.ndarray:
-        """Square crops as bytes in, a row for each out."""
+        """The features of square crops, which are given as bytes: a row for each crop."""
         batch, side = ((crops - self.mean) / self.sd).transpose(0, 3, 1, 2), crops.shape[1]
         if self.exports:
             if side not in self.sessions:

@@ -73,10 +73,10 @@ for line in ("import_images pets voc", "simulate pets", "score pets", "report pe
 
 import json
 from predictor.networks import Timm, TorchDinov2
-from predictor.backbone_spec import Recipe
+from predictor.backbone_spec import BackboneSpec
 from predictor.weights import weights_folder
 for name, network in (({needs.backbone(RESNET)!r}, Timm), ({needs.backbone(DEFAULT_BACKBONE)!r}, TorchDinov2)):
-    folder = weights_folder(Recipe(name))
+    folder = weights_folder(BackboneSpec(name))
     network(folder, json.loads((folder / "config.json").read_text()), 224, "cpu")
 """
     assert traces("-c", code) == (0, [])

@@ -88,7 +88,7 @@ def _split(data: LabelledPhotos, settings: Clicks) -> tuple[np.ndarray, np.ndarr
 def _logged(
     data: LabelledPhotos, train: np.ndarray, columns: list[int]
 ) -> tuple[Callable[[np.random.Generator], Stream], list[int]]:
-    """Also which of the classes have a click."""
+    """A function that draws a stream from the click log, and the columns of the classes that have a click."""
     if not (log := data.log) or not log.clicks:
         raise HowhardError("the study has no clicks; read a log with `howhard import_clicks`")
     groups, names = [data.photos[at].group for at in train], [log.names[name] for name in data.classes]
@@ -99,7 +99,7 @@ def _logged(
 
 
 def _paper(bench: Bench, thinned: list[Stream], column: int) -> Lines:
-    """The last of the `thinned` streams is whole."""
+    """The curves of the click paper's results for one class. The last of the `thinned` streams is whole."""
     for line, fuzzy in ((named.STANDARD, False), (named.FUZZY, True)):
         ends = np.array([bench.batch(stream, column, fuzzy) for stream in thinned])
         yield from ((named.END, line, ends[-1]), (named.NOISE, line, ends[:, -1]))
@@ -110,7 +110,7 @@ def _paper(bench: Bench, thinned: list[Stream], column: int) -> Lines:
 
 
 def _weighted(bench: Bench, streams: dict[str, Stream], column: int, hardness: np.ndarray) -> Lines:
-    """Favouring hard images undoes the emulator's bias. Weights average 1 over the clicks, or they would change C."""
+    """The curves with clicks weighted by difficulty. Weights average 1 over the clicks, or they would change C."""
     for panel, stream in streams.items():
         clicked = stream.images[stream.relevant[:, column]]
         for line, sign in named.WEIGHTINGS.items():

@@ -34,7 +34,7 @@ class MilTrainer:
         self.wholes = np.concatenate([self._pool(bag.grid, bag.windows[:1]) for bag in bags])
 
     def run(self, order: np.ndarray | None) -> Iterator[np.ndarray]:
-        """After each iteration, the window of each image and class. It is -1 where the image is not a positive.
+        """Train, and yield each iteration's window by image and class: -1 where the image is not a positive.
 
         With no `order`, every positive is in use from the start. Otherwise they join in batches, lowest first.
         """

@@ -16,8 +16,8 @@ from predictor.experiments.localization.windows import SEARCH_SIDE, propose, smo
 from predictor.experiments.material import LabelledPhotos, RunContext
 from predictor.experiments.results import finding, over_repeats, over_resamples
 from predictor.experiments.settings import Localization
-from predictor.features import extract, prepared
-from predictor.photo_rows import Compute, cached_by_hash
+from predictor.feature_cache import cached_by_hash
+from predictor.features import Compute, extract, prepared
 from predictor.weights import pin
 
 STANDARD, EASY, RANDOM = "Standard MIL", "Easy-to-Hard", "Random batches"
@@ -87,7 +87,7 @@ def _cached(name: str, data: LabelledPhotos, compute: Compute, step: str, contex
 def _evaluate(
     hits: np.ndarray, rows: np.ndarray, categories: np.ndarray, data: LabelledPhotos, rng: np.random.Generator
 ) -> dict[str, Any]:
-    """Intervals are from the Bayesian bootstrap over images, which never empties a small class."""
+    """CorLoc curves and findings. Intervals are from the Bayesian bootstrap, which never empties a small class."""
     names, hits = (STANDARD, EASY, RANDOM), np.stack([hits[0], hits[1], hits[2:].mean(axis=0)])
     by_class = corloc(hits, categories, np.ones(len(rows)))
     draws = (rng.exponential(size=len(data.photos))[rows] for _ in range(_RESAMPLES))
