@@ -6,6 +6,7 @@ early is left to Wald's sequential test, which weighs the first of those against
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -67,6 +68,10 @@ class Gate:
     def stops_early(self) -> bool:
         """The paper's own gate does not."""
         return self.rule != "replicate"
+
+    def least_accuracy(self, answers: int) -> float:
+        """That passes the final rule on so many answers."""
+        return bisect_left(range(answers), True, key=lambda right: self.passes(right, answers)) / answers
 
     def judge(self, answers: Sequence[Answer], has_left: bool) -> Verdict:
         """`answers` are those after practice, in order. Until a person has left, more answers can still redeem them."""

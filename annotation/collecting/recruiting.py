@@ -126,8 +126,8 @@ def _if_their_own(enrolment: Enrolment, arrival: Arrival, browser_key: str) -> E
     ):
         return enrolment
     raise HowhardError(
-        "this link has already been used in another browser. To go on, open it in that browser, or open your personal "
-        "link, which is the address that the study had there. The researcher can also send you that link"
+        "this link has already been used. To go on, open your personal link: it is the address that the study had when "
+        "you worked on it, in that browser's history. The researcher can also send it to you"
     )
 
 

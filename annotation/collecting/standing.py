@@ -34,7 +34,7 @@ class Tally:
     yes_over_no: int = 0
     flagged: int = 0
     judged: list[Answer] = field(default_factory=list)
-    """After practice, on questions that are not retired. So are `times`."""
+    """Those given after practice, on questions that are not retired. So are `times`."""
     times: list[float] = field(default_factory=list)
 
 
@@ -101,12 +101,11 @@ def _tally(enrolment: Enrolment) -> Tally:
             continue
         tally.questions += 1
         tally.yes_over_no += 1 if expected else -1
-        if not retired:
+        if not retired and rt_ms is not None:  # an imported time-out is neither right nor wrong
             correct = (answer == "yes") == truth if answer else stated_correct
             tally.judged.append(Answer(correct if source in _GRADED else None, kind == "gold", answer == "yes"))
             tally.flagged += flagged
-            if rt_ms is not None:
-                tally.times.append(rt_ms)
+            tally.times.append(rt_ms)
     return tally
 
 

@@ -23,7 +23,7 @@ class Migration(migrations.Migration):
             name="accuracy_threshold",
             field=models.FloatField(
                 default=0.9,
-                help_text="The accuracy that you ask for; 0.9 is 90%.",
+                help_text="0.9 is 90%. Weighing the evidence allows for bad luck, and then passes about 87.5%.",
                 validators=[
                     django.core.validators.MinValueValidator(0),
                     django.core.validators.MaxValueValidator(0.99),
@@ -35,11 +35,11 @@ class Migration(migrations.Migration):
             name="gate_rule",
             field=models.CharField(
                 choices=[
-                    ("evidence", "Weigh the evidence: careful or careless?"),
-                    ("replicate", "Replicate the paper: its gate and its scoring"),
+                    ("evidence", "Weigh the evidence"),
+                    ("replicate", "The paper's gate and scoring"),
                     ("paper", "Accuracy over all answers"),
-                    ("gold", "Accuracy on gold questions only"),
-                    ("sure", "Exclude only when accuracy is surely too low"),
+                    ("gold", "Accuracy on gold only"),
+                    ("sure", "Exclude only if surely too low"),
                 ],
                 default="evidence",
                 help_text="Weighing the evidence turns down few careful people by bad luck. The paper's gate turns down about one in four of them in a short study, and stops no guesser early.",

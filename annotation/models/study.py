@@ -53,11 +53,11 @@ class Study(models.Model):
         CLOSED = "closed"
 
     class GateRule(models.TextChoices):
-        EVIDENCE = "evidence", "Weigh the evidence: careful or careless?"
-        REPLICATE = "replicate", "Replicate the paper: its gate and its scoring"
+        EVIDENCE = "evidence", "Weigh the evidence"
+        REPLICATE = "replicate", "The paper's gate and scoring"
         PAPER = "paper", "Accuracy over all answers"
-        GOLD = "gold", "Accuracy on gold questions only"
-        SURE = "sure", "Exclude only when accuracy is surely too low"
+        GOLD = "gold", "Accuracy on gold only"
+        SURE = "sure", "Exclude only if surely too low"
 
     class Recruiting(models.TextChoices):
         LINK = "link", "A plain link"
@@ -117,7 +117,9 @@ class Study(models.Model):
         default=10, validators=between(1, 200), help_text="Gold questions that come first."
     )
     accuracy_threshold = models.FloatField(
-        default=0.9, validators=between(0, 0.99), help_text="The accuracy that you ask for; 0.9 is 90%."
+        default=0.9,
+        validators=between(0, 0.99),
+        help_text="0.9 is 90%. Weighing the evidence allows for bad luck, and then passes about 87.5%.",
     )
     gate_rule = models.CharField(
         max_length=10,

@@ -62,6 +62,11 @@ def test_the_default_rule_trusts_whoever_the_threshold_alone_would(threshold):
     assert not Gate(threshold).passes(int(200 * Gate(threshold).careless_accuracy), 200)
 
 
+def test_the_least_accuracy_that_passes():
+    assert [Gate().least_accuracy(count) for count in (50, 94, 300)] == [44 / 50, 83 / 94, 263 / 300]
+    assert Gate(rule="paper").least_accuracy(50) == 46 / 50
+
+
 def test_the_papers_own_gate_stops_nobody():
     slow_start = answers(0, 4) + answers(96, 0)
     assert Gate(rule="replicate").judge(slow_start, True) == ("trusted", False)

@@ -9,10 +9,10 @@ from django.db.models import Sum
 from annotation.collecting.gold_editing import set_gold, set_retired
 from annotation.collecting.quota import recount
 from annotation.collecting.standing import lock_enrolment, reassess
-from annotation.models import Response
+from annotation.models import Enrolment, Response
 from annotation.studies.options import save_options
 from tests.support.annotators import ApiAnnotator
-from tests.support.studies import audit, make_study
+from tests.support.studies import audit, command, make_study
 
 pytestmark = pytest.mark.django_db
 
@@ -76,3 +76,11 @@ def test_someone_who_leaves_before_they_can_be_judged_is_not_excluded_and_holds_
     person.open_page()
     audit(study)
     assert person.finish().enrolment.standing == "trusted"
+
+
+def test_the_gate_takes_a_time_out_for_neither_right_nor_wrong(tmp_path):
+    rows = [f"p,img{at},{600 + at},1" if at % 4 else f"p,img{at},,0" for at in range(40)]
+    (tmp_path / "times.csv").write_text("\n".join(["annotator,image,rt_ms,correct", *rows]))
+    command("import_responses", "slow", tmp_path / "times.csv", "--deadline-ms", 1500, "--gate")
+    person = Enrolment.objects.get()
+    assert (person.standing, person.answers, person.accuracy) == ("trusted", 30, 1)

@@ -6,6 +6,7 @@ from analysis.reports.doubts import doubtful_gold
 from analysis.reports.following import people_not_following
 from annotation.collecting.lifecycle import launch_problem
 from annotation.collecting.recruiting import participant_link
+from annotation.collecting.standing import gate_of
 from annotation.studies.lookup import study_or_404
 from annotation.studies.monitoring import annotators_of, answers_over_time, study_progress
 from howhard.web.pages import site_address
@@ -27,6 +28,8 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         "not_following": people_not_following(study),
         "over_time": times and figures.answers_over_time(times, progress["answers_wanted"]),
         "coverage": figures.coverage(progress["questions_by_answers"]),
-        "people": figures.accuracy_against_pace(annotators_of(study), study.accuracy_threshold),
+        "people": figures.accuracy_against_pace(
+            annotators_of(study), gate_of(study).least_accuracy(study.planned_questions or 300)
+        ),
     }
     return render(request, "dashboards/overview.html", context)
