@@ -36,7 +36,7 @@ def _versions(study: Any) -> list[str]:
     """As 0.1.0 hashed the answers on SQLite, and on PostgreSQL, whose sum of ids is a Decimal."""
     people = study.enrolments.filter(standing="trusted").aggregate(Count("pk"), Sum("pk"), Sum("answers"))
     retired = sorted(study.questions.filter(retired=True).values_list("pk", flat=True))
-    sums = [None] if people["pk__sum"] is None else [int(people["pk__sum"]), Decimal(people["pk__sum"])]
+    sums: list[Any] = [None] if people["pk__sum"] is None else [int(people["pk__sum"]), Decimal(people["pk__sum"])]
     return [hashlib.sha256(repr((people | {"pk__sum": each}, retired)).encode()).hexdigest() for each in sums]
 
 

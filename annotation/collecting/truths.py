@@ -1,6 +1,6 @@
 """Establishing the true answer of a question whose labels only assume it: by the researcher, or by the crowd."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from django.db import transaction
 from django.db.models import Count, Q
@@ -50,7 +50,7 @@ def settle_open_studies() -> None:
         settle_truths(study)
 
 
-def establish(study: Study, source: str, questions: dict[bool, Collection[int]], unless: str = "") -> None:
+def establish(study: Study, source: str, questions: Mapping[bool, Collection[int]], unless: str = "") -> None:
     """`questions` are ids by their true answer. Whoever answered one is graded again."""
     for true_answer, ids in questions.items():
         ordered = sorted(ids)

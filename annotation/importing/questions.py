@@ -80,16 +80,13 @@ def store_questions(study: Study, drawn: Drawn, known_absent: KnownAbsent) -> in
         drawn = draw_questions(study, known_absent)
     image_names, class_names = (dict(rows.values_list("pk", "name")) for rows in (study.images, study.categories))
 
-    def row(image: int, category: int, answer: int, key: float) -> tuple:
+    def row(drawn_row: np.ndarray, key: float) -> tuple:
+        image, category, answer = drawn_row.tolist()
         is_given = answer == YES or class_names[category] in known_absent.get(image_names[image], ())
         return study.pk, image, category, bool(answer), bool(answer), Source.GIVEN if is_given else Source.ASSUMED, key
 
     fields = ("study", "image", "category", "expected_answer", "true_answer", "source", "shuffle_key")
-    return insert_rows(
-        Question,
-        fields,
-        (row(*each.tolist(), float(key)) for each, key in zip(drawn.rows, drawn.shuffle_keys, strict=True)),
-    )
+    return insert_rows(Question, fields, map(row, drawn.rows, map(float, drawn.shuffle_keys)))
 
 
 def now_given(study: Study, known_absent: KnownAbsent) -> list[int]:

@@ -174,7 +174,7 @@ class Study(models.Model):
             raise ValidationError({"accuracy_threshold": "To replicate the paper, it must be 0.9."})
 
     def gold_images(self) -> "ImageQuerySet":
-        return self.images.filter(pk__in=self.questions.filter(gold=True).values("image"))  # type: ignore[return-value]
+        return self.images.filter(pk__in=self.questions.filter(gold=True).values("image"))
 
     @property
     def participant_path(self) -> str:

@@ -52,8 +52,8 @@ def preview(request: HttpRequest, slug: str) -> HttpResponse:
 @never_cache
 def trial_image(request: HttpRequest, token: UUID) -> HttpResponse:
     """The address names neither the image nor its class, and works only while the trial is leased."""
-    picture = Trial.objects.values_list("question__image__content_hash", flat=True)
-    content_hash = get_object_or_404(picture, token=token, state=Trial.State.LEASED)
+    picture: Any = Trial.objects.values_list("question__image__content_hash", flat=True)
+    content_hash: str = get_object_or_404(picture, token=token, state=Trial.State.LEASED)
     return HttpResponse(sized_copy(content_hash, DISPLAY_SIDE), content_type="image/jpeg")
 
 

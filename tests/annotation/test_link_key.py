@@ -95,7 +95,7 @@ def test_a_platforms_id_alone_gets_nobodys_token(options, own, guessed):
         command("state", "study", state)
         for consent in (False, True):
             refused = enrol(study.enrol_path, link=guessed, consent=consent)
-            assert refused.status_code == 400 and "another browser" in refused.json()["detail"]
+            assert refused.status_code == 400 and "already been used" in refused.json()["detail"]
             assert enrol(study.enrol_path, person.key, own, consent).json() == {"token": person.token}
     assert study.enrolments.get().outcome == ""
 

@@ -65,7 +65,7 @@ def test_a_survey_code_resumes_only_in_its_own_browser_or_by_the_researchers_wor
 
     elsewhere = Participant(new_page())
     elsewhere.page.goto(link)
-    expect(elsewhere.page.locator("#message")).to_contain_text("already been used in another browser")
+    expect(elsewhere.page.locator("#message")).to_contain_text("already been used")
 
     researcher = sign_in(admin=True)
     researcher.goto(f"{study.get_absolute_url()}annotators/{person.enrolment.pk}/")

@@ -35,7 +35,7 @@ def image(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     score_set, stored = study.score_sets.active(), study.stored_models.first()
     score = score_set.scores.filter(image=shown).first() if score_set else None
     answers = responses_as_scored(study).filter(image=shown).select_related("enrolment__annotator")
-    page = Paginator(answers, ANSWERS_A_PAGE).get_page(request.GET.get("page"))
+    page: Any = Paginator(answers, ANSWERS_A_PAGE).get_page(request.GET.get("page"))
     cleaned_by = study.score_sets.last_measured()
     reasons = REASONS | {rule["rule"]: rule["description"] for rule in (cleaned_by.removed if cleaned_by else [])}
     context = {
