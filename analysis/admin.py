@@ -79,11 +79,11 @@ class StoredModelAdmin(ReadOnlyAdmin):
 
     @admin.display(description="Test tau (95% interval)")
     def test_tau(self, stored: StoredModel) -> str:
-        return f"{figure(stored.card.get('test_tau'))} ({span(stored.card.get('test_interval'))})"
+        return f"{figure(stored.card['test_tau'])} ({span(stored.card['test_interval'])})"
 
     @admin.display(description="Test MSE")
     def test_mse(self, stored: StoredModel) -> str:
-        return figure(stored.card.get("test_mse"))
+        return figure(stored.card["test_mse"])
 
     @admin.action(description="Make the selected model my active one", permissions=["view"])
     def make_active(self, request: HttpRequest, queryset: QuerySet[StoredModel]) -> None:

@@ -4,14 +4,13 @@ from typing import Any
 from django import forms
 
 from analysis.predictors.choices import DEVICE_CHOICES, RECIPE_CHOICES
-from howhard.errors import HowhardError
-from howhard.web.filters import sentence
+from howhard.web.forms import SettingsForm
 from predictor.backbone_spec import SUGGESTED_BACKBONES
 from predictor.finetuning.settings import Settings
 from predictor.recipes import DEFAULT_RECIPE
 
 
-class TrainingForm(forms.Form):
+class TrainingForm(SettingsForm):
     recipe = forms.ChoiceField(choices=RECIPE_CHOICES)
     backbone = forms.ChoiceField(
         required=False, choices=[("", "The recipe\N{RIGHT SINGLE QUOTATION MARK}s own"), *SUGGESTED_BACKBONES.items()]
@@ -22,23 +21,17 @@ class TrainingForm(forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         for setting in fields(Settings):
-            kind = forms.IntegerField if isinstance(setting.default, int) else forms.FloatField
-            self.fields[setting.name] = kind(required=False, help_text=setting.metadata["help"])
-            self.fields[setting.name].widget.attrs["placeholder"] = f"{setting.default:g}"
+            self.add_setting(setting)
 
     def of_fine_tuning(self) -> list[forms.BoundField]:
         return [self[setting.name] for setting in fields(Settings)]
 
-    def clean(self) -> None:
-        """Says now what the worker would say after the wait."""
-        if self.errors or self.cleaned_data["recipe"] != "finetuned":
+    def check(self) -> None:
+        if self.cleaned_data["recipe"] != "finetuned":
             return
         if (backbone := self.cleaned_data["backbone"]) and not backbone.startswith("timm/"):
             self.add_error("backbone", "Fine-tuning needs a CNN, such as a ResNet.")
-        try:
-            Settings.from_options(self._options())
-        except HowhardError as error:
-            self.add_error(None, sentence(str(error)))
+        Settings.from_options(self._options())
 
     def choices(self) -> dict[str, Any]:
         """The arguments of the job `train`."""

@@ -3,7 +3,7 @@ from django.db import models
 
 from analysis.scores.models import ScoreSet
 from annotation.models import Study
-from predictor.recipes import DEFAULT_RECIPE, RECIPES
+from predictor.recipes import RECIPES
 
 
 class StoredModel(models.Model):
@@ -30,12 +30,12 @@ class StoredModel(models.Model):
     @property
     def recipe(self) -> str:
         """Its label, without the advice in brackets."""
-        name = self.card.get("recipe", DEFAULT_RECIPE)
+        name = self.card["recipe"]
         return RECIPES[name].label.partition(" (")[0] if name in RECIPES else name
 
     @property
     def photos(self) -> int:
-        return sum(self.card.get("photos", {}).values())
+        return sum(self.card["photos"].values())
 
     @property
     def test_predictions(self) -> list[list]:

@@ -6,8 +6,7 @@ from django.http import QueryDict
 
 from analysis.scores.models import ScoreSet
 from analysis.stats.scoring import DEFAULT_METHOD, METHODS, SETTINGS
-from howhard.errors import HowhardError
-from howhard.web.filters import sentence
+from howhard.web.forms import SettingsForm
 
 ALL_SETTINGS = {field.name: field for method in SETTINGS.values() for field in fields(method)}
 
@@ -22,8 +21,8 @@ def about(name: str) -> str:
     return f"{ALL_SETTINGS[name].metadata['help']} (default: {default})"
 
 
-class ScoringForm(forms.Form):
-    """A field for each scoring setting, filled in as in the last run. One left empty keeps its default."""
+class ScoringForm(SettingsForm):
+    """The scoring method and its settings, filled in as in the last run."""
 
     method = forms.ChoiceField(required=False, choices=[(name, ScoreSet.Method(name).label) for name in METHODS])
 
@@ -32,23 +31,15 @@ class ScoringForm(forms.Form):
         defaults = asdict(SETTINGS[last["method"]]())
         super().__init__(data, initial={name: value for name, value in last.items() if value != defaults.get(name)})
         for name, setting in ALL_SETTINGS.items():
-            kind = forms.IntegerField if isinstance(setting.default, int) else forms.FloatField
-            text = about(name)
-            self.fields[name] = kind(required=False, min_value=0, help_text=f"{text[0].upper()}{text[1:]}.")
+            self.add_setting(setting, about(name))
 
-    def clean(self) -> None:
-        """Says now what the worker would say after the wait."""
-        if self.errors:
-            return
+    def check(self) -> None:
         settings = self.settings()
         kind = SETTINGS[settings.pop("method")]
         if foreign := settings.keys() - {field.name for field in fields(kind)}:
             raise forms.ValidationError(dict.fromkeys(foreign, "This method has no such setting; leave it empty."))
-        try:
-            kind(**settings)
-        except HowhardError as error:
-            self.add_error(None, sentence(str(error)))
+        kind(**settings)
 
     def settings(self) -> dict[str, Any]:
-        given = {name: value for name, value in self.cleaned_data.items() if value not in (None, "")}
+        given = self.given()
         return given if "method" in given else {**self.initial, **given}

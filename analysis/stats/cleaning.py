@@ -1,14 +1,13 @@
 """Rules for dropping responses, with a record of each. Those here are the paper's (Ionescu et al., section 2.1)."""
 
-import math
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import pandas as pd
 
 from howhard.errors import HowhardError
+from howhard.setting_fields import check_settings, setting
 
 LEFT_OUT = {
     "practice": "Practice",
@@ -17,11 +16,6 @@ LEFT_OUT = {
 }
 NO_TIME = "No time recorded"
 NO_SPREAD = "Annotator's times are all equal, so they cannot be normalised"
-
-
-def setting(default: Any, about: str) -> Any:
-    """A field that the command and the scoring form both offer."""
-    return field(default=default, metadata={"help": about})
 
 
 @dataclass(frozen=True)
@@ -33,9 +27,7 @@ class CleaningSettings:
     min_accuracy: float = setting(0.0, "annotators whose accuracy is not above this are dropped; 0 keeps all")
 
     def __post_init__(self) -> None:
-        for name, value in asdict(self).items():
-            if not (math.isfinite(value) and value >= 0):
-                raise HowhardError(f"the setting {name} must be a number, 0 or more; got {value}")
+        check_settings(self)
         if self.min_accuracy >= 1:
             raise HowhardError(f"the setting min_accuracy is a share below 1, such as 0.9; got {self.min_accuracy}")
 

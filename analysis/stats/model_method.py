@@ -21,9 +21,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.stats.cleaning import CleaningSettings, setting
+from analysis.stats.cleaning import CleaningSettings
 from analysis.stats.crossed import CrossedFit, Design, fit_crossed
 from analysis.stats.responses import covariates_of
+from howhard.setting_fields import setting
 
 CLIP = 2.0
 """A lapse of attention counts as a time this many noise SDs from the expected one."""

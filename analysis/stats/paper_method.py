@@ -11,7 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.stats.cleaning import CleaningSettings, setting
+from analysis.stats.cleaning import CleaningSettings
+from howhard.setting_fields import setting
 
 FLOOR = 0.5
 """Keeps one freakishly quick answer from dragging a geometric mean to zero."""

@@ -12,7 +12,6 @@ from annotation.collecting.quota import apply_quotas
 from annotation.collecting.truths import establish
 from annotation.datasets.records import Dataset
 from annotation.importing.boxes import upright_boxes
-from annotation.importing.bulk import insert_rows
 from annotation.importing.changes import Arrival, Change, Comparison
 from annotation.importing.contradictions import retire
 from annotation.importing.copies import count_showable, find_copies
@@ -20,6 +19,7 @@ from annotation.importing.questions import draw_questions, now_given, store_ques
 from annotation.importing.summary import ImportSummary, count_study, summarise
 from annotation.models import Category, Image, LabelledObject, Question, Source, Study
 from annotation.studies.lookup import lock_study
+from howhard.bulk import insert_rows
 from howhard.progress import Progress, silent
 
 BATCH = 400

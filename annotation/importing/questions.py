@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from django.db.models import Count, QuerySet
 
-from annotation.importing.bulk import insert_rows
 from annotation.importing.class_draw import NO, YES, Options, draw_classes
 from annotation.models import LabelledObject, Question, Source, Study
 from annotation.wording import classes_within
+from howhard.bulk import insert_rows
 
 _BOTH = (1 << NO) | (1 << YES)
 KnownAbsent = Mapping[str, frozenset[str]]

@@ -32,7 +32,8 @@ def prepare(slug: str) -> Study:
         (name, score, score + rng.gauss(0, 0.3), "train" if at % 4 and at > 56 else "test")
         for at, (name, score) in enumerate(score_set.scores.values_list("image__name", "score"))
     ]
-    StoredModel.objects.create(study=study, score_set=score_set, card={"simulated": True}, predictions=predictions)
+    card = {"simulated": True, "recipe": "default", "photos": {"all": len(predictions)}}
+    StoredModel.objects.create(study=study, score_set=score_set, card=card, predictions=predictions)
     precisions = {name: rng.random() for name in study.categories.values_list("name", flat=True)}
     ClassifierResult.objects.create(study=study, average_precision=precisions)
     started = time.perf_counter()

@@ -17,11 +17,11 @@ class SetupLink(models.Model):
         return "First admin's link"
 
 
-class Allowance(models.Model):
+class TokenBucket(models.Model):
     """How much of one rate limit one client has used. No row means none."""
 
     key = models.CharField(max_length=64, primary_key=True, help_text="A keyed hash, so that no address is stored.")
-    whole_at = models.BigIntegerField(help_text="When it will have filled up again, in microseconds since 1970.")
+    full_at = models.BigIntegerField(help_text="When it will have filled up again, in microseconds since 1970.")
 
     def __str__(self) -> str:
         return self.key

@@ -14,7 +14,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from rest_framework.authtoken.models import Token
 
 from howhard.accounts.addresses import client_address
-from howhard.accounts.allowances import Charge, forget_whole_allowances
+from howhard.accounts.token_buckets import Charge, delete_full_buckets
 
 MINUTE, HOUR = 60, 3600
 
@@ -29,7 +29,7 @@ def username_at_address(request: HttpRequest) -> str:
 
 
 def account(request: HttpRequest) -> str:
-    """By session or by token. Anyone else counts by address, so that made-up tokens share one allowance."""
+    """By session or by token. Anyone else counts by address, so that made-up tokens share one bucket."""
     user_id, words = request.user.pk, request.headers.get("Authorization", "").split()
     if user_id is None and len(words) == 2 and words[0].lower() == "token" and words[1].isprintable():
         user_id = Token.objects.filter(key=words[1]).values_list("user", flat=True).first()
@@ -37,7 +37,7 @@ def account(request: HttpRequest) -> str:
 
 
 class Limit(NamedTuple):
-    """Routes with the same limit share its allowance."""
+    """Routes with the same limit share its bucket."""
 
     of: str
     requests: int
@@ -109,7 +109,7 @@ class RateLimits:
     def sweep(self) -> None:
         if time.monotonic() - self.swept_at > 10 * MINUTE:
             self.swept_at = time.monotonic()
-            forget_whole_allowances()
+            delete_full_buckets()
 
 
 def _refusal(request: HttpRequest, limit: Limit, seconds: int) -> HttpResponse:

@@ -18,7 +18,7 @@ from django.utils import timezone
 from howhard import __version__, storage
 from howhard.backups import rows
 from howhard.backups.archive import Manifest, Writer
-from howhard.backups.schema import PASSING, Table, applied_migrations, tables_at
+from howhard.backups.schema import TRANSIENT, Table, applied_migrations, tables_at
 from howhard.errors import HowhardError
 from howhard.files.atomic import replacing
 from howhard.files.private import OWNER_ONLY
@@ -79,7 +79,7 @@ def _photos(tables: dict[str, Table]) -> set[str]:
 
 def _add_tables(writer: Writer, tables: dict[str, Table], progress: Progress) -> dict[str, dict[str, Any]]:
     described = {}
-    for done, label in enumerate(kept := sorted(tables.keys() - PASSING)):
+    for done, label in enumerate(kept := sorted(tables.keys() - TRANSIENT)):
         progress("Copying the tables", done, len(kept))
         count = writer.add_table(label, rows.dump(table := tables[label]))
         described[label] = {"columns": rows.columns(table), "rows": count, "last_id": rows.last_id(table)}

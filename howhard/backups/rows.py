@@ -4,10 +4,9 @@ import base64
 import json
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date, time, timedelta
-from itertools import chain
 from typing import Any
 
-from django.db import DataError, IntegrityError, connection, transaction
+from django.db import DataError, IntegrityError, connection
 from django.db.models import (
     AutoField,
     BinaryField,
@@ -23,6 +22,7 @@ from django.db.models.functions import Cast
 from django.utils.duration import duration_iso_string
 
 from howhard.backups.schema import Table
+from howhard.bulk import insert_rows
 from howhard.errors import HowhardError
 from howhard.jobs.outages import first_line
 
@@ -48,7 +48,7 @@ def dump(table: Table) -> Iterator[bytes]:
 
 
 def load(table: Table, names: list[str], lines: Iterable[bytes], report: Callable[[int], None]) -> None:
-    """In plain SQL, because saving a model would stamp it with the present time."""
+    """Replaces the table's rows with those that `dump` gave."""
     fields = [_field(table, name) for name in names]
     special = [(at, field) for at, field in enumerate(fields) if not isinstance(_target(field), _AS_THEY_ARE)]
     with connection.cursor() as cursor:
@@ -59,10 +59,10 @@ def load(table: Table, names: list[str], lines: Iterable[bytes], report: Callabl
             for row in rows:
                 row[at] = field.get_db_prep_save(field.to_python(row[at]), connection)
         try:
-            _insert(table, fields, rows)
+            insert_rows(table, names, rows)
         except _REFUSALS:
             for row in rows:
-                _insert_or_explain(table, fields, row)
+                _insert_or_explain(table, names, row)
         report(len(rows))
 
 
@@ -89,22 +89,12 @@ def set_last_id(table: Table, last: int) -> None:
             cursor.execute(query, [_quoted(table), table._meta.pk.column, last])
 
 
-def _insert(table: Table, fields: list[Field], rows: list[list[Any]]) -> None:
-    names = ", ".join(connection.ops.quote_name(field.column) for field in fields)
-    start, places = f"INSERT INTO {_quoted(table)} ({names}) VALUES ", f"({', '.join(['%s'] * len(fields))})"
-    with transaction.atomic(), connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            cursor.executemany(start + places, rows)
-        else:
-            cursor.execute(start + ", ".join([places] * len(rows)), list(chain.from_iterable(rows)))
-
-
-def _insert_or_explain(table: Table, fields: list[Field], row: list[Any]) -> None:
+def _insert_or_explain(table: Table, names: list[str], row: list[Any]) -> None:
     """SQLite keeps what PostgreSQL refuses, such as text longer than its column."""
     try:
-        _insert(table, fields, [row])
+        insert_rows(table, names, [row])
     except _REFUSALS as error:
-        which = f"the row of {table._meta.db_table} with the id {row[fields.index(table._meta.pk)]}"
+        which = f"the row of {table._meta.db_table} with the id {row[names.index(table._meta.pk.attname)]}"
         raise HowhardError(f"{connection.display_name} refuses {which}: {first_line(error)}") from error
 
 

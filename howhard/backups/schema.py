@@ -14,8 +14,9 @@ from django.db.models import Model
 from howhard.errors import HowhardError
 
 Table = type[Model]
-PASSING = {"accounts.allowance", "jobs.worker", "sessions.session"}
-"""Tables that describe this moment and these machines. Backups leave them out."""
+TRANSIENT = {"accounts.tokenbucket", "accounts.allowance", "jobs.worker", "sessions.session"}
+"""Tables that describe this moment and these machines. Backups leave them out. A database that is not yet
+upgraded has its token buckets in `allowance`."""
 _SELF_FILLING = {"accounts.setuplink", "auth.permission", "contenttypes.contenttype"}
 
 
@@ -45,7 +46,7 @@ def drop_unused_tables() -> None:
         if connection.vendor == "postgresql":
             cursor.execute(f"LOCK TABLE {', '.join(names)} IN EXCLUSIVE MODE")  # or a row could come after we looked
         for label, table in tables.items():
-            if label not in PASSING | _SELF_FILLING and table._base_manager.exists():
+            if label not in TRANSIENT | _SELF_FILLING and table._base_manager.exists():
                 raise HowhardError(
                     f"the database {connection.settings_dict['NAME']} already holds data (in {label}), which restore "
                     "never overwrites; set HOWHARD_DATA_DIR to a new folder, or DATABASE_URL to an empty database"

@@ -1,10 +1,11 @@
 """The experiments and their settings. The command's flags and the page's forms are made from these."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from howhard.errors import HowhardError
+from howhard.setting_fields import check_settings, setting
 from predictor.backbone_spec import DEFAULT_BACKBONE, EDGE_BACKBONE
 from predictor.concepts import choices
 
@@ -13,10 +14,7 @@ if TYPE_CHECKING:
 
 NEEDS_TIMM = "the whole network needs a timm backbone, such as timm/resnet18.a1_in1k"
 PACINGS = ("linear", "root", "exponential", "steps")
-
-
-def setting(default: Any, about: str, least: float | None = None, most: float = 1e6, **more: Any) -> Any:
-    return field(default=default, metadata={"help": about, "least": least, "most": most, **more})
+MOST = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -29,16 +27,11 @@ class Settings:
     """For a first try, and for tests."""
 
     backbone: str = setting(DEFAULT_BACKBONE, "what describes the photos")
-    photos: int = setting(0, "use a random sample of this many; 0 means all", 0)
+    photos: int = setting(0, "use a random sample of this many; 0 means all", 0, MOST)
     seed: int = setting(0, "of every random choice", 0, 2**31 - 1)
 
     def __post_init__(self) -> None:
-        for each in fields(self):
-            value, rules = getattr(self, each.name), each.metadata
-            if rules["least"] is not None and not rules["least"] <= value <= rules["most"]:
-                raise HowhardError(f"{each.name} must be from {rules['least']:g} to {rules['most']:,}, not {value}")
-            if value not in rules.get("choices", [value]):
-                raise HowhardError(f"{each.name} must be one of {', '.join(rules['choices'])}, not {value!r}")
+        check_settings(self)
 
     def run(self, data: "LabelledPhotos", context: "RunContext") -> dict[str, Any]:
         data = data.sample(self.photos, self.seed)
@@ -57,7 +50,7 @@ class Localization(Settings):
     batches: int = setting(3, "of positive images, from easy to hard", 2, 20)
     iterations: int = setting(3, "on each batch", 1, 50)
     random_orders: int = setting(3, "runs of the control, which takes the batches in random order", 1, 50)
-    c: float = setting(1.0, "the SVM's C", 1e-6)
+    c: float = setting(1.0, "the SVM's C", 1e-6, MOST)
     selection: str = setting(
         "overlap",
         "overlap: the window that best fits where the SVM scores high; score: the one that it scores highest",
@@ -75,10 +68,14 @@ class SelfTraining(Settings):
     quick = {"photos": 300, "repeats": 2, "step": 10}
 
     repeats: int = setting(20, "each with another labelled set", 2, 1000)
-    start: int = setting(0, "labelled photos to start with; 0 means the paper's 500, or its share of fewer photos", 0)
-    step: int = setting(50, "photos added at a time", 1)
-    shortlist: int = setting(0, "the least confident that the easiest are taken from; 0 scales the paper's 2,000", 0)
-    c: float = setting(10.0, "the SVM's C", 1e-6)
+    start: int = setting(
+        0, "labelled photos to start with; 0 means the paper's 500, or its share of fewer photos", 0, MOST
+    )
+    step: int = setting(50, "photos added at a time", 1, MOST)
+    shortlist: int = setting(
+        0, "the least confident that the easiest are taken from; 0 scales the paper's 2,000", 0, MOST
+    )
+    c: float = setting(10.0, "the SVM's C", 1e-6, MOST)
 
 
 @dataclass(frozen=True)
@@ -118,10 +115,10 @@ class Clicks(Settings):
     )
     repeats: int = setting(5, "each with another stream", 2, 1000)
     kernel: str = setting(choices.KERNEL, "of every SVM", choices=choices.KERNELS)
-    gamma: float = setting(choices.GAMMA, "of the RBF kernel", 1e-6)
-    c: float = setting(choices.C, "the online SVM's C", 1e-6)
-    fuzzy_c: float = setting(0.1, "the fuzzy SVM's C", 1e-6)
-    standard_c: float = setting(0.03, "the standard SVM's C", 1e-6)
+    gamma: float = setting(choices.GAMMA, "of the RBF kernel", 1e-6, MOST)
+    c: float = setting(choices.C, "the online SVM's C", 1e-6, MOST)
+    fuzzy_c: float = setting(0.1, "the fuzzy SVM's C", 1e-6, MOST)
+    standard_c: float = setting(0.03, "the standard SVM's C", 1e-6, MOST)
     pool: int = setting(choices.POOL, "the recent other clicks that a negative is chosen from", 10, 10_000)
     budget: int = setting(choices.BUDGET, "the most support vectors online", 4, 20_000)
 

@@ -8,10 +8,10 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from rest_framework.authtoken.models import Token
 
-from howhard.accounts import allowances, rate_limits
+from howhard.accounts import rate_limits, token_buckets
 from howhard.accounts.addresses import client_address
-from howhard.accounts.allowances import MICROSECONDS, Charge
-from howhard.accounts.models import Allowance, User
+from howhard.accounts.models import TokenBucket, User
+from howhard.accounts.token_buckets import MICROSECONDS, Charge
 from tests.support.annotators import ApiAnnotator
 
 pytestmark = pytest.mark.django_db
@@ -21,8 +21,8 @@ PASSWORD = "a long pass phrase"
 @pytest.fixture(autouse=True)
 def clock(monkeypatch):
     """Time stands still, until a test calls this with the seconds that pass."""
-    moment = [allowances.now()]
-    monkeypatch.setattr(allowances, "now", lambda: moment[0])
+    moment = [token_buckets.now()]
+    monkeypatch.setattr(token_buckets, "now", lambda: moment[0])
     return lambda seconds: moment.__setitem__(0, moment[0] + round(seconds * MICROSECONDS))
 
 
@@ -36,7 +36,7 @@ def sign_in(name="ada", password="wrong", address="192.0.2.1", path="/login/", *
     return Client().post(path, {"username": name, "password": password}, REMOTE_ADDR=address, headers=headers)
 
 
-def test_an_allowance_can_be_spent_at_once_and_fills_up_evenly(clock):
+def test_a_bucket_can_be_spent_at_once_and_fills_up_evenly(clock):
     charge = Charge("key", 7, 70)
     assert [charge.spend() for _ in range(9)] == [0] * 7 + [10, 10]
     clock(9.5)
@@ -48,7 +48,7 @@ def test_an_allowance_can_be_spent_at_once_and_fills_up_evenly(clock):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_connections_that_race_spend_exactly_the_allowance():
+def test_connections_that_race_spend_exactly_the_bucket():
     def spend_many(_):
         try:
             return sum(not Charge("key", 25, 60).spend() for _ in range(10))
@@ -135,7 +135,7 @@ def test_uploads_and_clicks_count_by_account(researcher, admin_client, settings,
     assert [who.post(path).status_code == 429 for who in (researcher, researcher, admin_client)] == [False, True, False]
 
 
-def test_a_token_shares_its_accounts_allowance_and_made_up_ones_share_their_addresses(researcher, study, settings):
+def test_a_token_shares_its_accounts_bucket_and_made_up_ones_share_their_addresses(researcher, study, settings):
     settings.RATE_LIMIT_FACTOR = 1e-9
 
     def predict(token):
@@ -147,14 +147,14 @@ def test_a_token_shares_its_accounts_allowance_and_made_up_ones_share_their_addr
     assert researcher.post("/api/v1/predict").status_code == 400
 
 
-def test_no_address_or_name_is_stored_and_whole_allowances_are_swept(clock, ada):
+def test_no_address_or_name_is_stored_and_full_buckets_are_swept(clock, ada):
     sign_in()
-    assert [len(bytes.fromhex(row.key)) for row in Allowance.objects.all()] == [32] * 3
+    assert [len(bytes.fromhex(row.key)) for row in TokenBucket.objects.all()] == [32] * 3
     clock(30)
     middleware = rate_limits.RateLimits(None)
     middleware.swept_at -= 3600
     middleware.sweep()
-    assert Allowance.objects.count() == 1  # of the name at the address, which takes a minute
+    assert TokenBucket.objects.count() == 1  # of the name at the address, which takes a minute
 
 
 @pytest.mark.database_free

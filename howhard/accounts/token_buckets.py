@@ -1,0 +1,56 @@
+"""Counting requests in the database, which is all that web processes share.
+
+A token bucket of n requests in a period can be spent at once, and fills up again evenly. It is kept as one number, the
+time at which it will be full (the generic cell rate algorithm), so one statement both checks and spends it.
+"""
+
+import time
+from dataclasses import dataclass
+
+from django.db import connection
+from django.db.models import F
+
+from howhard.accounts.models import TokenBucket
+
+MICROSECONDS = 1_000_000
+_TABLE = TokenBucket._meta.db_table
+_SPEND = f"""
+    INSERT INTO {_TABLE} ("key", full_at) VALUES (%(key)s, %(now)s + %(cost)s)
+    ON CONFLICT ("key") DO UPDATE
+    SET full_at = CASE WHEN {_TABLE}.full_at > %(now)s THEN {_TABLE}.full_at ELSE %(now)s END + %(cost)s
+    WHERE {_TABLE}.full_at <= %(latest)s
+"""
+
+
+def now() -> int:
+    return time.time_ns() // 1000
+
+
+@dataclass(frozen=True)
+class Charge:
+    """One request, against the bucket of `requests` in `seconds` that `key` names."""
+
+    key: str
+    requests: int
+    seconds: int
+
+    @property
+    def cost(self) -> int:
+        return self.seconds * MICROSECONDS // self.requests
+
+    def spend(self) -> float:
+        """0 where it was spent. Otherwise nothing is, and this is the seconds until it can be."""
+        latest = (moment := now()) + self.cost * (self.requests - 1)
+        with connection.cursor() as cursor:
+            cursor.execute(_SPEND, {"key": self.key, "now": moment, "cost": self.cost, "latest": latest})
+            if cursor.rowcount:
+                return 0
+        full_at = TokenBucket.objects.filter(key=self.key).values_list("full_at", flat=True).first() or 0
+        return max(full_at - latest, 1) / MICROSECONDS
+
+    def refund(self) -> None:
+        TokenBucket.objects.filter(key=self.key).update(full_at=F("full_at") - self.cost)
+
+
+def delete_full_buckets() -> None:
+    TokenBucket.objects.filter(full_at__lt=now()).delete()
