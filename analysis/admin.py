@@ -28,7 +28,7 @@ class StudyActionForm(ActionForm):
 
 @admin.register(Study)
 class StudyAdmin(SuperuserAdmin):
-    """Here, not in `annotation`, because its actions are this app's tasks."""
+    """The admin page of studies. It is not in `annotation`, because its actions are this app's tasks."""
 
     list_display = ("name", "slug", "owner", "state", "simulated", "training")
     fields = ("name", "owner", "members")

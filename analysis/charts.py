@@ -10,7 +10,7 @@ _MOST_POINTS = 3000
 
 
 def as_text(labels: Iterable[str]) -> list[str]:
-    """plotly reads tags in labels, and users' text must stay text."""
+    """Escapes labels: plotly reads tags in them, and users' text must stay text."""
     return [escape(label, quote=False) for label in labels]
 
 
@@ -23,7 +23,7 @@ def figure(traces: list[dict], x_title: str, y_title: str, **layout: Any) -> Fig
 
 
 def scatter(points: list[list], x_title: str, y_title: str) -> Figure:
-    """Each point is a name, x and y. Of very many, an even sample is drawn."""
+    """A scatter plot of points that are each a name, x and y. Of very many, an even sample is drawn."""
     names, across, up, *_ = zip(*points[:: 1 + len(points) // _MOST_POINTS], strict=True)
     marker = {"size": 6, "opacity": 0.5 if len(names) > 200 else 0.85}
     dots = {"x": across, "y": up, "text": as_text(names), "mode": "markers", "marker": marker}

@@ -14,7 +14,7 @@ CROPS: dict[str, tuple[str, dict[str, Any]]] = {
 
 
 class ComparisonForm(forms.Form):
-    """Only named backbones: a page must not point a worker at a folder."""
+    """A comparison's settings. It offers only named backbones: a page must not point a worker at a folder."""
 
     first = forms.ChoiceField(label="Backbone", choices=list(BACKBONES.items()))
     second = forms.ChoiceField(label="Second backbone", required=False, choices=[("", "None"), *BACKBONES.items()])

@@ -56,7 +56,7 @@ def compare_predictors(
 
 
 def classes_present(study: Study) -> dict[str, set[str]]:
-    """By image name. As in the paper, an object marked difficult does not count."""
+    """The classes in each image, by its name. As in the paper, an object marked difficult does not count."""
     objects = LabelledObject.objects.filter(image__study=study).exclude(difficult=True)
     found = defaultdict(set)
     for image, name in objects.values_list("image__name", "category__name"):

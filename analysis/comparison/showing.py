@@ -22,7 +22,7 @@ def describe(settings: dict[str, Any]) -> str:
 
 
 def taus_chart(rows: Sequence[dict[str, Any]]) -> Figure:
-    """Each name stands above its dot, not beside it, so that the chart fits a phone."""
+    """A dot plot of each predictor's tau. A name stands above its dot, so that the chart fits a phone."""
     rows = [row for row in rows if row["tau"] is not None]
     places = range(len(rows))
     spans = [row["interval"] or [row["tau"]] * 2 for row in rows]

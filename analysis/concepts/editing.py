@@ -19,13 +19,13 @@ _QUERIES_READ = 2000
 
 
 def concept_named(stream: ClickStream, query: str) -> Concept | None:
-    """One concept's name may be another's synonym. The name wins."""
+    """The concept with this name, or else one that has it as a synonym."""
     named = (concept for concept in stream.concepts.all() if concept.relevance.is_named(query))
     return max(named, key=lambda concept: same_words(words_of(concept.name), words_of(query)), default=None)
 
 
 def add_concept(stream: ClickStream, name: str, **options: Any) -> Concept:
-    """It learns from the start of the stream. The `options` are its synonyms, exceptions, criterion and kernel."""
+    """Adds a concept, to learn from every click. `options` are its synonyms, exceptions, criterion and kernel."""
     with transaction.atomic():
         locked(stream)
         if known := concept_named(stream, name):
@@ -39,14 +39,14 @@ def add_concept(stream: ClickStream, name: str, **options: Any) -> Concept:
 
 
 def change_concept(concept: Concept, **options: Any) -> None:
-    """Other clicks may now be relevant, so it learns again from the start."""
+    """Changes a concept. Other clicks may now be relevant, so it learns again from the start."""
     with transaction.atomic():
         _forget(Concept.objects.filter(pk=concept.pk), **options)
     nudge(concept.stream)
 
 
 def prepare_search(stream: ClickStream, backbone: str) -> None:
-    """With another backbone, every detector learns again."""
+    """Starts indexing the study's photos. With another backbone, every detector learns again."""
     with transaction.atomic():
         if (old := locked(stream)).backbone != backbone:
             ClickStream.objects.filter(pk=stream.pk).update(backbone=backbone, index_file_name="", index_version="")

@@ -26,7 +26,7 @@ class ClickImport:
 
 
 def import_clicks(study: Study, path: Path, emulated: bool = False, progress: Progress = silent) -> ClickImport:
-    """The whole file is checked first. It is stored in batches, so that annotators' answers get in between; running
+    """Imports a log, checked whole first. It is stored in batches, so that annotators' answers get in between; running
     it again after a stop adds only what is missing."""
     if not (photos := dict(study.images.with_file().values_list("name", "pk"))):
         raise HowhardError(f"the study {study.slug} has no photos; `howhard import_images` adds them")

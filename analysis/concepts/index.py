@@ -28,7 +28,7 @@ class Index:
     """The ids of photos that between them show what the study holds."""
 
     def rows(self, image_ids: list[int]) -> list[int]:
-        """-1 for an image that came after the index was made."""
+        """Each image's row in the index; -1 for one that came after the index was made."""
         found = np.searchsorted(self.image_ids, image_ids).clip(0, len(self.image_ids) - 1)
         return np.where(self.image_ids[found] == image_ids, found, -1).tolist()
 

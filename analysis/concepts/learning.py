@@ -45,7 +45,7 @@ def warm_up() -> None:
 
 
 def catch_up(stream: ClickStream, seconds: float = math.inf) -> bool:
-    """The concepts that are least behind go first, so a new one's backlog holds up no live click.
+    """Learns from waiting clicks. The concepts least behind go first, so a new one holds up no live click.
 
     True if time ran out. It also stops at a click on an image that the index lacks, and marks the index out of date.
     """
@@ -71,7 +71,7 @@ def catch_up(stream: ClickStream, seconds: float = math.inf) -> bool:
 
 
 def _next_clicks(stream: ClickStream, index: Index, offset: int) -> tuple[list[IndexedClick], int]:
-    """With the position that they reach. The clicks of a deleted image leave gaps."""
+    """The next batch of clicks, and the position that it reaches. The clicks of a deleted image leave gaps."""
     end = min(offset + BATCH, stream.length)
     rows = stream.clicks.filter(position__gt=offset, position__lte=end).exclude(image__content_hash="")
     found = list(rows.order_by("position").values_list("position", "query", "count", "time", "image"))

@@ -32,7 +32,7 @@ class LogRow(NamedTuple):
 
 
 def read_log(path: Path) -> list[LogRow]:
-    """In the order in which to learn: by time, and otherwise as written if raw and shuffled if aggregated."""
+    """A log's clicks in learning order: by time, and otherwise as written if raw and shuffled if aggregated."""
     # With no header, three columns are Clickture's, and two are an image and a query.
     rows = read_table(path, _COLUMNS, optional=("count", "time", "id"), numeric=["count"], trailing=["count"])
     if not rows:
@@ -58,7 +58,7 @@ def read_log(path: Path) -> list[LogRow]:
 
 
 def unread_columns(path: Path) -> list[str]:
-    """One of them may be a count or a time, under a name that we do not know."""
+    """The columns that the import ignores. One may be a count or a time, under a name that we do not know."""
     try:
         headers = {plain_header(cell): cell for cell in read_header(path, _COLUMNS["query"]) if cell}
     except NoSuchColumns:

@@ -49,7 +49,7 @@ class Click(models.Model):
 
 
 class QueryCount(models.Model):
-    """For proposing concepts without reading every click."""
+    """A query's total of clicks, for proposing concepts without reading every click."""
 
     stream = models.ForeignKey(ClickStream, on_delete=models.CASCADE, related_name="queries", db_index=False)
     words = models.CharField(max_length=MAX_QUERY_LENGTH)
@@ -95,7 +95,7 @@ class Concept(models.Model):
 
 
 class StoredDetector(models.Model):
-    """Apart from the concept, whose row changes with every click of the study."""
+    """A concept's detector. It has its own row, since the concept's changes with every click of the study."""
 
     concept = models.OneToOneField(Concept, on_delete=models.CASCADE, primary_key=True, related_name="detector")
     data = models.BinaryField()

@@ -36,7 +36,7 @@ def stream_of(study: Study) -> ClickStream:
 
 
 def locked(stream: ClickStream) -> ClickStream:
-    """The current row, held until the transaction ends."""
+    """The stream's current row, locked until the transaction ends."""
     return ClickStream.objects.select_for_update(no_key=True).get(pk=stream.pk)
 
 

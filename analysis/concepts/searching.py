@@ -43,7 +43,7 @@ def search(
 
 
 def detector_scores(concept: Concept, index: Index) -> np.ndarray | None:
-    """By row of the index. None before the first relevant click."""
+    """The detector's score for each row of the index. None before the first relevant click."""
     if not (stored := StoredDetector.objects.filter(concept=concept).first()):
         return None
     expansion = expansion_of(bytes(stored.data))

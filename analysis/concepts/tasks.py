@@ -14,7 +14,7 @@ _TURN_SECONDS = 0.5
 
 @job_task("learn", Queue.QUICK)
 def learn(progress: Progress, stream_id: int) -> dict[str, Any]:
-    """Works for one turn, and queues again behind other quick work if there is more."""
+    """Learns from a stream's clicks for one turn, and queues again behind other quick work if there are more."""
     from analysis.concepts.learning import catch_up, warm_up
 
     stream = ClickStream.objects.get(pk=stream_id)
@@ -27,19 +27,19 @@ def learn(progress: Progress, stream_id: int) -> dict[str, Any]:
 
 @job_task("describe", Queue.MODEL)
 def describe(progress: Progress, stream_id: int, wanted: str) -> None:
-    """`wanted` only records what it was started for."""
+    """Builds a stream's index of features. `wanted` only records what the job was started for."""
     stream = ClickStream.objects.get(pk=stream_id)
     build_index(stream, progress)
     nudge(stream)
 
 
 def nudge(stream: ClickStream) -> None:
-    """Call it after the clicks are committed: a job that is already queued is taken to cover them."""
+    """Queues learning. Call it after the clicks are committed: a job that is already queued is taken to cover them."""
     enqueue(learn, stream.study.job_subject, stream_id=stream.pk)
 
 
 def keep_index_current(stream: ClickStream, again: bool = False) -> None:
-    """A job that failed or was cancelled is repeated only when asked for `again`."""
+    """Queues a rebuild of a stale index. One that failed or was cancelled is repeated only when asked for `again`."""
     version = images_version(stream.study)
     if stream.index_version == version or not stream.study.showable_images:
         return

@@ -18,7 +18,7 @@ def classes_named(study: Study, relevance: Relevance) -> list[Category]:
 
 
 def labels_of(concept: Concept, index: Index) -> np.ndarray | None:
-    """By row: 1, 0, or NaN where there are no labels or only difficult objects. None if no photo has the class."""
+    """Each index row's label: 1, 0, or NaN if unlabelled or only difficult. None if no photo has the class."""
     study = concept.stream.study
     objects = LabelledObject.objects.filter(category__in=classes_named(study, concept.relevance))
     present = np.isin(index.image_ids, list(objects.exclude(difficult=True).values_list("image", flat=True)))

@@ -119,7 +119,7 @@ def _chart(readings: list[Reading], name: str, title: str) -> Figure | None:
 
 
 def _clicks_chart(readings: list[Reading]) -> Figure | None:
-    """None where the clicks have no times of their own, and all bear that of their import."""
+    """Clicks over time. None where they have no times of their own, and all bear that of their import."""
     if not readings or (readings[-1].time - readings[0].time).total_seconds() < 600:
         return None
     line = {"x": [each.time.isoformat() for each in readings], "y": [each.clicks for each in readings]}

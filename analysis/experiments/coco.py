@@ -7,7 +7,7 @@ from analysis.experiments.models import Experiment
 
 
 def as_coco(run: Experiment) -> dict[str, Any]:
-    """In the pixels of the upright image. `file_name` is the photo's path below the image folder."""
+    """A run's boxes as COCO, in the upright image's pixels. `file_name` is the path below the image folder."""
     found = json.loads(run.result)["found"]
     names = {item["image"] for item in found}
     rows = run.study.images.order_by("pk").values_list("pk", "name", "file_name", "width", "height")

@@ -5,7 +5,7 @@ from predictor.experiments.settings import EXPERIMENTS
 
 
 class Experiment(models.Model):
-    """One finished run."""
+    """One finished run of an experiment."""
 
     study = models.ForeignKey("annotation.Study", on_delete=models.CASCADE, related_name="experiments")
     kind = models.CharField(max_length=30)

@@ -37,7 +37,7 @@ def run_experiment(
     device: str = "auto",
     progress: Progress = silent,
 ) -> Experiment:
-    """`chosen` overrules the experiment's defaults, and its quick settings."""
+    """Runs an experiment and stores it. `chosen` overrules its defaults, and its quick settings."""
     options = EXPERIMENTS[kind](**(EXPERIMENTS[kind].quick if quick else {}) | chosen)
     score_set = current_score_set(study) if study.score_sets.exists() else None
     data = labelled_photos(study, score_set)
@@ -59,7 +59,7 @@ def run_experiment(
 
 
 def labelled_photos(study: Study, score_set: ScoreSet | None) -> LabelledPhotos:
-    """Of copies of one photo only the first counts, so that none is both trained on and tested."""
+    """The study's labelled photos. Of copies only the first counts, so that none is both trained on and tested."""
     labelled = study.images.exclude(labels_hash="")
     photos = photos_of(labelled)
     photos = [photos[at] for at in first_of_each_group(photos)]
@@ -85,7 +85,7 @@ def labelled_photos(study: Study, score_set: ScoreSet | None) -> LabelledPhotos:
 
 
 def click_log(study: Study, classes: Sequence[str]) -> ClickLog:
-    """A class that is also a concept goes by that concept's synonyms and exceptions."""
+    """The study's own clicks. A class that is also a concept goes by that concept's synonyms and exceptions."""
     stream = stream_of(study)
     rules = [concept.relevance for concept in stream.concepts.all()]
     names = {}

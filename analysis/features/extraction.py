@@ -30,7 +30,7 @@ class StudyFeatures:
 def study_features(
     study: Study, backbone: str = DEFAULT_BACKBONE, progress: Progress = silent, device: str = "auto"
 ) -> StudyFeatures:
-    """From this machine's cache, or else from the bucket, or else extracted now, with the other workers' help."""
+    """A study's features: from this machine's cache, or the bucket, or else extracted with other workers' help."""
     rows = sorted(study.images.with_file().values_list("name", "content_hash", "pk"))
     if not rows:
         raise HowhardError(f"the study {study.slug} has no photos")

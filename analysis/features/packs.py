@@ -20,12 +20,12 @@ def pack_name(cache: ArrayCache, photos: Iterable[str]) -> str:
 
 
 def new_packs(cache: ArrayCache) -> list[str]:
-    """Stored for this cache by any machine, and not yet read into this machine's."""
+    """The packs that any machine stored for this cache, and that this machine has not yet read."""
     return sorted(set(storage.stored_names(_folder(cache))) - cache.packs())
 
 
 def make_pack(name: str, sources: Mapping[str, Source], compute: Compute, report: Callable[[int], None]) -> None:
-    """A photo that cannot be read is left out. The job that needs it tries it again, and names it."""
+    """Stores a shard's features, but for unreadable photos. The job that needs one tries it again, and names it."""
     if default_storage.exists(name):
         return
     arrays = {}

@@ -71,7 +71,7 @@ def _offer(pack: str, photos: list[str], compute: Portable) -> None:
 
 
 def _next_of(packs: list[str]) -> str:
-    """One that a helper has ended; or else the last that none has begun, as they begin at the first; or the oldest."""
+    """The next pack: one that a helper ended, or the last unbegun (helpers go from the first), or the oldest."""
     jobs = {job.subject: job for job in _jobs(*packs).only("subject", "state", "error")}
     for pack in packs:
         if (job := jobs.get(_subject(pack))) is None or job.is_over:

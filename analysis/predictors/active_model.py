@@ -21,7 +21,7 @@ def usable_models(user: Researcher) -> QuerySet[StoredModel]:
 
 
 def active_model(user: Researcher) -> StoredModel | None:
-    """None is the bundled model, which also takes over when the model's study is no longer shared with them."""
+    """The user's active model. None is the bundled one, which takes over if the model's study is no longer shared."""
     return usable_models(user).filter(activations__user=user.pk).first()
 
 

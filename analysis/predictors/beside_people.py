@@ -11,7 +11,7 @@ from predictor.metrics import rank_agreement
 
 
 def predictor_beside_people(study: Study, stored: StoredModel) -> dict[str, Any] | None:
-    """On the shared images that the model did not learn from.
+    """The model's tau and people's, on the shared images that the model did not learn from.
 
     `people` and `model_leave_one_out` are ranked against the same means, and `model` against the mean of everyone.
     """

@@ -40,7 +40,7 @@ class TrainingForm(SettingsForm):
         return {"preset": data["recipe"], "backbones": backbones, "options": self._options(), "device": data["device"]}
 
     def _options(self) -> dict[str, Any]:
-        """Only those of the chosen recipe: the page hides the others."""
+        """The options of the chosen recipe alone: the page hides the others."""
         data = self.cleaned_data
         if data["recipe"] == "finetuned":
             return {field.name: data[field.name] for field in fields(Settings) if data[field.name] is not None}

@@ -29,7 +29,7 @@ class StoredModel(models.Model):
 
     @property
     def recipe(self) -> str:
-        """Its label, without the advice in brackets."""
+        """The recipe's label, without the advice in brackets."""
         name = self.card["recipe"]
         return RECIPES[name].label.partition(" (")[0] if name in RECIPES else name
 

@@ -15,7 +15,7 @@ from predictor.model import Model
 def predict_uploads(
     uploads: Sequence[Sequence[str]], model_id: int | None, maps: bool, progress: Progress
 ) -> dict[str, Any]:
-    """`uploads` pairs each photo's name with its place in storage."""
+    """Scores `uploads`, which pairs each photo's name with its place in storage."""
     progress("Loading the model", 0, 1)
     stored = StoredModel.objects.defer("predictions").get(pk=model_id) if model_id else None
     model = _loaded(stored.file_name if stored else None)
@@ -29,7 +29,7 @@ def predict_uploads(
 
 @lru_cache(maxsize=3)
 def _loaded(file_name: str | None) -> Model:
-    """A stored file is named by its content, so a cached model is never stale."""
+    """A model, kept in memory. A stored file is named by its content, so the cache is never stale."""
     if file_name is None:
         return Model.load()
     try:

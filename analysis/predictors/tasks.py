@@ -19,7 +19,7 @@ def train(progress: Progress, study_id: int, preset: str = DEFAULT_RECIPE, **opt
 
 @job_task("predict", Queue.PREDICT)
 def predict(progress: Progress, uploads: list[list[str]], model_id: int | None, maps: bool = False) -> dict[str, Any]:
-    """`uploads` pairs each photo's name with its place in storage, from which it is then deleted."""
+    """Scores `uploads`, which pairs each photo's name with its place in storage, and then deletes them."""
     from analysis.predictors.predicting import predict_uploads
 
     try:

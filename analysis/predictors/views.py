@@ -39,7 +39,7 @@ def predictor(request: HttpRequest, slug: str, pk: int | None = None) -> HttpRes
 
 @require_POST
 def activate_model(request: HttpRequest, slug: str, pk: int | None = None) -> HttpResponse:
-    """With no `pk`, the bundled one."""
+    """Makes a stored model the user's active one; with no `pk`, the bundled one."""
     study = study_or_404(request, slug)
     stored = get_object_or_404(study.stored_models, pk=pk) if pk is not None else None
     activate(request.user, stored)

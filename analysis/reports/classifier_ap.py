@@ -40,7 +40,7 @@ def measure_ap(study: Study, backbone: str = DEFAULT_BACKBONE, progress: Progres
 
 
 def import_ap(study: Study, path: Path) -> tuple[ClassifierResult, list[str]]:
-    """Takes shares or percentages. Also returns the names that are no class of the study."""
+    """Stores the AP in a CSV file, as shares or percentages. Also returns the names that are no class of the study."""
     names = list(study.categories.values_list("name", flat=True))
     class_named = {plain_header(spoken_name(name)): name for name in names} | {name: name for name in names}
     found: dict[str, float] = {}

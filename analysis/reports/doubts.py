@@ -43,7 +43,7 @@ def doubtful_labels(study: Study) -> list[dict[str, Any]]:
 
 
 def doubtful_labels_to_publish(study: Study) -> list[dict[str, Any]]:
-    """Without the ids that only the page needs."""
+    """The doubtful labels, without the ids that only the page needs."""
     return [
         {
             "image": row["name"],

@@ -40,7 +40,7 @@ def accuracy_against_pace(people: list[Enrolment], threshold: float) -> Figure:
 
 
 def agreement_versions(found: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    """By name, the leading one first."""
+    """The two measures of agreement by name, the leading one first."""
     versions = {"Against the others": found["leave_one_out"], "As in the paper": found}
     return {name: version for name, version in versions.items() if version}
 

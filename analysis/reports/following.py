@@ -16,7 +16,7 @@ GROWTH = 1.1
 
 
 def people_not_following(study: Study) -> list[dict[str, Any]]:
-    """Without those who are excluded already."""
+    """The flagged people, without those who are excluded already."""
 
     def compute() -> list[dict[str, Any]]:
         people = people_following(responses_frame(study))

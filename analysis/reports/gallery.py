@@ -35,7 +35,7 @@ class GalleryForm(forms.Form):
         )
 
     def matches(self, score_set: ScoreSet) -> pd.DataFrame:
-        """A field that was filled in wrongly shows its error, and filters nothing."""
+        """The images that pass the filters. A field that was filled in wrongly shows its error, and filters nothing."""
         self.is_valid()
         asked, table = self.cleaned_data, image_table(self.study, score_set)
         keep = pd.Series(True, index=table.index)

@@ -30,7 +30,7 @@ def properties(study: Study, score_set: ScoreSet | None) -> dict[str, dict[str, 
 
 
 def classes(study: Study, score_set: ScoreSet | None) -> dict[str, dict[str, Any]]:
-    """From easiest to hardest, each with the latest classifier's `ap` where there is one."""
+    """The classes from easiest to hardest, each with the latest classifier's `ap` where there is one."""
     if score_set is None:
         return {}
     version = _version(study, score_set)

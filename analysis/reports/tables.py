@@ -20,7 +20,7 @@ Query = Mapping[str, Any]
 
 
 def table_lines(study: Study, name: str, query: Query) -> Iterator[str]:
-    """Every row says whether it comes from simulated annotators, and which score set it rests on, if any."""
+    """A table as CSV. Every row says whether its annotators are simulated, and which score set it rests on, if any."""
     score_set = current_score_set(study) if name in _OF_SCORES else None
     rows = _OF_SCORES[name](score_set, query) if score_set else _OF_ANSWERS[name](study, query)
     if not rows:

@@ -13,7 +13,7 @@ from annotation.models import Annotator, Image, Study
 
 
 def agreement_of(study: Study) -> dict[str, Any] | None:
-    """Table 1. `imported` says whose it is."""
+    """The paper's Table 1. Its key `imported` says whether it is of imported people or the study's own."""
     return _shared(study)["agreement"]
 
 

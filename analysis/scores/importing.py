@@ -24,7 +24,7 @@ class ScoreImport:
 
 
 def import_scores(slug: str, path: Path, use: bool = False) -> ScoreImport:
-    """All or nothing. A study with no labelled images yet takes every id, so that the images can follow.
+    """Stores a file's scores, all or none. A study with no labelled images takes every id, so that they can follow.
 
     Without `use`, new scores become the active set unless that one was chosen by hand or has more images.
     """

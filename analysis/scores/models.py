@@ -14,7 +14,7 @@ class ScoreSetQuerySet(models.QuerySet["ScoreSet"]):
         return self.exclude(method=ScoreSet.Method.IMPORTED)
 
     def last_measured(self) -> "ScoreSet | None":
-        """The active one, or where that was imported, the newest."""
+        """The active set, or where that was imported, the newest measured one."""
         return self.measured().order_by("-is_active", "-pk").first()
 
 

@@ -52,7 +52,7 @@ def current_score_set(study: Study) -> ScoreSet:
 
 
 def catch_up(study: Study) -> ScoreSet | None:
-    """For what is still of use where nothing can be scored, such as a report. The set then says that it is older."""
+    """The current set, or the older one where nothing can be scored: a report is of use even then."""
     settle_truths(study)
     with suppress(HowhardError):
         current_score_set(study)
@@ -64,7 +64,7 @@ def default_method(study: Study) -> str:
 
 
 def last_settings(study: Study) -> dict[str, Any]:
-    """With the method. A study that has begun or ceased to replicate the paper starts again from its defaults."""
+    """The last run's method and settings; the defaults once a study has begun or ceased to replicate the paper."""
     last = study.score_sets.last_measured()
     if last and last.replicates_paper == study.replicates_paper:
         return {"method": last.method, **last.settings}
@@ -80,7 +80,7 @@ def activate(score_set: ScoreSet, chosen: bool = False) -> None:
 
 @transaction.atomic
 def save_score_set(score_set: ScoreSet, scores: pd.DataFrame) -> ScoreSet:
-    """`scores` has a column of image names, and columns named as the fields of Score."""
+    """Stores a set. `scores` has a column of image names, and columns named as the fields of Score."""
     image_id = dict(score_set.study.images.values_list("name", "pk"))
     score_set.counts["images"] = len(scores)
     score_set.save()

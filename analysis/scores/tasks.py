@@ -18,7 +18,7 @@ scored = Signal()
 
 @job_task("score", Queue.QUICK)
 def score(progress: Progress, study_id: int, version: str = "", **settings: Any) -> dict[str, Any]:
-    """A run that nobody asked for has a `version`: the state of the study that it was started for."""
+    """Scores a study. A run that nobody asked for has a `version`: the state of the study that it was started for."""
     from analysis.scores.score_sets import follow_answers, score_study
 
     study = Study.objects.get(pk=study_id)
@@ -30,7 +30,7 @@ def score(progress: Progress, study_id: int, version: str = "", **settings: Any)
 
 
 def score_quiet_studies() -> None:
-    """A study is scored once it has filled up or closed, and again when its answers change and nobody is at work."""
+    """Queues scoring of each study that has filled up or closed, or whose answers changed and has nobody at work."""
     for study in Study.objects.filter(pk__in=Enrolment.objects.filter(standing=Standing.TRUSTED).values("study")):
         last = study.score_sets.last_measured()
         if last and not last.follows_answers:

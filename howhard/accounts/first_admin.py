@@ -22,7 +22,7 @@ def is_usable(token: str) -> bool:
 
 @transaction.atomic
 def make_first_admin(token: str, user: User) -> bool:
-    """Of two requests with one link, only the one that deletes it gets the account."""
+    """Saves the user as an admin. Of two requests with one link, only the one that deletes it gets the account."""
     deleted, _ = SetupLink.objects.filter(token=token).delete()
     if deleted:
         user.is_staff = user.is_superuser = True

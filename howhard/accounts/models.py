@@ -9,7 +9,7 @@ class User(AbstractUser):
 
 
 class SetupLink(models.Model):
-    """Makes the first admin, and is deleted when it has."""
+    """The one-time link that makes the first admin. It is deleted when it has."""
 
     token = models.CharField(max_length=64, unique=True, default=new_token)
 

@@ -20,7 +20,7 @@ MINUTE, HOUR = 60, 3600
 
 
 def username(request: HttpRequest) -> str:
-    """As the login form reads it, so that another spelling of a name brings no new tries."""
+    """The name as the login form reads it, so that another spelling brings no new tries."""
     return unicodedata.normalize("NFKC", request.POST.get("username", "").strip()[:150])
 
 
@@ -29,7 +29,7 @@ def username_at_address(request: HttpRequest) -> str:
 
 
 def account(request: HttpRequest) -> str:
-    """By session or by token. Anyone else counts by address, so that made-up tokens share one bucket."""
+    """The user, by session or token. Anyone else counts by address, so that made-up tokens share one bucket."""
     user_id, words = request.user.pk, request.headers.get("Authorization", "").split()
     if user_id is None and len(words) == 2 and words[0].lower() == "token" and words[1].isprintable():
         user_id = Token.objects.filter(key=words[1]).values_list("user", flat=True).first()
@@ -37,7 +37,7 @@ def account(request: HttpRequest) -> str:
 
 
 class Limit(NamedTuple):
-    """Routes with the same limit share its bucket."""
+    """A rate limit. Routes with the same limit share its token bucket."""
 
     of: str
     requests: int

@@ -39,7 +39,7 @@ class Charge:
         return self.seconds * MICROSECONDS // self.requests
 
     def spend(self) -> float:
-        """0 where it was spent. Otherwise nothing is, and this is the seconds until it can be."""
+        """Takes a token and returns 0, or for an empty bucket returns the seconds until there is one."""
         latest = (moment := now()) + self.cost * (self.requests - 1)
         with connection.cursor() as cursor:
             cursor.execute(_SPEND, {"key": self.key, "now": moment, "cost": self.cost, "latest": latest})

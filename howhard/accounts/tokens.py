@@ -2,5 +2,5 @@ import secrets
 
 
 def new_token() -> str:
-    """For a link that stands in for a password."""
+    """A random token, for a link that stands in for a password."""
     return secrets.token_urlsafe(24)

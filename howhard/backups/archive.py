@@ -51,7 +51,7 @@ class Writer:
         self._sums: list[str] = []
 
     def add_table(self, label: str, lines: Iterable[bytes]) -> int:
-        """Returns how many there were."""
+        """Writes a table's rows, and returns how many there were."""
         return self._add(_table_member(label), lines, zipfile.ZIP_DEFLATED)
 
     def add_file(self, name: str, chunks: Iterable[bytes]) -> None:

@@ -15,7 +15,7 @@ from howhard.progress import Progress, silent
 
 
 def check_backup(path: Path, progress: Progress = silent) -> Manifest:
-    """Whether it is whole, and this release can open it. Touches neither the database nor storage."""
+    """Checks that a backup is whole, and that this release can open it. Touches neither the database nor storage."""
     with path.open("rb") as stream:
         backup = Reader(path, stream)
         _tables_of(backup)
@@ -60,7 +60,7 @@ def _load_tables(backup: Reader, tables: dict[str, schema.Table], progress: Prog
 
 
 def _store_files(backup: Reader, progress: Progress) -> None:
-    """Those that are there already stay: the database may be moving alone, or an earlier restore was killed."""
+    """Stores the files that are missing: the database may be moving alone, or an earlier restore was killed."""
     added = []
 
     def put(name: str) -> None:

@@ -67,7 +67,7 @@ def load(table: Table, names: list[str], lines: Iterable[bytes], report: Callabl
 
 
 def last_id(table: Table) -> int | None:
-    """It may be a deleted row's. Exports and jobs name ids, so a restored table must not give it out again."""
+    """The last id given out, perhaps to a deleted row. Exports and jobs name ids, so none may be given out again."""
     if not isinstance(table._meta.pk, AutoField):
         return None
     with connection.cursor() as cursor:
@@ -90,7 +90,7 @@ def set_last_id(table: Table, last: int) -> None:
 
 
 def _insert_or_explain(table: Table, names: list[str], row: list[Any]) -> None:
-    """SQLite keeps what PostgreSQL refuses, such as text longer than its column."""
+    """Inserts a row or names it: SQLite keeps what PostgreSQL refuses, such as text longer than its column."""
     try:
         insert_rows(table, names, [row])
     except _REFUSALS as error:

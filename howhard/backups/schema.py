@@ -25,7 +25,7 @@ def applied_migrations() -> list[str]:
 
 
 def tables_at(migrations: Collection[str], holder: str) -> dict[str, Table]:
-    """By `app.model`. `holder` names what has these migrations, for when one of them is unknown here."""
+    """The tables after these migrations, by `app.model`. `holder` names what has them, in case one is unknown here."""
     loader = MigrationLoader(None)
     known = {".".join(key): key for key in loader.graph.nodes}
     if unknown := sorted(set(migrations) - known.keys()):
@@ -36,7 +36,7 @@ def tables_at(migrations: Collection[str], holder: str) -> dict[str, Table]:
 
 
 def drop_unused_tables() -> None:
-    """A database that was only migrated, as by a first `serve`, counts as empty. Any other is refused."""
+    """Empties a database that was only migrated, as by a first `serve`. Any other is refused."""
     if not (migrations := applied_migrations()):
         return
     tables = tables_at(migrations, "the database")
@@ -56,7 +56,7 @@ def drop_unused_tables() -> None:
 
 
 def migrate_to(migrations: Collection[str]) -> None:
-    """From nothing."""
+    """Applies these migrations to an empty database."""
     executor = MigrationExecutor(connection, _settle)
     plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
     executor.migrate([], [(migration, back) for migration, back in plan if str(migration) in migrations])

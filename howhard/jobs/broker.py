@@ -11,7 +11,7 @@ from howhard.jobs.models import Queue
 
 @contextmanager
 def connected_broker() -> Iterator[Connection]:
-    """Fails at once where Celery would wait for it."""
+    """A connection to the broker. It fails at once where Celery would wait."""
     with app.connection_for_write() as broker:
         broker.ensure_connection(max_retries=0)
         yield broker
@@ -27,7 +27,7 @@ def broker_answers() -> bool:
 
 
 def prepare_embedded_broker() -> None:
-    """Its tables are made on first use, and workers that start together would race to make them."""
+    """Makes the embedded broker's tables, which workers that start together would race to make."""
     with app.connection_for_write() as broker:
         if broker.transport.driver_type == "sql":
             for queue in Queue.values:
@@ -35,7 +35,7 @@ def prepare_embedded_broker() -> None:
 
 
 def drop_delivered_messages() -> None:
-    """The embedded broker only hides them, so its file would grow for ever."""
+    """Deletes delivered messages. The embedded broker only hides them, so its file would grow for ever."""
     with app.connection_for_write() as broker:
         if broker.transport.driver_type == "sql":
             channel = broker.default_channel

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 
 class Queue(models.TextChoices):
-    """Separate, so that nothing short waits for anything long."""
+    """The workers' queues. They are separate so that nothing short waits for anything long."""
 
     QUICK = "quick"
     PREDICT = "predict"

@@ -1,4 +1,4 @@
-"""Which workers are there. They say so in the database, because one that is at work answers no message."""
+"""Which workers are alive. Each writes a heartbeat to the database, because a busy one answers no message."""
 
 import logging
 import os
@@ -29,17 +29,17 @@ def workers_by_queue() -> dict[str, int]:
 
 
 class Presence:
-    """This process's row."""
+    """Keeps this process's `Worker` row fresh, from a thread."""
 
     def __init__(self) -> None:
         self.leaving = threading.Event()
         self.thread = threading.Thread(target=self._stay, daemon=True)
-        self.heard_at = (-float("inf"), -float("inf"))
+        self.stored_at = (-float("inf"), -float("inf"))
 
     @property
     def is_steady(self) -> bool:
-        """The database took our last two words lately, so it has had time to take any other living worker's."""
-        return time.monotonic() - self.heard_at[0] < GONE_AFTER.total_seconds()
+        """Whether our last two heartbeats were stored lately. If so, any other living worker's could be too."""
+        return time.monotonic() - self.stored_at[0] < GONE_AFTER.total_seconds()
 
     def arrive(self, **_: Any) -> None:
         self.thread.start()
@@ -57,10 +57,10 @@ class Presence:
                 if not row.update(queues=queues, seen_at=Now()):
                     Worker.objects.filter(seen_at__lt=Now() - GONE_AFTER).delete()
                     Worker.objects.create(name=name, queues=queues, seen_at=Now())
-                self.heard_at = (self.heard_at[1], time.monotonic())
+                self.stored_at = (self.stored_at[1], time.monotonic())
             except Error as error:
                 logger.warning("The worker cannot write to the database: %s", first_line(error))
-                self.heard_at = (-float("inf"), -float("inf"))
+                self.stored_at = (-float("inf"), -float("inf"))
                 connection.close()
             self.leaving.wait(EVERY_SECONDS)
         with suppress(Error):

@@ -23,7 +23,7 @@ RUN_JOB = "run_job"
 
 
 def enqueue(task: Task, subject: str = "", user_id: int | None = None, **arguments: Any) -> Job:
-    """A second click on a button gets the job that the first one queued."""
+    """Queues a job, or returns the same one if it is still waiting, as after a second click on a button."""
     description = {"task": task.name, "subject": subject, "arguments": arguments, "started_by_id": user_id}
     with transaction.atomic():
         if waiting := Job.objects.filter(**description, state=Job.State.QUEUED).first():
@@ -34,12 +34,12 @@ def enqueue(task: Task, subject: str = "", user_id: int | None = None, **argumen
 
 
 def jobs_of(task: Task, subject: str) -> QuerySet[Job]:
-    """Newest first."""
+    """A task's jobs on one subject, newest first."""
     return Job.objects.filter(task=task.name, subject=subject)
 
 
 def cancel(job: Job) -> None:
-    """A running job stops when it next reports its progress. One that is over stays as it is."""
+    """Cancels a job that is not over. A running one stops when it next reports its progress."""
     if _unfinished().filter(pk=job.pk).update(state=Job.State.CANCELLED, ended_at=timezone.now()):
         discard_uploads(job)
     job.refresh_from_db()
@@ -58,7 +58,7 @@ def revive_silent_jobs() -> None:
 
 
 def try_again(job: Job, row: QuerySet[Job], cause: str) -> None:
-    """After a mishap that need not be the job's fault. It fails with `cause` once it has had too many."""
+    """Queues a job again after its worker or the database failed. After too many such mishaps it fails with `cause`."""
     if job.mishaps + 1 < MAX_MISHAPS:
         # After a second one it waits to be sent again, or a disk that is full for a moment would use up its tries.
         hand_back(job, row, at_once=not job.mishaps, mishaps=job.mishaps + 1)
@@ -67,7 +67,7 @@ def try_again(job: Job, row: QuerySet[Job], cause: str) -> None:
 
 
 def hand_back(job: Job, row: QuerySet[Job], at_once: bool = True, **changes: int) -> None:
-    """`row` finds the job only while nobody else has taken it."""
+    """Puts a running job back in its queue. `row` finds the job only while nobody else has taken it."""
     if row.update(state=Job.State.QUEUED, heartbeat_at=Now(), step="", done=0, total=0, **changes) and at_once:
         _send(job)
 

@@ -38,8 +38,8 @@ class JobLost(Exception):
 
 @app.task(name=RUN_JOB)
 def run_job(job_id: str) -> None:
-    """Does nothing unless the job is queued, so a message that is delivered twice runs it once."""
-    job = _patiently(partial(_claim, job_id))
+    """Runs a job if it is still queued, so a message that is delivered twice runs it once."""
+    job = _retrying(partial(_claim, job_id))
     if job is None:
         return
     attempt = Job.objects.filter(pk=job_id, attempt=job.attempt + 1)
@@ -52,16 +52,16 @@ def run_job(job_id: str) -> None:
         with naming_missing_extra("this job"):
             result = TASKS[job.task].work(heartbeat.report, **job.arguments)
         # Also where it was cancelled too late to stop it: what it made is there.
-        _patiently(lambda: attempt.update(state=Job.State.DONE, result=result, error="", ended_at=timezone.now()))
+        _retrying(lambda: attempt.update(state=Job.State.DONE, result=result, error="", ended_at=timezone.now()))
     except JobLost:
-        _patiently(partial(hand_back, job, mine))
+        _retrying(partial(hand_back, job, mine))
     except OUTAGES as error:
         logger.warning("Job %s lost the database: %s", job_id, first_line(error))
-        _patiently(partial(try_again, job, mine, f"the database failed: {first_line(error)}"))
+        _retrying(partial(try_again, job, mine, f"the database failed: {first_line(error)}"))
     except Exception as error:
         if not isinstance(error, HowhardError):
             logger.exception("Job %s failed", job_id)
-        if _patiently(partial(mine.update, state=Job.State.FAILED, error=_cause(error), ended_at=timezone.now())):
+        if _retrying(partial(mine.update, state=Job.State.FAILED, error=_cause(error), ended_at=timezone.now())):
             discard_uploads(job)
     finally:
         heartbeat.stop()
@@ -80,7 +80,7 @@ def _cause(error: Exception) -> str:
     return str(error) if isinstance(error, HowhardError) else f"{type(error).__name__}: {error}"
 
 
-def _patiently(write: Callable[[], Any]) -> Any:
+def _retrying(write: Callable[[], Any]) -> Any:
     """Waits out an outage of the database, so that hours of work are not lost to it."""
     while True:
         try:
@@ -92,7 +92,7 @@ def _patiently(write: Callable[[], Any]) -> Any:
 
 
 class Heartbeat(threading.Thread):
-    """A thread, so that it beats through one long step, and so that progress shows outside the work's transaction."""
+    """Stores a job's heartbeat and progress. As a thread, it beats through a long step, and outside any transaction."""
 
     def __init__(self, mine: QuerySet[Job], gives_way: bool) -> None:
         """A job that `gives_way` is too long for a stopping worker to finish."""

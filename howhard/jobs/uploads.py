@@ -11,6 +11,6 @@ _PLACE = re.compile(r'"(uploads/[0-9a-f-]{36}[\w.]*)"')
 
 
 def discard_uploads(job: Job) -> None:
-    """For a job that will not get that far."""
+    """Deletes the uploads of a job that failed or was cancelled."""
     for place in _PLACE.findall(json.dumps(job.arguments)):
         default_storage.delete(place)
