@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from ipaddress import ip_network
 
 import pytest
+from django.core.management import call_command
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
@@ -57,6 +58,15 @@ def test_connections_that_race_spend_exactly_the_bucket():
 
     with ThreadPoolExecutor(6) as pool:
         assert sum(pool.map(spend_many, range(6))) == 25
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_bucket_that_an_older_release_emptied_is_still_empty():
+    call_command("migrate", "accounts", "0003", verbosity=0)
+    with connection.cursor() as cursor:
+        cursor.execute("INSERT INTO accounts_allowance VALUES ('key', %s)", [token_buckets.now() + 70 * MICROSECONDS])
+    call_command("migrate", "accounts", verbosity=0)
+    assert Charge("key", 7, 70).spend() == 10
 
 
 def test_guessing_stops_at_both_logins_and_under_any_spelling(ada, clock):
