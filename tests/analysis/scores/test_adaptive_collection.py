@@ -1,6 +1,6 @@
 import pytest
-from analysis.adaptive_collection import extend
 
+from analysis.scores.adaptive_collection import extend
 from annotation.models import Question, Response, Study
 from tests.support.studies import command, make_study
 
