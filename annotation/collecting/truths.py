@@ -1,5 +1,6 @@
 """Establishing the true answer of a question whose labels only assume it: by the researcher, or by the crowd."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from django.db import transaction
@@ -12,6 +13,7 @@ from annotation.studies.lookup import lock_study
 
 LEAST_AGREEING = 2
 LEAST_SHARE = 2 / 3
+MAX_ROUNDS = 3
 _CHUNK = 500
 
 
@@ -25,24 +27,14 @@ def settle_truths(study: Study) -> None:
 
     Were it withdrawn when its people lose their standing, standings and truths could change each other for ever.
     """
-    while (revision := revision_of(study)) != Study.objects.values_list("settled_revision").get(pk=study.pk)[0]:
-        open_to_crowd = study.questions.filter(source__in=[Source.ASSUMED, Source.CROWD], retired=False)
-        trusted = Response.objects.filter(question__in=open_to_crowd, enrolment__standing=Standing.TRUSTED)
-        votes = (
-            trusted.exclude(kind=TrialKind.PRACTICE)
-            .values_list("question", "question__source", "question__true_answer")
-            .annotate(yes=Count("pk", filter=Q(answer=Response.Answer.YES)), all=Count("pk"))
-        )
-        decided: dict[bool, list[int]] = {True: [], False: []}
-        for question, source, true_answer, yes, answers in votes:
-            majority, agreeing = yes > answers - yes, max(yes, answers - yes)
-            if agreeing >= max(LEAST_AGREEING, LEAST_SHARE * answers) and (source, true_answer) != (
-                Source.CROWD,
-                majority,
-            ):
-                decided[majority].append(question)
+    revision = revision_of(study)
+    if Study.objects.filter(pk=study.pk, settled_revision=revision).exists():
+        return
+    for _ in range(MAX_ROUNDS):  # a new truth may change who is trusted
+        if not (decided := _decided(study)):
+            Study.objects.filter(pk=study.pk).update(settled_revision=revision)
+            return
         establish(study, Source.CROWD, decided, unless=Source.CONFIRMED)
-        Study.objects.filter(pk=study.pk).update(settled_revision=revision)
 
 
 def settle_open_studies() -> None:
@@ -64,3 +56,20 @@ def establish(study: Study, source: str, questions: Mapping[bool, Collection[int
                 if answerers.filter(standing=Standing.TRUSTED).exists():
                     raise_revision(study)
             reassess_each(answerers)
+
+
+def _decided(study: Study) -> dict[bool, list[int]]:
+    """The questions that the crowd has newly decided, by their true answer."""
+    open_to_crowd = study.questions.filter(source__in=[Source.ASSUMED, Source.CROWD], retired=False)
+    trusted = Response.objects.filter(question__in=open_to_crowd, enrolment__standing=Standing.TRUSTED)
+    votes = (
+        trusted.exclude(kind=TrialKind.PRACTICE)
+        .values_list("question", "question__source", "question__true_answer")
+        .annotate(yes=Count("pk", filter=Q(answer=Response.Answer.YES)), all=Count("pk"))
+    )
+    decided = defaultdict(list)
+    for question, source, true_answer, yes, answers in votes:
+        majority, agreeing = yes > answers - yes, max(yes, answers - yes)
+        if agreeing >= max(LEAST_AGREEING, LEAST_SHARE * answers) and (source, true_answer) != (Source.CROWD, majority):
+            decided[majority].append(question)
+    return decided
