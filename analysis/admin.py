@@ -19,6 +19,9 @@ from howhard.jobs.queueing import enqueue, jobs_of
 from howhard.jobs.registry import Task
 from howhard.web.admin import ReadOnlyAdmin, SuperuserAdmin
 from howhard.web.filters import figure, span
+from howhard.web.pages import reporting
+from predictor.recipes import DEFAULT_RECIPE
+from predictor.requirements import check_training
 
 
 class StudyActionForm(ActionForm):
@@ -42,14 +45,11 @@ class StudyAdmin(SuperuserAdmin):
 
     @admin.action(description="Train a predictor on the selected studies", permissions=["change"])
     def train(self, request: HttpRequest, queryset: QuerySet[Study]) -> None:
-        chosen = {"preset": request.POST.get("recipe"), "device": request.POST.get("device")}  # the admin checked them
-        self._start(
-            request,
-            queryset,
-            predictor_tasks.train,
-            "predictor",
-            **{name: text for name, text in chosen.items() if text},
-        )
+        posted = {"preset": request.POST.get("recipe"), "device": request.POST.get("device")}  # the admin checked them
+        chosen = {name: text for name, text in posted.items() if text}
+        with reporting(request):
+            check_training(chosen.get("preset", DEFAULT_RECIPE), device=chosen.get("device", "auto"))
+            self._start(request, queryset, predictor_tasks.train, "predictor", **chosen)
 
     @admin.display(description="Last training")
     def training(self, study: Study) -> str:

@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 
 from howhard.extras import require_extra, require_gpu_libraries
-from predictor.backbone_spec import DEFAULT_BACKBONE, EDGE_BACKBONE
 from predictor.recipes import DEFAULT_RECIPE
 
 
 def check_backbone(backbone: str) -> None:
-    if backbone not in (DEFAULT_BACKBONE, EDGE_BACKBONE):
+    if backbone.startswith("timm/"):
         require_extra("this backbone", "torch", "timm")
 
 
-def check_training(preset: str = DEFAULT_RECIPE, backbones: Sequence[str] = (), device: str = "auto") -> None:
-    if preset != DEFAULT_RECIPE:
+def check_training(recipe: str, backbones: Sequence[str] = (), device: str = "auto") -> None:
+    if recipe != DEFAULT_RECIPE:
         require_extra("this recipe", "torch", "timm")
     elif device == "cuda":
         require_gpu_libraries()

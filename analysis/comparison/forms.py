@@ -2,7 +2,9 @@ from typing import Any
 
 from django import forms
 
+from howhard.web.forms import SettingsForm
 from predictor.paper_recipe.backbones import DEFAULT_BACKBONES, VGG16
+from predictor.requirements import check_comparison
 
 QUICK, DEEP = DEFAULT_BACKBONES
 BACKBONES = {QUICK: "ResNet-18", DEEP: "ResNet-50", VGG16: "VGG-16"}
@@ -13,7 +15,7 @@ CROPS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-class ComparisonForm(forms.Form):
+class ComparisonForm(SettingsForm):
     """A comparison's settings. It offers only named backbones: a page must not point a worker at a folder."""
 
     first = forms.ChoiceField(label="Backbone", choices=list(BACKBONES.items()))
@@ -27,6 +29,9 @@ class ComparisonForm(forms.Form):
         if (second := self.cleaned_data["second"]) == self.cleaned_data.get("first"):
             raise forms.ValidationError("Choose a different backbone, or none.")
         return second
+
+    def check(self) -> None:
+        check_comparison()
 
     def job_arguments(self) -> dict[str, Any]:
         chosen = self.cleaned_data

@@ -19,6 +19,7 @@ from howhard.jobs.queueing import jobs_of
 from howhard.web.pages import reporting
 from predictor.concepts import choices
 from predictor.concepts.ranking import ndcg
+from predictor.requirements import check_backbone
 
 _TOP = 12
 _SUGGESTIONS = 24
@@ -76,7 +77,9 @@ def concept(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
 @require_POST
 def prepare(request: HttpRequest, slug: str) -> HttpResponse:
     stream, form = stream_of(study_or_404(request, slug)), BackboneForm(request.POST)
-    editing.prepare_search(stream, form.cleaned_data["backbone"] if form.is_valid() else stream.backbone)
+    with reporting(request):
+        check_backbone(backbone := form.cleaned_data["backbone"] if form.is_valid() else stream.backbone)
+        editing.prepare_search(stream, backbone)
     return redirect("search", slug)
 
 

@@ -4,6 +4,7 @@ from typing import Any
 from howhard.web.forms import SettingsForm
 from predictor.backbone_spec import SUGGESTED_BACKBONES
 from predictor.experiments.settings import EXPERIMENTS
+from predictor.requirements import check_experiment
 
 
 class ExperimentForm(SettingsForm):
@@ -16,7 +17,7 @@ class ExperimentForm(SettingsForm):
             self.add_setting(setting, choices=SUGGESTED_BACKBONES if setting.name == "backbone" else None)
 
     def check(self) -> None:
-        EXPERIMENTS[self.kind](**self.given())
+        check_experiment(self.kind, EXPERIMENTS[self.kind](**self.given()).backbone)
 
     def job_arguments(self) -> dict[str, Any]:
         return {"kind": self.kind, "chosen": self.given(), "quick": "quick" in self.data}

@@ -19,6 +19,7 @@ from howhard.errors import HowhardError
 from howhard.jobs.models import Job
 from howhard.jobs.queueing import enqueue
 from howhard.web.api import validated
+from predictor.requirements import check_training
 
 MAX_PHOTOS = 50
 MAX_PHOTO_BYTES = 200 << 20
@@ -65,7 +66,8 @@ class PredictReply(serializers.Serializer):
 def predict(request: Request) -> Response:
     """Score photos. If the worker takes longer than `wait`, the answer is a 202 with the job to poll for the result."""
     asked = validated(PredictRequest, request)
-    stored = _model(request, asked["model"])
+    if stored := _model(request, asked["model"]):
+        check_training(stored.card["recipe"], [stored.backbone])  # a model needs what its training needed
     if too_large := [photo.name for photo in asked["image"] if photo.size > MAX_PHOTO_BYTES]:
         raise HowhardError(f"{too_large[0]}: the file is over the limit of {MAX_PHOTO_BYTES >> 20} MB")
     uploads = [[photo.name, default_storage.save(f"uploads/{uuid.uuid4()}", photo)] for photo in asked["image"]]

@@ -8,6 +8,7 @@ from howhard.web.forms import SettingsForm
 from predictor.backbone_spec import SUGGESTED_BACKBONES
 from predictor.finetuning.settings import Settings
 from predictor.recipes import DEFAULT_RECIPE
+from predictor.requirements import check_training
 
 
 class TrainingForm(SettingsForm):
@@ -27,6 +28,7 @@ class TrainingForm(SettingsForm):
         return [self[setting.name] for setting in fields(Settings)]
 
     def check(self) -> None:
+        check_training(self.cleaned_data["recipe"], [self.cleaned_data["backbone"]], self.cleaned_data["device"])
         if self.cleaned_data["recipe"] != "finetuned":
             return
         if (backbone := self.cleaned_data["backbone"]) and not backbone.startswith("timm/"):

@@ -89,7 +89,7 @@ def test_the_default_training_runs(shell):
         "train dry-run --recipe finetuned",
         "compare dry-run",
         "experiment curriculum dry-run --quick --backbone builtin/edges",
-        "predict photos --model model --device cuda",
+        "predict photos --device cuda",
     ],
 )
 def test_a_command_that_needs_the_extra_says_so_in_one_line(shell, arguments):

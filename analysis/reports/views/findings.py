@@ -17,6 +17,7 @@ from annotation.studies.lookup import study_or_404
 from howhard.errors import HowhardError
 from howhard.jobs.queueing import enqueue, jobs_of
 from howhard.web.pages import reporting
+from predictor.requirements import check_backbone
 
 LABELS_A_PAGE = 48
 _PANELS = {"agreement": panels.agreement, "properties": panels.properties}
@@ -33,7 +34,9 @@ def classes(request: HttpRequest, slug: str) -> HttpResponse:
     study = study_or_404(request, slug)
     form = BackboneForm(request.POST or None)
     if form.is_valid():
-        enqueue(tasks.classify, study.job_subject, request.user.pk, study_id=study.pk, **form.cleaned_data)
+        with reporting(request):
+            check_backbone(form.cleaned_data["backbone"])
+            enqueue(tasks.classify, study.job_subject, request.user.pk, study_id=study.pk, **form.cleaned_data)
         return redirect("classes", slug)
     score_set = study.score_sets.active()
     context = {
