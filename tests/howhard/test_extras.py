@@ -8,7 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from analysis.predictors.tasks import train
-from howhard.extras import MODULES, naming_missing_extra
+from howhard.extras import naming_missing_extra
 from howhard.jobs.models import Job
 from howhard.jobs.queueing import enqueue
 from howhard.jobs.running import run_job
@@ -21,8 +21,7 @@ TRAINING = {"recipe": "default", "device": "auto"}
 
 @pytest.fixture(autouse=True)
 def _plain(monkeypatch):
-    for module in MODULES:
-        monkeypatch.setitem(sys.modules, module, None)
+    monkeypatch.setattr("howhard.extras.find_spec", lambda module: None)
 
 
 @pytest.fixture
@@ -68,12 +67,13 @@ def test_so_do_the_admins_action_and_a_prediction_with_a_stored_model(scored, ad
     assert not Job.objects.exists()
 
 
-def test_a_job_on_a_worker_without_it_fails_in_one_line(scored, monkeypatch, caplog):
-    job = enqueue(train, study_id=scored.pk, backbones=["builtin/edges"], device="cuda")
-    monkeypatch.delitem(sys.modules, "predictor.networks", raising=False)
+def test_a_job_on_a_worker_without_it_fails_in_one_line(study, monkeypatch, caplog):
+    monkeypatch.setitem(sys.modules, "cv2", None)
+    monkeypatch.setattr("analysis.predictors.training.train_predictor", lambda *_, **__: import_module("cv2"))
+    job = enqueue(train, study_id=study.pk)
     run_job(job.pk)
     job.refresh_from_db()
-    assert job.state == "failed" and job.error.startswith("this job needs")
+    assert job.state == "failed" and job.error.startswith("this job needs cv2")
     assert not caplog.records
 
 
