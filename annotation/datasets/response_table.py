@@ -100,7 +100,7 @@ def read_responses(
         headers["true_answer"] = clue
     used = ", ".join(f"{column} from {name!r}" for column, name in headers.items())
     table.notes = [f"Columns: {used}.", f"Times are in {'milliseconds' if unit == 'ms' else 'seconds'}, {because}."]
-    table.notes += [f"Passed over {count:,} rows {reason}." for reason, count in passed_over.items()]
+    table.notes += [f"Passed over {count:,} row{'s' * (count != 1)} {reason}." for reason, count in passed_over.items()]
     spellings = defaultdict(list)
     for person in dict.fromkeys(record.annotator for record in table.records):
         spellings[unicodedata.normalize("NFKC", person).casefold().rstrip(".")].append(person)
@@ -200,9 +200,9 @@ def _is_plausible(middle: float, unit: str) -> bool:
 def _reason_to_pass_over(row: Row) -> str | None:
     image = row.cells["image"]
     if not image or image.startswith("<") or re.match(r"(html|audio|video|survey)-", row.cells.get("trial_type", "")):
-        return "that show no image"
+        return "with no image"
     if row.cells.get("left_out"):
-        return "that their export marks as left out"
+        return "that the export marks as left out"
     return None
 
 

@@ -1,13 +1,13 @@
 """Telling one person's new responses from those that the study has, and from corrections of those."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from annotation.datasets.response_table import ResponseRecord
-from annotation.importing.same_times import SAME_MS, Times, are_same_times
+from annotation.importing.same_times import SAME_MS, Times, are_same_times, rescaled_from
 
 
 class Stored(NamedTuple):
@@ -33,6 +33,8 @@ class Comparison(NamedTuple):
     same: list[Pair]
     changed: list[Pair]
     new: list[Given]
+    lacking: int
+    """Stored responses, in the file's sittings, that no row stands for."""
     sat_again: bool
     """The researcher says so, or the file's sittings count on from the stored ones."""
 
@@ -62,7 +64,19 @@ def compare(stored: Sequence[Stored], given: Sequence[Given], sat_again: bool) -
         rest.pair(_in_one_sitting, by=lambda image, rt_ms, position: position)
 
     same = [pair for pair in rest.pairs if _is_same(*pair)]
-    return Comparison(same, [pair for pair in rest.pairs if not _is_same(*pair)], rest.given, sat_again)
+    sittings = {_plain(row.record.sitting) for row in given} | {_plain(each.sitting) for _, each in rest.pairs}
+    lacking = sum(_plain(each.sitting) in sittings for each in rest.stored)
+    return Comparison(same, [pair for pair in rest.pairs if not _is_same(*pair)], rest.given, lacking, sat_again)
+
+
+def without_copies(records: list[ResponseRecord]) -> list[ResponseRecord]:
+    """A file may hold all its rows twice, or those of some sittings."""
+    records = _once(records)
+    sittings = defaultdict(list)
+    for record in records:
+        sittings[record.annotator, record.sitting].append(record)
+    kept = {record.row.line for each in sittings.values() for record in _once(each)}
+    return [record for record in records if record.row.line in kept]
 
 
 def stored_times(stored: Iterable[Stored]) -> Times:
@@ -97,6 +111,26 @@ class _Unpaired:
             else:
                 self.given.append(row)
         self.stored = [each for alike in waiting.values() for each in alike]
+
+
+def _once(records: list[ResponseRecord]) -> list[ResponseRecord]:
+    """Two equal rows alone may be two trials. They are copies where every trial that comes again has an equal row."""
+    trials = [(r.annotator, r.sitting, r.position, r.row.cells["image"], r.asked_about) for r in records]
+    rows = [(trial, r.rt_ms, r.at_least_ms, r.correct) for trial, r in zip(trials, records, strict=True)]
+    met = Counter(trials)
+    again = Counter(row for row in rows if met[row[0]] > 1)
+    copies = min(again.values(), default=1)
+    times = [(index, row[1]) for index, row in enumerate(again) if row[1]]
+    # Equal to themselves beyond chance: there are enough of them, on a clock that is fine enough.
+    if copies == 1 or not are_same_times(times, times):
+        return records
+    seen = Counter[Hashable]()
+    kept = []
+    for row, record in zip(rows, records, strict=True):
+        seen[row] += 1
+        if seen[row] <= max(1, again[row] // copies):
+            kept.append(record)
+    return kept
 
 
 def _is_same(row: Given, each: Stored) -> bool:
@@ -147,7 +181,7 @@ def _retold_sittings(stored: list[Stored], given: list[Given]) -> set[tuple[str,
         name: stored_times(each for each in stored if each.sitting == name)
         for name in {each.sitting for each in stored}
     }
-    return {
+    return set(rescaled_from(rows, earlier)) | {
         (new, old)
         for new, times in rows.items()
         for old, others in earlier.items()

@@ -84,7 +84,7 @@ def _refuse_renamed(people: list[Person], enrolments: dict[int, Enrolment], stor
                 remedy = "Leave out --lab, as before"
             else:
                 remedy = "Name the people as the study does, or take their rows out"
-            cause = f"{name}'s times are those that the study has for {known_as}, and would count twice"
+            cause = f"{name}'s times match those that the study has for {known_as}, and would count twice"
             raise _row_of(strangers[name][0]).error(f"{cause}. {remedy}")
 
 

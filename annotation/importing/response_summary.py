@@ -19,6 +19,7 @@ class Changes:
     erased_rows: int
     unknown: list[Row] = field(default_factory=list)
     """Rows whose image is not in the study."""
+    copies: int = 0
     completed: int = 0
     enrolments: list[Enrolment] = field(default_factory=list)
     """The file's imported people, as they now stand."""
@@ -29,7 +30,7 @@ def summarise(table: ResponseTable, people: list[Person], changes: Changes) -> I
     if changes.enrolments:
         lines += [*_standing(changes.enrolments), *_for_scores(changes.enrolments)]
     warnings = [
-        f"{row.path}: passed over {len(changes.unknown):,} rows whose image is not in the study, "
+        f"{row.path}: passed over {_some(len(changes.unknown), 'row', 'rows')} whose image is not in the study, "
         f"first on line {row.line} ({row.cells['image']})"
         for row in changes.unknown[:1]
     ]
@@ -41,18 +42,31 @@ def _stored(people: list[Person], changes: Changes) -> Iterator[str]:
     adding = [person for person in people if person.rows.new]
     same = sum(len(person.rows.same) for person in people)
     yield (
-        f"Stored {len(new):,} responses from {len(adding):,} annotators on {len(set(new)):,} images"
-        + (f"; {same:,} were there already." if same else ".")
+        f"Stored {_some(len(new), 'response', 'responses')} from {_some(len(adding), 'annotator', 'annotators')} "
+        f"on {_some(len(set(new)), 'image', 'images')}"
+        + (f"; {_some(same, 'was', 'were')} there already." if same else ".")
     )
+    if changes.copies:
+        yield f"Passed over {_some(changes.copies, 'row that repeats', 'rows that repeat')} the file's earlier rows."
     if known := sum(person.enrolment is not None for person in adding):
-        yield f"{known:,} of these annotators were in the study before, and count as the same people."
+        yield _some(
+            known,
+            "of these annotators was in the study before, and counts as the same person.",
+            "of these annotators were in the study before, and count as the same people.",
+        )
     if replaced := sum(len(person.rows.changed) for person in people):
-        yield f"Replaced {replaced:,} stored responses with the file's."
+        yield f"Replaced {_some(replaced, 'stored response', 'stored responses')} with the file's."
+    if lacking := sum(person.rows.lacking for person in people if not person.took_part_here):
+        yield (
+            f"The file lacks {_some(lacking, 'stored response', 'stored responses')} of its people, in its sittings. "
+            f"{'It still counts' if lacking == 1 else 'They still count'}: an import deletes nothing."
+        )
     if changes.completed:
-        yield f"Added a deadline or a true answer to {changes.completed:,} stored responses."
+        yield f"Added a deadline or a true answer to {_some(changes.completed, 'stored response', 'stored responses')}."
     if changes.erased_people:
         yield (
-            f"Passed over {changes.erased_rows:,} rows of {changes.erased_people:,} people who were erased. "
+            f"Passed over {_some(changes.erased_rows, 'row', 'rows')} "
+            f"of {_some(changes.erased_people, 'person who was', 'people who were')} erased. "
             "Other people with the same ids need --lab NAME."
         )
 
@@ -60,12 +74,16 @@ def _stored(people: list[Person], changes: Changes) -> Iterator[str]:
 def _standing(enrolments: list[Enrolment]) -> Iterator[str]:
     if gated := [each for each in enrolments if each.gated and not each.standing_by_hand]:
         trusted = sum(each.standing == Standing.TRUSTED for each in gated)
-        yield f"The gate trusts {trusted:,} of {len(gated):,} people; --no-gate lifts it."
+        yield f"The gate trusts {trusted:,} of {_some(len(gated), 'person', 'people')}; --no-gate lifts it."
     if free := sum(not each.gated and not each.standing_by_hand for each in enrolments):
-        yield f"The accuracy gate is not applied to {free:,} people; --gate applies it."
+        yield f"The accuracy gate is not applied to {_some(free, 'person', 'people')}; --gate applies it."
     for standing in (Standing.EXCLUDED, Standing.TRUSTED):
         if by_hand := sum(each.standing_by_hand == standing for each in enrolments):
-            yield f"{by_hand:,} people were {standing} by hand, and stay so."
+            yield _some(
+                by_hand,
+                f"person was {standing} by hand, and stays so.",
+                f"people were {standing} by hand, and stay so.",
+            )
 
 
 def _for_scores(enrolments: list[Enrolment]) -> Iterator[str]:
@@ -80,17 +98,24 @@ def _for_scores(enrolments: list[Enrolment]) -> Iterator[str]:
     responses = Response.objects.filter(enrolment__in=[each.pk for each in enrolments])
     counts = responses.aggregate(**{name: Count("pk", filter=kind) for name, kind in kinds.items()})
     if counts["bounded"]:
-        yield f'{counts["bounded"]:,} responses are time-outs: the default scoring counts them as "at least this long".'
+        yield (
+            f"{_some(counts['bounded'], 'response is a time-out', 'responses are time-outs')}, "
+            'which the default scoring counts as "at least this long".'
+        )
     if counts["empty"]:
         yield (
-            f"{counts['empty']:,} responses have no time: they are kept, and left out of scores. "
-            "If they are time-outs, import the file again with --deadline-ms."
+            f"{_some(counts['empty'], 'response has', 'responses have')} no time: kept, and left out of scores. "
+            "For time-outs, import the file again with --deadline-ms."
         )
     if counts["quick"]:
-        yield f"{counts['quick']:,} times are under {TOO_QUICK_MS} ms: the default scoring leaves them out."
+        yield (
+            f"{_some(counts['quick'], 'time is', 'times are')} under {TOO_QUICK_MS} ms, "
+            "which the default scoring leaves out."
+        )
     if counts["yes_no"]:
         yield (
-            f"{counts['yes_no']:,} of {counts['answered']:,} answers are to Yes/No questions: "
+            f"{counts['yes_no']:,} of {_some(counts['answered'], 'answer', 'answers')} "
+            f"{'is to a Yes/No question' if counts['yes_no'] == 1 else 'are to Yes/No questions'}: "
             "the default scoring leaves out people who answer those at chance."
         )
     else:
@@ -98,3 +123,7 @@ def _for_scores(enrolments: list[Enrolment]) -> Iterator[str]:
             "The task is not known to be Yes/No, so nobody is left out for answering at chance; "
             "--true-answer-column says that it is."
         )
+
+
+def _some(count: int, one: str, several: str) -> str:
+    return f"{count:,} {one if count == 1 else several}"

@@ -12,7 +12,7 @@ from annotation.collecting.recording import TOO_QUICK_MS
 from annotation.collecting.standing import lock_enrolment, reassess
 from annotation.datasets.response_table import MAX_NAME, MAX_SITTING, ResponseRecord, ResponseTable
 from annotation.importing.image_ids import ImageMatcher
-from annotation.importing.repeats import Given, Stored
+from annotation.importing.repeats import Given, Stored, without_copies
 from annotation.importing.response_people import Person, recognise
 from annotation.importing.response_summary import Changes, summarise
 from annotation.importing.summary import ImportSummary
@@ -36,9 +36,11 @@ def import_responses(
     imported = study.enrolments.filter(annotator__source=Annotator.Source.IMPORTED).order_by("pk")
     enrolled = imported.select_for_update(of=["self"], no_key=True).values_list("pk", "annotator__external_id")
     names = {name for _, name in enrolled}
-    records = [_prefixed(record, lab, sitting) for record in table.records] if lab or sitting else table.records
+    records = without_copies(table.records)
+    records = [_prefixed(record, lab, sitting) for record in records] if lab or sitting else records
     erased = erased_among(study, {record.annotator for record in records} - names)
     changes = Changes(erased_people=len(erased), erased_rows=sum(record.annotator in erased for record in records))
+    changes.copies = len(table.records) - len(records)
 
     by_name = _match_images(study, [record for record in records if record.annotator not in erased], changes)
     people = recognise(study, by_name, sat_again=bool(sitting), replace=replace)
@@ -103,8 +105,8 @@ def _store(
     changes.completed += len(additions)
     if rows.new or rows.changed or additions or gate not in (None, enrolment.gated):
         enrolment.gated = enrolment.gated if gate is None else gate
-        # A corrected time changes no count, by which `reassess` would notice it.
-        enrolment.revision += enrolment.standing == Standing.TRUSTED and bool(rows.changed or additions)
+        # A corrected time or a new time-out changes no count, by which `reassess` would notice it.
+        enrolment.revision += enrolment.standing == Standing.TRUSTED and bool(rows.new or rows.changed or additions)
         reassess(enrolment)
     changes.enrolments.append(enrolment)
 

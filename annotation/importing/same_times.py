@@ -3,15 +3,19 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
+from typing import TypeVar
 
 import numpy as np
 from scipy.special import bdtrc
 
+Key = TypeVar("Key")
 Times = Sequence[tuple[int, float]]
 """Each image, with its time in milliseconds."""
 SAME_MS = 0.999  # a spreadsheet may round or cut to whole milliseconds
 _ROUNDED_MS = 5  # or to hundredths of a second
 _BY_CHANCE = 1e-6
+_TO_FIT = 10  # fewer different times may lie on a line by chance
 
 
 def are_same_times(first: Times, second: Times) -> bool:
@@ -49,6 +53,37 @@ def same_times_as(people: Mapping[str, Times], stored: Mapping[int, Times]) -> I
         for key, count in hits.most_common():
             if 2 * count > min(len(times), len(stored[key])) and are_same_times(times, stored[key]):
                 yield person, key
+    yield from rescaled_from(people, stored)
+
+
+def rescaled_from(people: Mapping[str, Times], stored: Mapping[Key, Times]) -> Iterator[tuple[str, Key]]:
+    """The same but for a constant shift or factor: on the images that two share, their times lie on a straight line."""
+    keys, rows = list(stored), defaultdict(list)
+    for index, key in enumerate(keys):
+        for image, time in _means(stored[key]).items():
+            rows[image].append((index, time))
+    by_image = {image: np.array(each) for image, each in rows.items()}
+    for person, times in people.items():
+        own = {image: time for image, time in _means(times).items() if image in by_image}
+        if len(own) < _TO_FIT:
+            continue
+        whose, y = np.concatenate([by_image[image] for image in own]).T
+        whose, x = whose.astype(int), np.repeat(list(own.values()), [len(by_image[image]) for image in own])
+        n = np.bincount(whose)
+        dx, dy = (each - np.bincount(whose, each)[whose] / n[whose] for each in (x, y))
+        xx, xy, yy = (np.bincount(whose, each) for each in (dx * dx, dx * dy, dy * dy))
+        r = xy / np.sqrt(xx * yy).clip(1)
+        # One very slow image gives two people a high r, and two steady people are close to a flat line: ask for both.
+        for found in np.flatnonzero((n >= _TO_FIT) & (r > 0.99) & (xx * (1 - r**2) < n * _ROUNDED_MS**2)):
+            if len(set(x[whose == found])) >= _TO_FIT:
+                yield person, keys[found]
+
+
+def _means(times: Times) -> dict[int, float]:
+    by_image = defaultdict(list)
+    for image, time in times:
+        by_image[image].append(time)
+    return {image: fmean(each) for image, each in by_image.items()}
 
 
 def _tolerance(times: Times) -> float:

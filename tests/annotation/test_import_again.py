@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from django.core import serializers
 
 from annotation.collecting.erasure import erase
 from annotation.collecting.standing import overrule
-from annotation.importing.same_times import are_same_times
+from annotation.importing.same_times import are_same_times, rescaled_from
 from annotation.models import Enrolment, Erasure, Image, Response
 from howhard.errors import HowhardError
 from tests.support.annotators import ApiAnnotator
@@ -132,6 +133,98 @@ def test_renamed_people_are_known_by_their_times(load, refused, rename, digits, 
     assert "would count twice" in refused(again, *options)
 
 
+@pytest.mark.parametrize("meetings", [1, 2])
+@pytest.mark.parametrize(("factor", "shift", "digits"), [(1, -17, 1), (1.04, 0, 0), (0.5, 33, -1)])
+def test_a_shift_or_a_factor_hides_neither_a_renamed_person_nor_a_sitting(
+    load, refused, factor, shift, digits, meetings
+):
+    load(first := pd.concat(map(lab, range(meetings))))
+    again = first.assign(rt_ms=(first["rt_ms"] * factor + shift).round(digits))
+    assert "P1's times match those that the study has for 1," in refused(
+        again.assign(subject="P" + again["subject"].astype(str))
+    )
+    assert "--replace" in refused(again.assign(session=2))
+    assert "Stored 0 responses" in load(again.assign(session=2), "--replace")
+
+
+@pytest.mark.parametrize("step", [1, 10, 100, 1000])
+@pytest.mark.parametrize(("of_images", "of_answers"), [(0.3, 0.25), (1, 0.1), (0, 0.01)])
+def test_honest_people_on_the_same_images_are_not_each_other_rescaled(step, of_images, of_answers):
+    rng = np.random.default_rng(step)
+    for images in (5, 10, 15, 50):
+        times = np.ceil(rng.lognormal(rng.normal(6.8, of_images, images), of_answers, (2, 100, images)) / step) * step
+        assert not any(rescaled_from(*({n: list(enumerate(own)) for n, own in enumerate(half)} for half in times)))
+
+
+COPIED = {
+    "twice": lambda f: [f, f],
+    "three times": lambda f: [f, f, f],
+    "one person": lambda f: [f, f[f["subject"] == 2]],
+    "the file before it grew": lambda f: [f[f["trial"] <= 12], f],
+}
+
+
+@pytest.mark.parametrize("dropped", LAYOUTS.values(), ids=LAYOUTS)
+@pytest.mark.parametrize("copied", COPIED.values(), ids=COPIED)
+def test_rows_that_a_file_holds_twice_are_stored_once(load, copied, dropped):
+    frame = pd.concat(copied(lab(0))).drop(columns=dropped).sample(frac=1, random_state=0)
+    assert f"Passed over {len(frame) - ROWS} rows that repeat" in load(frame)
+    assert "Stored 0 responses" in load(frame)
+    assert "Stored 0 responses" in load(lab(0).drop(columns=dropped))
+    assert Response.objects.count() == ROWS
+
+
+def test_a_doubled_file_is_known_where_each_person_has_few_rows(load):
+    assert "Stored 12 responses" in load(pd.concat([lab(0).query("trial <= 3")] * 2))
+
+
+@pytest.mark.parametrize("copies", [1, 2])
+@pytest.mark.parametrize("digits", [0, -2])
+def test_an_image_met_twice_keeps_equal_times_and_both_time_outs(load, digits, copies):
+    frame = pd.concat([lab(0), lab(1)]).drop(columns="trial")
+    frame["rt_ms"] = frame["rt_ms"].round(digits).mask(frame["image"] == "003").mask(frame["image"] == "004", 700)
+    load(pd.concat([frame.assign(correct=frame["rt_ms"].notna())] * copies), "--deadline-ms", 3000)
+    assert (Response.objects.count(), Response.objects.filter(at_least_ms=3000).count()) == (2 * ROWS, 2 * PEOPLE)
+
+
+def test_a_few_equal_rows_or_many_on_a_coarse_clock_are_no_copies(load):
+    first = lab(0, people=[1])
+    coarse = lab(0, people=[2]).assign(rt_ms=1000)
+    assert "Stored 62 responses" in load(pd.concat([first, first[:2], coarse, coarse]))
+
+
+@pytest.mark.parametrize("options", [(), ("--replace",)])
+@pytest.mark.parametrize("dropped", LAYOUTS.values(), ids=LAYOUTS)
+def test_the_summary_counts_the_stored_responses_that_the_file_lacks(load, dropped, options):
+    load(first := lab(0))
+    assert "lacks" not in load(lab(1, session=2))
+    assert "lacks" not in load(first.drop(columns=dropped), *options)
+    out = load(first.query("trial > 5 and subject < 4").drop(columns=dropped), *options)
+    assert "lacks 15 stored responses of its people, in its sittings. They still count" in out
+    assert Response.objects.count() == 2 * ROWS
+
+
+def test_one_of_anything_is_singular(load):
+    frame = pd.DataFrame({"subject": 1, "image": ["a", "b", ""], "rt_ms": [100, None, 9], "true_answer": 1})
+    out = load(frame[:1], "--gate") + load(frame, "--no-gate") + load(frame[:1].assign(rt_ms=120), "--replace")
+    assert "lacks 1 stored response of" in out
+    assert not re.findall(r"\b1 (?:stored )?(?:people|were|are|(?!is|was)[a-z]+s)\b", out)
+
+
+def test_new_time_outs_alone_make_the_export_score_again(load):
+    def scores():
+        return pd.read_csv(io.StringIO(command("export", "study", "scores")[0]), dtype={"image": str}).set_index(
+            "image"
+        )
+
+    load(first := lab(0))
+    command("score", "study")
+    before = scores()
+    time_outs = first[first["image"] == "005"].assign(rt_ms=np.nan, correct=0, trial=IMAGES + 1)
+    load(pd.concat([first, time_outs]), "--deadline-ms", 1500)
+    assert scores()["score"]["005"] > before["score"]["005"]
+
+
 def test_no_option_makes_the_same_file_count_twice(load, refused):
     load(first := lab(0))
     assert "Leave out --lab" in refused(first, "--lab", "b")
@@ -208,7 +301,7 @@ def test_the_gate_and_decisions_by_hand_stand_until_the_researcher_says_otherwis
         out = load(frame)
         assert trusted() - {"5"} == {"2", "3"}
     assert "The gate trusts 3 of 5 people" in out
-    assert "1 people were excluded by hand, and stay so" in out
+    assert "1 person was excluded by hand, and stays so" in out
     load(grown, "--no-gate")
     load(grown)
     assert trusted() == {"2", "3", "4", "5", "6"}
@@ -226,7 +319,7 @@ def test_an_erased_person_stays_out_of_every_file(load, refused):
         (before, "--annotator-column", "platform_id"),
         (grown, "--replace"),
     ):
-        assert "rows of 1 people who were erased" in load(frame, *options)
+        assert "rows of 1 person who was erased" in load(frame, *options)
         assert (Response.objects.count(), Image.objects.count(), trusted()) == (2 * IMAGES, IMAGES, {"anna", "ben"})
     assert "would count twice" in refused(first, "--lab", "b")
     kept = json.loads(serializers.serialize("json", Erasure.objects.all()))[0]["fields"]
@@ -242,5 +335,5 @@ def test_someone_who_took_part_here_stays_erased_under_another_secret_key(study,
     erase(enrolment)
     settings.SECRET_KEY = "as after a restore on another machine"
     for options in ((), ("--lab", "b")):
-        assert "people who were erased" in load(before, *options)
+        assert "1 person who was erased" in load(before, *options)
     assert not Enrolment.objects.exists()

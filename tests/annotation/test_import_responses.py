@@ -54,7 +54,7 @@ def test_usual_files_need_no_options_and_the_unit_is_stated(load, text, said):
     out = load(text)
     assert stored() == EXPECTED
     assert f"Times are in {said}" in out
-    assert "1 responses have no time" in out
+    assert "1 response has no time" in out
     assert not Sighting.objects.exists()
 
 
@@ -110,7 +110,7 @@ def test_the_gate_applies_only_when_asked_for(load):
 
 def test_into_a_study_with_images_they_join_by_id_and_fill_no_quota(load):
     study = make_study(images=20)
-    assert "passed over 1 rows whose image is not in the study" in load(
+    assert "passed over 1 row whose image is not in the study" in load(
         "pid,stimulus,rt_ms\na,x/img001.jpg,500\na,z,600\n"
     )
     assert (stored(), study.images.count()) == ([("a", "img001", 500, True)], 20)
@@ -154,7 +154,7 @@ def test_a_time_out_has_a_bound_and_no_time(load):
         *((600, None, False), (None, 1500, False), (None, None, False), (149, None, True), (150, None, False))
     ]
     assert Enrolment.objects.get().flagged_answers == 1
-    for said in ("1 responses are time-outs", "1 responses have no time", "1 times are under 150 ms"):
+    for said in ("1 response is a time-out", "1 response has no time", "1 time is under 150 ms"):
         assert said in out
 
 
@@ -165,7 +165,7 @@ def test_a_deadline_can_be_stated_later_and_then_stands_until_it_is_replaced(loa
     text = "subject,image,rt_s,correct\np,a,1.51,1\np,b,,0\np,rightly-withheld,,1"
     assert "again with --deadline-ms" in load(text)
     assert "Added a deadline or a true answer to 1" in load(text, "--deadline-ms", 1500)
-    assert "1 responses are time-outs" in load(text)
+    assert "1 response is a time-out" in load(text)
     assert bounds() == [None, 1500, None]
     with pytest.raises(HowhardError, match=r"line 3: .*--replace"):
         load(text, "--deadline-ms", 2000)
