@@ -20,7 +20,7 @@ def people_not_following(study: Study) -> list[dict[str, Any]]:
 
     def compute() -> list[dict[str, Any]]:
         people = people_following(responses_frame(study))
-        return people.loc[people["flagged"], ["annotator", "follows", "standard_error"]].to_dict("records")
+        return people.loc[people["flagged"], ["annotator", "follows", "standard_error", "sure"]].to_dict("records")
 
     totals = study.enrolments.aggregate(answers=Sum("answers", default=0), at_work=Count("present_until"))
     if not totals["answers"]:

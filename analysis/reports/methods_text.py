@@ -4,7 +4,9 @@ from typing import Any
 
 from django.db.models import Count
 
+from analysis.reports.wording import count_of, who_was_counted
 from analysis.scores.models import ScoreSet
+from analysis.stats.following import LIKELY
 from annotation.collecting.standing import gate_of
 from annotation.models import Annotator, Response, Source, Standing, Study, TrialKind
 from howhard import __version__
@@ -27,7 +29,9 @@ def methods_paragraph(study: Study, score_set: ScoreSet | None, agreement: dict[
     if study.simulated or (score_set and score_set.simulated):
         sentences.append("The annotators were simulated by a program; no person took part.")
     if score_set and score_set.method == ScoreSet.Method.IMPORTED:
-        sentences.append(f"Scores for {score_set.counts['images']:,} images were imported from {score_set.source}.")
+        sentences.append(
+            f"Scores for {count_of(score_set.counts['images'], 'image')} were imported from {score_set.source}."
+        )
     else:
         sentences += _collection(study)
         sentences += _scoring(score_set) if score_set else []
@@ -41,12 +45,13 @@ def _agreement(found: dict[str, Any]) -> list[str]:
     if not (others := found["leave_one_out"]):
         return []
     interval = "95% bootstrap interval {:.3f} to {:.3f}; ".format(*others["interval"]) if others["interval"] else ""
-    who = f"{found['annotators']:,} {'of the imported people' if found['imported'] else 'annotators'}"
+    who = f"{others['annotators']:,} {'of the imported people' if found['imported'] else 'annotators'}"
     return [
         f"On the {found['images']:,} images that {who} all answered, Kendall's tau between one person's times and the "
         f"mean of the others' was {others['mean']:.3f} on average ({interval}SD {others['sd']:.3f}).",
         f"By the measure of {PAPER}, which counts each person in the mean that they are compared with, it was "
         f"{found['mean']:.3f} (SD {found['sd']:.3f}).",
+        who_was_counted(found),
     ]
 
 
@@ -56,22 +61,24 @@ def _collection(study: Study) -> list[str]:
     if people := imported.count():
         responses = Response.objects.filter(enrolment__in=imported)
         sentences.append(
-            f"{responses.count():,} responses from {people:,} people were collected elsewhere and imported."
+            f"{count_of(total := responses.count(), 'response')} from {count_of(people, 'person', 'people')} "
+            f"{_were(total)} collected elsewhere and imported."
         )
         if timeouts := responses.filter(at_least_ms__isnull=False).count():
-            sentences.append(f"{timeouts:,} of those responses were time-outs, with a known deadline.")
+            sentences.append(f"{timeouts:,} of those responses timed out, at a known deadline.")
         if gated := imported.filter(gated=True).count():
-            sentences.append(f"{gated:,} of these people were kept only if {_gate(study)}.")
+            sentences.append(f"{gated:,} of these people {_were(gated)} kept only if {_gate(study)}.")
     own = study.enrolments.exclude(pk__in=imported).filter(answers__gt=0)
     standings = dict(own.values_list("standing").annotate(Count("pk")))
     if standings:
-        quota = f"{study.answers_per_question} trusted answers"
+        quota = count_of(study.answers_per_question, "trusted answer")
         if study.adaptive:
             quota = f"at least {quota}, with more for the images whose scores were least sure"
         answers = Response.objects.filter(enrolment__in=own).exclude(kind=TrialKind.PRACTICE)
         images = answers.values("image").distinct().count()
+        trusted = standings.get(Standing.TRUSTED, 0)
         sentences += [
-            f"Visual search difficulty was measured on {images:,} images, following {PAPER}.",
+            f"Visual search difficulty was measured on {count_of(images, 'image')}, following {PAPER}.",
             "Each trial asked whether an object of a named class was in the next image, and the time from the image's "
             "onset to the annotator's decision was recorded in the browser. Nobody saw an image twice.",
             f"An image had a question whose true answer was Yes and one whose true answer was No{_but(study)}, "
@@ -79,8 +86,7 @@ def _collection(study: Study) -> list[str]:
             f"After {study.practice_questions} practice trials, annotators met {study.qualifying_questions} gold "
             f"questions, and the rest of the {study.gold_images().count()} gold images were hidden among "
             "the other trials.",
-            f"Annotators were trusted if {_gate(study)}: "
-            f"{standings.get(Standing.TRUSTED, 0):,} of {sum(standings.values()):,} were.",
+            f"Annotators were trusted if {_gate(study)}: {trusted:,} of {sum(standings.values()):,} {_were(trusted)}.",
         ]
     sources = dict(
         study.questions.filter(retired=False, responses__isnull=False)
@@ -89,8 +95,8 @@ def _collection(study: Study) -> list[str]:
     )
     if unlabelled := sum(sources.values()) - sources.get(Source.GIVEN, 0):
         sentences.append(
-            f"The labels did not say what was absent for {unlabelled:,} No questions. A majority of trusted annotators "
-            f"decided {sources.get(Source.CROWD, 0):,} of those and the researchers "
+            f"The labels did not say what was absent for {count_of(unlabelled, 'No question')}. A majority of "
+            f"trusted annotators decided {sources.get(Source.CROWD, 0):,} of those and the researchers "
             f"{sources.get(Source.CONFIRMED, 0):,}; no answer to the others counted as wrong."
         )
     if by_hand := study.enrolments.exclude(standing_by_hand="").count():
@@ -98,6 +104,10 @@ def _collection(study: Study) -> list[str]:
     if erased := study.erasures.count():
         sentences.append(f"The answers of {erased:,} more were erased.")
     return sentences
+
+
+def _were(number: int) -> str:
+    return "was" if number == 1 else "were"
 
 
 def _gate(study: Study) -> str:
@@ -124,7 +134,8 @@ def _scoring(score_set: ScoreSet) -> list[str]:
     )
     sentences = [
         f"Responses were removed by these rules: {removed}." if removed else "No response was removed.",
-        "That left {responses:,} responses from {annotators:,} annotators on {images:,} images.".format(**counts),
+        f"That left {count_of(counts['responses'], 'response')} from {count_of(counts['annotators'], 'annotator')} "
+        f"on {count_of(counts['images'], 'image')}.",
     ]
     if score_set.method == ScoreSet.Method.PAPER:
         sentences.append(
@@ -141,7 +152,8 @@ def _scoring(score_set: ScoreSet) -> list[str]:
         if any(rule["rule"] == "not_following" for rule in score_set.removed):  # a set from 0.1.0 has no such rule
             sentences.append(
                 "Each annotator's log times were regressed on the other annotators' for the same images, and their "
-                "answers were weighted by the probability, under a mixture model, that this slope was not zero."
+                "answers were weighted by the probability, under a mixture model, that this slope was not zero, or "
+                f"removed where it was under {1 - LIKELY:.1f}."
             )
         if censored := counts.get("censored"):
             sentences.append(

@@ -4,6 +4,7 @@ from typing import Any
 
 from analysis.charts import predicted_against_true
 from analysis.reports import figures, labels
+from analysis.reports.wording import who_was_counted
 from analysis.scores.agreement import agreement_of
 from analysis.scores.models import ScoreSet
 from annotation.models import Study
@@ -17,6 +18,7 @@ def agreement(study: Study, score_set: ScoreSet | None) -> Panel:
     versions = figures.agreement_versions(found) if found else {}
     return {
         "found": found,
+        "counted": found and who_was_counted(found),
         "versions": list(versions.items()),
         "chart": found and figures.agreement_taus(versions),
         "reliability": reliability,

@@ -39,10 +39,6 @@ def trusted_responses(study: Study) -> QuerySet[Response]:
     return responses_of(study).filter(left_out="")  # type: ignore[misc]
 
 
-def times_frame(responses: QuerySet[Response]) -> pd.DataFrame:
-    return _frame(responses, _WHO_AND_WHAT, "rt_ms").astype({"rt_ms": float})
-
-
 def responses_frame(study: Study) -> pd.DataFrame:
     answer = ("rt_ms", "at_least_ms", "correct", "true_answer", "too_quick", "impossibly_long")
     return _frame(responses_of(study), _WHO_AND_WHAT, "id", *answer, "position", "sitting", "left_out")

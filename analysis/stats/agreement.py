@@ -10,11 +10,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.stats.model_cleaning import is_false_time
 from predictor.metrics import MIN_TO_RESAMPLE, RESAMPLES, percentile_interval
 
 MIN_ANNOTATORS = 2
 MIN_IMAGES = 3
 _ROWS_AT_ONCE = 500
+
+
+def times_to_rank(responses: pd.DataFrame) -> pd.DataFrame:
+    """From checked responses, what the functions below take: a row an answer, whose `rt_ms` is NaN if it is false.
+
+    A time-out counts as its bound, raised if need be so that it is slower than any time of that person's.
+    """
+    answers = responses[responses["rt_ms"].notna() | responses["at_least_ms"].notna()]
+    true = answers[~is_false_time(answers)]
+    slowest = np.fmax(true["at_least_ms"], true["rt_ms"] + 1).groupby(true["annotator"]).transform("max")
+    return answers[["annotator", "image"]].assign(rt_ms=true["rt_ms"].fillna(slowest))
 
 
 def shared_images(responses: pd.DataFrame) -> list[Any]:
@@ -23,7 +35,7 @@ def shared_images(responses: pd.DataFrame) -> list[Any]:
     People join from the busiest down while they have images in common, and the group whose size times its shared
     images is largest wins.
     """
-    images_of = responses.dropna(subset="rt_ms").groupby("annotator")["image"].agg(frozenset)
+    images_of = responses.groupby("annotator")["image"].agg(frozenset)
     best: frozenset = frozenset()
     best_size = 0
     ordered = sorted(images_of, key=lambda images: (-len(images), sorted(images)))
@@ -37,23 +49,32 @@ def shared_images(responses: pd.DataFrame) -> list[Any]:
 
 
 def complete_times(responses: pd.DataFrame, images: Collection[Hashable]) -> pd.DataFrame:
-    """A row for each person who has a time for every one of `images`, not all equal, and a column an image."""
+    """A row for each person who answered every one of `images`, in times not all equal, and a column an image."""
     shared = responses[responses["image"].isin(images)]
-    times = shared.groupby(["annotator", "image"])["rt_ms"].mean().unstack().reindex(columns=list(images)).dropna()
-    return times[times.nunique(axis=1) > 1]
+    shared = shared[shared.groupby("annotator")["image"].transform("nunique") == len(images)]
+    times = shared.groupby(["annotator", "image"])["rt_ms"].mean().unstack().reindex(columns=list(images))
+    return times[(times.nunique(axis=1) > 1) & (times.count(axis=1) >= MIN_IMAGES)]
 
 
-def one_against_all(responses: pd.DataFrame, images: Collection[Hashable]) -> dict[str, Any] | None:
-    """The paper's figures, with `leave_one_out` among them. None if too few people answered all of `images`."""
+def one_against_all(
+    responses: pd.DataFrame, images: Collection[Hashable], left_out: Collection[Hashable] = ()
+) -> dict[str, Any] | None:
+    """The paper's figures, with `leave_one_out` among them. None if too few people answered all of `images`.
+
+    The people in `left_out` count only in the paper's.
+    """
     times = complete_times(responses, images)
     if len(times) < MIN_ANNOTATORS or len(images) < MIN_IMAGES:
         return None
-    own = times.to_numpy()
-    total = own.sum(axis=0)
-    paper, left_out = (
-        _summarise(own, means, times.index) for means in (np.broadcast_to(total, own.shape), total - own)
-    )
-    return paper and paper | {"annotators": len(own), "images": len(images), "leave_one_out": left_out}
+    paper = _summarise(times, np.broadcast_to(mean_times(times), times.shape))
+    counted = times[~times.index.isin(left_out)]
+    others = _summarise(counted, _means_of_others(counted))
+    return paper and paper | {
+        "annotators": len(times),
+        "images": len(images),
+        "false_times": int(times.isna().sum().sum()),
+        "leave_one_out": others and others | {"annotators": len(counted)},
+    }
 
 
 def in_each_persons_place(predicted: Sequence[float], times: pd.DataFrame) -> dict[str, Any] | None:
@@ -61,12 +82,34 @@ def in_each_persons_place(predicted: Sequence[float], times: pd.DataFrame) -> di
 
     The mean of everyone has one person more, so it is less noisy, and easier to agree with.
     """
-    own = times.to_numpy()
-    return _summarise(np.broadcast_to(predicted, own.shape), own.sum(axis=0) - own, times.index)
+    return _summarise(times.mask(times.notna(), np.broadcast_to(predicted, times.shape)), _means_of_others(times))
 
 
-def _summarise(own: np.ndarray, others: np.ndarray, people: pd.Index) -> dict[str, Any] | None:
+def mean_times(times: pd.DataFrame) -> np.ndarray:
+    """Each image's mean time, less the usual time of the people in it: a slow person's slip must not make it easy."""
+    time, usual, people = _terms(times).sum(axis=1)
+    with np.errstate(invalid="ignore"):
+        return (time - usual) / people
+
+
+def _means_of_others(times: pd.DataFrame) -> np.ndarray:
+    """For each person, `mean_times` without them."""
+    terms = _terms(times)
+    time, usual, people = terms.sum(axis=1, keepdims=True) - terms
+    return (time - usual) / np.where(people, people, np.nan)
+
+
+def _terms(times: pd.DataFrame) -> np.ndarray:
+    """Summed apart, so that rounding does not break a tie between images."""
+    known = times.notna().to_numpy(float)
+    return np.array([times.fillna(0).to_numpy(float), known * times.mean(axis=1).to_numpy(float)[:, None], known])
+
+
+def _summarise(times: pd.DataFrame, others: np.ndarray) -> dict[str, Any] | None:
     """The interval of the mean resamples both the images and the people."""
+    own, people = times.to_numpy(), times.index
+    if len(people) < MIN_ANNOTATORS:
+        return None
     rng, images = np.random.default_rng(0), own.shape[1]
     weights = np.vstack([np.ones(images), rng.multinomial(images, np.full(images, 1 / images), RESAMPLES)])
     results = np.array([_weighted_taus(*pair, weights.astype(np.float32)) for pair in zip(own, others, strict=True)])
@@ -91,6 +134,8 @@ def _weighted_taus(own: np.ndarray, others: np.ndarray, weights: np.ndarray) -> 
 
     Sums over pairs are quadratic forms in the weights, so all resamples cost one matrix product.
     """
+    known = np.isfinite(own + others)
+    own, others, weights = own[known], others[known], weights[:, known]
     concordance = np.zeros(len(weights))
     for start in range(0, len(own), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
@@ -104,4 +149,5 @@ def _weighted_taus(own: np.ndarray, others: np.ndarray, weights: np.ndarray) -> 
 def _untied(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     order = np.argsort(values)
     starts = np.flatnonzero(np.diff(values[order], prepend=np.nan) != 0)
-    return len(values) ** 2 - (np.add.reduceat(weights[:, order], starts, axis=1, dtype=np.float64) ** 2).sum(axis=1)
+    tied = np.add.reduceat(weights[:, order], starts, axis=1, dtype=np.float64)
+    return tied.sum(axis=1) ** 2 - (tied**2).sum(axis=1)

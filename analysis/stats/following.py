@@ -13,17 +13,18 @@ import pandas as pd
 from analysis.stats.mixture import MIN_ANSWERS, STRENGTHS, chance_of_none
 from analysis.stats.responses import covariates_of
 
-SURE = 0.99
+LIKELY, SURE = 0.8, 0.99
+"""Doubts. Above the first a person is left out, or their answers would still bend the noise and the slopes."""
 MAX_ROUNDS, TOLERANCE = 8, 0.03
-AGREEMENT_TO_WEIGH, AGREEMENT_TO_FLAG = 1.5, 5.0
-"""In standard errors: how plainly people must agree about the images before anyone is doubted, or named."""
+AGREEMENT_TO_WEIGH, AGREEMENT_TO_BE_SURE = 1.5, 5.0
+"""In standard errors: how plainly people must agree about the images before anyone is doubted, or a case is sure."""
 NEAR_ENOUGH = 0.05
 """Added to each slope's standard error, so that very many answers do not make a trifling slope count."""
 USUAL_ANSWERS = 2
 """The usual noise counts as this many answers in each person's."""
 STEADY = 0.6
 """People whose noise SD is under this share of the usual one would weigh most, so they are also judged as a group."""
-COLUMNS = {"answers": int, "follows": float, "standard_error": float, "doubt": float, "flagged": bool}
+COLUMNS = {"answers": int, "follows": float, "standard_error": float, "doubt": float, "flagged": bool, "sure": bool}
 
 
 def following(responses: pd.DataFrame) -> pd.DataFrame:
@@ -31,7 +32,7 @@ def following(responses: pd.DataFrame) -> pd.DataFrame:
     person, people = pd.factorize(responses["annotator"], sort=True)
     count = np.bincount(person)
     table = pd.DataFrame(
-        {"answers": count, "follows": np.nan, "standard_error": np.nan, "doubt": 0.0, "flagged": False},
+        {"answers": count, "follows": np.nan, "standard_error": np.nan, "doubt": 0.0, "flagged": False, "sure": False},
         index=pd.Index(people, name="annotator"),
     ).astype(COLUMNS)
     if len(people) < 3:  # two who disagree could each blame the other
@@ -51,8 +52,10 @@ def following(responses: pd.DataFrame) -> pd.DataFrame:
         if np.abs(doubt - before).max() < TOLERANCE:
             break
     known = np.where(np.isfinite(error) & (count > 2), 1, np.nan)
-    flagged = (doubt > SURE) & (count >= MIN_ANSWERS) & (agreement >= AGREEMENT_TO_FLAG)
-    return table.assign(follows=slope * known, standard_error=error * known, doubt=doubt, flagged=flagged)
+    sure = (doubt > SURE) & (count >= MIN_ANSWERS) & (agreement >= AGREEMENT_TO_BE_SURE)
+    return table.assign(
+        follows=slope * known, standard_error=error * known, doubt=doubt, flagged=doubt > LIKELY, sure=sure
+    )
 
 
 @dataclass(frozen=True)

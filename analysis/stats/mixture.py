@@ -12,7 +12,7 @@ from scipy.special import softmax
 
 STRENGTHS = np.linspace(0, 3, 41)
 MIN_ANSWERS = 15
-"""Nobody is left out on fewer."""
+"""No verdict on a person is sure on fewer."""
 SURE_OF_ONE, SURE_OF_SOME = 0.75, 0.98
 """Nobody is doubted until one person's 0, or a share above 0, is this probable. So an honest study is left as it is."""
 _MEANS, _SPREADS = (0.8, 1.0, 1.25, 1.6), (0.15, 0.25, 0.4)

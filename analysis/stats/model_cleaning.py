@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.stats.cleaning import (
+    LEFT_OUT,
     NO_SPREAD,
     NO_TIME,
     Cleaning,
@@ -34,7 +35,7 @@ def model_cleaning(responses: pd.DataFrame, settings: CleaningSettings) -> Clean
     theirs = people.reindex(cleaning.kept["annotator"]).set_axis(cleaning.kept.index)
     cleaning.kept = cleaning.kept.assign(trust=1 - theirs["doubt"])
     return cleaning.apply(
-        {"not_following": ("Annotator's times do not follow the images", lambda _: theirs["flagged"])}
+        {"not_following": ("Annotator's times probably do not follow the images", lambda _: theirs["flagged"])}
     )
 
 
@@ -48,7 +49,8 @@ def people_following(responses: pd.DataFrame, max_seconds: float = CleaningSetti
     | follows        | how much slower they are on images that slow the others: 1 is typical, 0 is not at all |
     | standard_error | of `follows`; both are NaN where the answers cannot tell                               |
     | doubt          | the probability that their times do not follow the images                              |
-    | flagged        | whether that is so sure that the model leaves them out                                 |
+    | flagged        | whether that is so likely that the model leaves them out                               |
+    | sure           | whether it is beyond doubt, on enough answers, among people who plainly agree          |
 
     People whom the model's rule sees get exactly its verdict. The others are judged against everyone.
     """
@@ -57,6 +59,27 @@ def people_following(responses: pd.DataFrame, max_seconds: float = CleaningSetti
     everyone = following(Cleaning(usable).apply(_NO_TIME | _FALSE_TIMES).kept)
     scored = following(_before_following(responses, settings).kept)
     return pd.concat([scored, everyone.drop(scored.index)]).reindex(everyone.index).reset_index()
+
+
+def verdicts(responses: pd.DataFrame) -> pd.Series:
+    """Why default scoring drops all of a trusted person's answers, for those whom it does. It takes checked responses.
+
+    One of `at_chance`, `too_few_times`, `not_following` for a sure case, and `doubted` for a likely one.
+    """
+    cleaning = _before_following(responses, CleaningSettings())
+    people = following(cleaning.kept)
+    lost = ~responses["annotator"].isin(people.index) & ~cleaning.dropped.isin([*LEFT_OUT, *_NO_TIME])
+    guessed = (cleaning.dropped[lost] == "at_chance").groupby(responses["annotator"]).any()
+    return pd.concat(
+        [
+            guessed.map({True: "at_chance", False: "too_few_times"}),
+            people.loc[people["flagged"], "sure"].map({True: "not_following", False: "doubted"}),
+        ]
+    )
+
+
+def is_false_time(responses: pd.DataFrame) -> pd.Series:
+    return Cleaning(responses).apply(_FALSE_TIMES).dropped != ""
 
 
 def spread_rules(settings: CleaningSettings) -> Rules:

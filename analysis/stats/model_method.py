@@ -32,8 +32,6 @@ USUAL_CORRELATION, USUAL_CORRELATION_SD = 0.5, 0.3
 """The prior on how closely slow images and misjudged images coincide; it matters only in small studies."""
 USUAL_LOADING, USUAL_LOADING_SD, LEAST_LOADING = 0.5, 0.5, 0.01
 """The prior on how much of an image's effect shows in the time of a wrong answer."""
-LEAST_TRUST = 0.2
-"""Answers of less trusted people say nothing at all, or they would still bend the noise and the covariates' slopes."""
 COLUMNS = {"image": object, "score": float, "answers": int, "wrong": int, "standard_error": float}
 
 
@@ -51,17 +49,16 @@ def model_scores(responses: pd.DataFrame, settings: ModelSettings) -> tuple[pd.D
     order = np.argsort(image, kind="stable")
     covariates = covariates_of(responses)
     design = Design(pd.factorize(responses["annotator"])[0][order], image[order], covariates[order])
-    trust = np.maximum(responses["trust"].to_numpy()[order], LEAST_LOADING)
-    ignored = trust < LEAST_TRUST * trust.max()
+    trust = responses["trust"].to_numpy()[order]
     timed_out, censored = responses["rt_ms"].isna().to_numpy()[order], responses["censored"].to_numpy()[order]
-    wrong, unjudged = ~responses["correct"].to_numpy()[order] & ~timed_out, timed_out | ignored
-    log_times = np.where(ignored, -np.inf, np.log(responses["capped_ms"].to_numpy())[order])
-    error_rate = wrong[~unjudged].mean()
+    wrong = ~responses["correct"].to_numpy()[order] & ~timed_out
+    log_times = np.log(responses["capped_ms"].to_numpy())[order]
+    error_rate = wrong[~timed_out].mean()
     mixed = 0 < error_rate < 1
 
-    wrong_loading = _wrong_loading(design, log_times, censored | ignored, wrong, trust) if mixed else 1.0
+    wrong_loading = _wrong_loading(design, log_times, censored, wrong, trust) if mixed else 1.0
     loading = trust * np.where(wrong, wrong_loading, 1.0)
-    times = fit_crossed(design, log_times, loading, own_noise=True, clip=CLIP, censored=censored | ignored)
+    times = fit_crossed(design, log_times, loading, own_noise=True, clip=CLIP, censored=censored)
     weight = settings.penalty * np.sqrt(times.image_variance + times.noise_variance)
     figures = {
         "typical_ms": np.exp(times.level),
@@ -70,7 +67,7 @@ def model_scores(responses: pd.DataFrame, settings: ModelSettings) -> tuple[pd.D
         "noise_sd": np.sqrt(times.noise_variance),
         "error_rate": error_rate,
     }
-    if discounted := round(np.where(ignored, 1, 1 - trust).sum()):
+    if discounted := round((1 - trust).sum()):
         figures["discounted"] = discounted
     if censored.any():
         figures |= {"censored": censored.sum(), "lapses": round(times.lapses)}
@@ -78,7 +75,7 @@ def model_scores(responses: pd.DataFrame, settings: ModelSettings) -> tuple[pd.D
         if column.any():
             figures[name] = np.exp(slope)
     if mixed:
-        errors = fit_crossed(design, np.where(unjudged, -np.inf, wrong), trust, censored=unjudged)
+        errors = fit_crossed(design, np.where(timed_out, -np.inf, wrong), trust, censored=timed_out)
         chance = _chance_correlation(design, times, loading, errors, trust)
         effects, variances, correlation = _joined(times, errors, chance, weight)
         figures |= {"time_error_correlation": correlation, "wrong_time_loading": wrong_loading}

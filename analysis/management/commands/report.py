@@ -7,6 +7,7 @@ from django.core.management.base import CommandParser
 from analysis.management.scores_command import ScoresCommand
 from analysis.reports.html_report import html_report
 from analysis.reports.json_report import build_report
+from analysis.reports.wording import who_was_counted
 from annotation.studies.lookup import find_study
 from howhard.web.filters import figure, percent, span
 
@@ -36,13 +37,15 @@ def _tau(tau: float | None, pairs: float | None) -> str:
 
 
 def _agreement_lines(found: dict[str, Any]) -> Iterator[str]:
-    among = f"among {found['annotators']:,} {'imported ' * found['imported']}people on {found['images']:,} images"
+    people = (found["leave_one_out"] or found)["annotators"]
+    among = f"among {people:,} {'imported ' * found['imported']}people on {found['images']:,} images"
     if others := found["leave_one_out"]:
         interval = f", 95% interval {span(others['interval'])}" if others["interval"] else ""
         yield f"Agreement: tau {_tau(others['mean'], others['pairs'])}{interval}, each against the others, {among}"
     else:
         yield f"Agreement: undefined {among}"
     yield f"  As in the paper, which counts each person in their own mean: {found['mean']:.3f}, SD {found['sd']:.3f}"
+    yield f"  {who_was_counted(found)}"
 
 
 def _lines(report: dict[str, Any]) -> Iterator[str]:

@@ -3,6 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from analysis.reports.warming import warm_up
+from analysis.reports.wording import count_of
 from analysis.scores.forms import ALL_SETTINGS, about
 from analysis.scores.score_sets import score_study
 from analysis.stats.scoring import DEFAULT_METHOD, METHODS
@@ -27,12 +28,10 @@ class Command(StudyCommand):
         study = find_study(options["study"])
         given = {name: options[name] for name in ALL_SETTINGS if options[name] is not None}
         score_set = score_study(study, method, **given)
-        self.stdout.write(
-            "Scored {images:,} images from {responses:,} responses of {annotators:,} annotators".format(
-                **score_set.counts
-            )
-            + f" as {score_set}.\nRemoved:"
+        images, responses, people = (
+            count_of(score_set.counts[f"{noun}s"], noun) for noun in ("image", "response", "annotator")
         )
+        self.stdout.write(f"Scored {images} from {responses} of {people} as {score_set}.\nRemoved:")
         for removal in score_set.removed:
             self.stdout.write(f"{removal['responses']:>9,}  {removal['description']}")
         warm_up(study)

@@ -42,9 +42,28 @@ def test_pressers_do_not_steer_the_scores(plan, share, pace):
     assert found["wrongly"] == 0
 
 
-def test_people_with_too_few_answers_to_be_named_still_do_not_steer():
+def test_people_with_few_answers_are_dropped_too():
     found = pressers(Plan(sitting=10), 1 / 3, QUICK, seed=200)
-    assert (found["named"], found["tau"] > found["left out"] - 0.02, found["coverage"] >= 0.92) == (0, True, True)
+    assert found["named"] > 0.8 > 0.02 > found["wrongly"]
+    assert (found["tau"] > found["left out"] - 0.02, found["coverage"] >= 0.92) == (True, True)
+
+
+@pytest.mark.parametrize(
+    "plan", [Plan(world=World(image_sd=0.08)), Plan(images=400, sitting=12)], ids=["weak images", "12 answers"]
+)
+def test_a_likely_case_is_dropped_counted_and_shown_and_scores_no_image(plan):
+    study, theirs = with_pressers(plan.study(0), 1 / 3, QUICK, 0)
+    people = people_following(study).set_index("annotator")
+    likely = people.index[people["flagged"] & ~people["sure"]]
+    study.loc[study["annotator"].eq(likely[0]).idxmax(), "image"] = -1
+    run, people = run_scoring(study), people_following(study)
+    gone = study["annotator"].isin(people["annotator"][people["doubt"] > 0.8])
+    assert gone[theirs].mean() > 0.8
+    assert run.dropped.eq("not_following").equals(gone)
+    assert removed(run) == {"not_following": (gone.sum(), people["flagged"].sum())}
+    assert run.counts["annotators"] == (~people["flagged"]).sum()
+    assert -1 not in set(run.scores["image"])
+    assert run.scores.set_index("image")["answers"].to_dict() == study["image"][~gone].value_counts().to_dict()
 
 
 @pytest.mark.parametrize(
@@ -113,7 +132,7 @@ def test_a_half_finished_study_names_them_before_they_are_trusted():
 def test_a_study_that_has_hardly_begun_names_nobody(rows):
     study = with_pressers(SMALL.study(0), 0.5, QUICK, 0)[0][:rows]
     people = people_following(study)
-    assert list(people) == ["annotator", "answers", "follows", "standard_error", "doubt", "flagged"]
+    assert list(people) == ["annotator", "answers", "follows", "standard_error", "doubt", "flagged", "sure"]
     assert (people["answers"].sum(), people["flagged"].any()) == (rows, False)
 
 
@@ -127,9 +146,8 @@ def test_an_image_that_only_pressers_answered_has_no_score():
 def test_reliability_is_that_of_the_people_who_count():
     study, _ = with_pressers(Plan(images=600, sitting=12).study(0), 1 / 3, QUICK, 0)
     first = run_scoring(study)
-    assert "not_following" not in removed(first)
     truth = pd.Series(Plan(images=600).difficulty(0))
-    real = first.scores["score"].corr(truth) ** 2
+    real = first.scores.set_index("image")["score"].corr(truth) ** 2
     assert reliability_of(first)["reliability"] == pytest.approx(real, abs=0.07)
 
 
