@@ -24,7 +24,7 @@ def who_was_counted(agreement: dict[str, Any]) -> str:
             f"the paper's measure counts {everyone} trusted people."
         ]
     else:
-        sentences = ["Both figures count every trusted person who answered these images."]
+        sentences = ["Both figures count every trusted person who answered all these images."]
     if doubted := dropped.get("doubted"):
         sentences.append(
             f"Both include {count_of(doubted, 'person', 'people')} whom the default scoring drops as probably not "
