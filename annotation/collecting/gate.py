@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from scipy.special import bdtr, xlogy
+from scipy.special import bdtr, bdtrc, xlogy
 
 GUESSING = 0.5
 STOP_AT_ODDS = 50
@@ -28,6 +28,8 @@ class Answer(NamedTuple):
     """None where the true answer is not established."""
     gold: bool
     is_yes: bool = False
+    was_assumed: bool = False
+    """The labels did not give the truth, whether or not it has been established since."""
 
 
 class Record(NamedTuple):
@@ -37,6 +39,7 @@ class Record(NamedTuple):
     graded: int
     right: int
     gold: int
+    gold_graded: int
     gold_wrong: int
     stopped: bool
     always_yes: bool
@@ -78,32 +81,49 @@ class Gate:
         return self.verdict(self.record(answers), has_left)
 
     def record(self, answers: Sequence[Answer]) -> Record:
-        right = wrong = gold = gold_wrong = 0
+        """Whether someone is stopped depends on no truth that the crowd decides, so no later decision undoes a stop."""
+        given_right = given_wrong = 0
         stopped, yes_odds = False, 0.0
         for answer in answers:
-            gold += answer.gold
-            if answer.correct is None:
+            if answer.was_assumed:
                 yes_odds += math.log(ALWAYS_YES / HONEST_YES if answer.is_yes else (1 - ALWAYS_YES) / (1 - HONEST_YES))
                 stopped |= self.stops_early and yes_odds >= math.log(STOP_YES_AT_ODDS)
             elif answer.correct:
-                right += 1
+                given_right += 1
             else:
-                wrong, gold_wrong = wrong + 1, gold_wrong + answer.gold
-                stopped |= bool(self.is_guessing(right, wrong))
-        always_yes = yes_odds >= math.log(DOUBT_YES_AT_ODDS)
-        return Record(len(answers), right + wrong, right, gold, gold_wrong, stopped, always_yes)
+                given_wrong += 1
+                stopped |= bool(self.is_guessing(given_right, given_wrong))
+        marks, gold = [each.correct for each in answers], [each.correct for each in answers if each.gold]
+        return Record(
+            answers=len(marks),
+            graded=len(marks) - marks.count(None),
+            right=marks.count(True),
+            gold=len(gold),
+            gold_graded=len(gold) - gold.count(None),
+            gold_wrong=gold.count(False),
+            stopped=stopped,
+            always_yes=yes_odds >= math.log(DOUBT_YES_AT_ODDS),
+        )
 
     def verdict(self, record: Record, has_left: bool) -> Verdict:
-        """An answer that cannot be graded has the benefit of the doubt."""
         if record.stopped:
             return Verdict("excluded", stop=True)
         if record.answers < self.qualifying:
             return Verdict("provisional")
-        on_gold = self.rule == "gold" and record.gold >= self.qualifying
-        judged, wrong = (record.gold, record.gold_wrong) if on_gold else (record.answers, record.graded - record.right)
-        if self.passes(judged - wrong, judged) and not record.always_yes:
+        if self.rule == "gold" and record.gold >= self.qualifying:
+            passes = self.passes_in_part(record.gold_wrong, record.gold_graded, record.gold)
+        else:
+            passes = self.passes_in_part(record.graded - record.right, record.graded, record.answers)
+        if passes and not record.always_yes:
             return Verdict("trusted")
         return Verdict("excluded" if has_left else "provisional")
+
+    def passes_in_part(self, wrong: int, graded: int, answers: int) -> bool:
+        """Where only some answers are graded: as strict as can be without turning down more honest people."""
+        if graded == answers:
+            return self.passes(answers - wrong, answers)
+        most_wrong, slips = answers - round(self.least_accuracy(answers) * answers), 1 - self.honest_accuracy
+        return not wrong or bool(bdtrc(wrong - 1, graded, slips) >= bdtrc(most_wrong, answers, slips))
 
     def passes(self, right: int, answers: int) -> bool:
         if self.rule == "evidence":

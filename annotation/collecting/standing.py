@@ -15,7 +15,6 @@ from annotation.models.images import ESTABLISHED
 from howhard.errors import HowhardError
 
 _FINAL = (Enrolment.Outcome.FINISHED, Enrolment.Outcome.LEFT_EARLY)
-_GRADED = {None, *ESTABLISHED}  # an imported answer has no question, and so no source
 _ANSWERS = """
     SELECT r.kind, r.answer, r.stated_correct, coalesce(q.true_answer, r.stated_true_answer), q.source,
         q.expected_answer, q.retired, r.rt_ms, r.too_quick OR r.impossibly_long
@@ -103,7 +102,8 @@ def _tally(enrolment: Enrolment) -> Tally:
         tally.yes_over_no += 1 if expected else -1
         if not retired and rt_ms is not None:  # an imported time-out is neither right nor wrong
             correct = (answer == "yes") == truth if answer else stated_correct
-            tally.judged.append(Answer(correct if source in _GRADED else None, kind == "gold", answer == "yes"))
+            correct = correct if source is None or source in ESTABLISHED else None  # an import has no question
+            tally.judged.append(Answer(correct, kind == "gold", answer == "yes", source not in (None, "given")))
             tally.flagged += flagged
             tally.times.append(rt_ms)
     return tally

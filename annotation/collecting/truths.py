@@ -14,6 +14,8 @@ from annotation.studies.lookup import lock_study
 LEAST_AGREEING = 2
 LEAST_SHARE = 2 / 3
 MAX_ROUNDS = 3
+UNSETTLED = (Source.ASSUMED, Source.CROWD)
+"""What the crowd and fuller labels may change."""
 _CHUNK = 500
 
 
@@ -34,7 +36,7 @@ def settle_truths(study: Study) -> None:
         if not (decided := _decided(study)):
             Study.objects.filter(pk=study.pk).update(settled_revision=revision)
             return
-        establish(study, Source.CROWD, decided, unless=Source.CONFIRMED)
+        establish(study, Source.CROWD, decided)
 
 
 def settle_open_studies() -> None:
@@ -42,7 +44,7 @@ def settle_open_studies() -> None:
         settle_truths(study)
 
 
-def establish(study: Study, source: str, questions: Mapping[bool, Collection[int]], unless: str = "") -> None:
+def establish(study: Study, source: str, questions: Mapping[bool, Collection[int]]) -> None:
     """`questions` are ids by their true answer. Whoever answered one is graded again."""
     for true_answer, ids in questions.items():
         ordered = sorted(ids)
@@ -52,7 +54,8 @@ def establish(study: Study, source: str, questions: Mapping[bool, Collection[int
             with transaction.atomic():
                 lock_study(study)
                 list(chunk.select_for_update(no_key=True).order_by("pk").values("pk"))  # in the order of all locks
-                chunk.exclude(source=unless).update(true_answer=true_answer, source=source)
+                changing = chunk if source == Source.CONFIRMED else chunk.filter(source__in=UNSETTLED)
+                changing.update(true_answer=true_answer, source=source)
                 if answerers.filter(standing=Standing.TRUSTED).exists():
                     raise_revision(study)
             reassess_each(answerers)
@@ -60,7 +63,7 @@ def establish(study: Study, source: str, questions: Mapping[bool, Collection[int
 
 def _decided(study: Study) -> dict[bool, list[int]]:
     """The questions that the crowd has newly decided, by their true answer."""
-    open_to_crowd = study.questions.filter(source__in=[Source.ASSUMED, Source.CROWD], retired=False)
+    open_to_crowd = study.questions.filter(source__in=UNSETTLED, retired=False)
     trusted = Response.objects.filter(question__in=open_to_crowd, enrolment__standing=Standing.TRUSTED)
     votes = (
         trusted.exclude(kind=TrialKind.PRACTICE)

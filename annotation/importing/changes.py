@@ -1,7 +1,7 @@
 """Working out what a data set would change in a study. Nothing here writes a row, so a dry run shares all of it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from itertools import islice
@@ -12,7 +12,7 @@ from django.db.models import Q
 from annotation.datasets.layout import endings, image_set_of, may_be_one_set, name_of
 from annotation.datasets.records import Dataset, ImageRecord, Loss
 from annotation.importing.contradictions import contradicted, describe
-from annotation.models import Image, Question, Study, Trial
+from annotation.models import Image, Question, Source, Study, Trial, TrialKind
 from annotation.photos import store_original
 from annotation.wording import class_key
 from howhard.files import photos
@@ -91,7 +91,7 @@ class Comparison:
 
     def changes(self, batch: list[Arrival]) -> list[Change]:
         known = self._known(batch)
-        shown = set(Trial.objects.filter(question__image__in=known.values()).values_list("question__image", flat=True))
+        in_use = _in_use(known.values()) if known else set()
         changes, self.amended, relabelled = [], [], {}
         for arrival in batch:
             record = arrival.record
@@ -107,15 +107,15 @@ class Comparison:
             elif image.content_hash not in ("", content_hash):
                 cause = "the study already has another photo with this id; rename the new one to add it"
                 self.dataset.pass_over(Loss.CHANGE, f"{record.name}: {cause}")
-            elif image.pk in shown:
-                cause = "its labels changed, but people have seen it, so it keeps the old ones"
+            elif image.pk in in_use:
+                cause = "its labels changed, but people have seen it or it is in use, so it keeps the old ones"
                 self.dataset.pass_over(Loss.CHANGE, f"{record.name}: {cause}")
                 self._amend(image, record)
                 relabelled[image.pk] = self._classes_of(record)
             else:
                 stored_size = (image.width or 0, image.height or 0) if image.content_hash else None
                 changes.append(Change(arrival, content_hash, arrival.size or stored_size or record.size, image.pk))
-        for question in contradicted(relabelled | self._twins(batch), set(self.class_of.values())):
+        for question in contradicted(relabelled | self._twins(batch), set(self.class_of.values()), self.looked_for):
             if self.to_retire.setdefault(question.pk, question) is question:
                 self.dataset.warnings.append(describe(question))
         return changes
@@ -204,6 +204,15 @@ class Comparison:
             for ending in () if name in self.names else self.names.intersection(endings(name)):
                 found[ending].append((name, labels_hash))
         return found
+
+
+def _in_use(images: Collection[Image]) -> set[int]:
+    """Those that people have seen or that the researcher has decided on, and the gold once anybody has met it."""
+    questions = Question.objects.filter(image__in=images)
+    settled = Q(trials__isnull=False) | Q(source=Source.CONFIRMED) | Q(gold=True, gold_by_hand=True)
+    if Trial.objects.filter(enrolment__study=next(iter(images)).study_id, kind=TrialKind.GOLD).exists():
+        settled |= Q(gold=True)
+    return set(questions.filter(settled).values_list("image", flat=True))
 
 
 def _look(unchanged: set[tuple[str, str, str]], store: bool, arrival: Arrival) -> Arrival:

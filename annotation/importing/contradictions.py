@@ -4,27 +4,33 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 
 from annotation.collecting.gold_editing import set_gold, set_retired
-from annotation.models import Question
+from annotation.models import Question, Source
 from howhard.errors import HowhardError
 from howhard.progress import Progress
 
 
-def contradicted(classes_of: Mapping[int, set[str]], covered: set[str]) -> Iterator[Question]:
-    """`classes_of` has each image's new labels. They say nothing about classes that are not `covered`."""
+def contradicted(
+    classes_of: Mapping[int, set[str]], covered: set[str], looked_for: Collection[str]
+) -> Iterator[Question]:
+    """`classes_of` has each image's new labels. They say nothing about classes that are not `covered`.
+
+    Only labels that `looked_for` a class can contradict people who have seen it there.
+    """
     for question in (
         Question.objects.filter(image__in=list(classes_of), retired=False)
         .select_related("image", "category")
         .order_by("pk")
     ):
         name = question.category.name
-        if name in covered and (name in classes_of[question.image_id]) != question.expected_answer:
+        known = looked_for if question.true_answer and question.source != Source.GIVEN else covered
+        if name in known and (name in classes_of[question.image_id]) != question.true_answer:
             yield question
 
 
 def describe(question: Question) -> str:
     return (
         f"{question.image.name}: the new labels of its photo contradict the answer "
-        f"{'Yes' if question.expected_answer else 'No'} about {question.category.name}, so the import retires that "
+        f"{'Yes' if question.true_answer else 'No'} about {question.category.name}, so the import retires that "
         "question; its answers are kept, and left out of scores"
     )
 

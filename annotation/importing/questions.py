@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from django.db.models import Count, QuerySet
 
+from annotation.collecting.truths import UNSETTLED
 from annotation.importing.class_draw import NO, YES, Options, draw_classes
 from annotation.models import LabelledObject, Question, Source, Study
 from annotation.wording import classes_within
@@ -90,8 +91,8 @@ def store_questions(study: Study, drawn: Drawn, known_absent: KnownAbsent) -> in
 
 
 def now_given(study: Study, known_absent: KnownAbsent) -> list[int]:
-    """The assumed questions that fuller labels bear out. Those that they contradict are retired by now."""
-    assumed = study.questions.filter(source=Source.ASSUMED, retired=False).values_list(
+    """The assumed or crowd-decided Nos that fuller labels bear out. Those that they contradict are retired by now."""
+    assumed = study.questions.filter(source__in=UNSETTLED, true_answer=False, retired=False).values_list(
         "pk", "image__name", "category__name"
     )
     return [pk for pk, image, name in assumed.iterator() if name in known_absent.get(image, ())]

@@ -19,6 +19,7 @@ class Stored(NamedTuple):
     true_answer: bool | None
     sitting: str
     position: int
+    question: int | None
 
 
 class Given(NamedTuple):
@@ -136,6 +137,8 @@ def _once(records: list[ResponseRecord]) -> list[ResponseRecord]:
 def _is_same(row: Given, each: Stored) -> bool:
     """A sitting, a bound or a true answer that the file does not state is no difference."""
     record = row.record
+    if each.question and record.true_answer not in (None, each.true_answer):  # its truth was decided after the export
+        each = each._replace(true_answer=record.true_answer, correct=not each.correct)
     return (
         (row.image, record.correct) == (each.image, each.correct)
         and _is_one_time(record.rt_ms, each.rt_ms)

@@ -29,7 +29,9 @@ def are_same_times(first: Times, second: Times) -> bool:
         if near := [other for other in others[image] if abs(other - time) <= tolerance]:
             others[image].remove(near[0])
             hits += 1
-    if 2 * hits <= shorter:
+    # On a clock of whole seconds, people who find the same images hard share most of their times.
+    is_coarse = 5 * len({time for _, time in first}) < len(first)
+    if hits <= (0.95 if is_coarse else 0.5) * shorter:
         return False
     # How often times on different images are equal says how often it happens by chance: a coarse clock makes it usual.
     mine, theirs = np.array([time for _, time in first]), np.sort([time for _, time in second])

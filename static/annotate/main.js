@@ -63,7 +63,11 @@ async function giveFeedback(server, trial, answer) {
     show("waiting");
     await server.nextChange();
   }
-  if (!server.feedback.has(trial.id)) return;
+  if (!server.feedback.has(trial.id)) {
+    if (isOver(server)) return;
+    delete show("feedback", { verdict: "Thank you", detail: "Some practice questions have no feedback." }).dataset.right;
+    return ask("feedback");
+  }
   const wasRight = server.feedback.get(trial.id);
   const detail = `There was ${answer === wasRight ? "at least one" : "no"} ${trial.target} in that image.`;
   show("feedback", { verdict: wasRight ? "Right" : "Not this time", detail }).dataset.right = wasRight;

@@ -6,10 +6,11 @@ import random
 
 import pandas as pd
 import pytest
+from scipy.stats import binom
 
 from annotation.collecting.gate import Answer, Gate
-from annotation.collecting.truths import settle_truths
-from annotation.models import Question, Study, Trial
+from annotation.collecting.truths import confirm, establish, settle_truths
+from annotation.models import Question, Response, Study, Trial
 from tests.support.annotators import ApiAnnotator
 from tests.support.datasets import write_voc
 from tests.support.layouts import write
@@ -76,6 +77,50 @@ def test_someone_who_always_says_yes_is_stopped_with_no_answer_graded_wrong(pets
     assert (person.outcome, person.standing, person.accuracy) == ("screened_out", "excluded", 1)
 
 
+@pytest.mark.parametrize("always", [True, False])
+def test_no_decision_of_the_crowd_undoes_a_stop(pets, always):
+    person = take_part(pets, lambda question: always)
+    while pets.questions.filter(open_slots__gt=0).exists():
+        take_part(pets)
+        settle_truths(pets)
+        assert person.enrolment.outcome == "screened_out"
+
+
+def test_a_few_undecided_yeses_among_decided_nos_are_not_always_yes():
+    answers = [Answer(True, False, True)] * 20 + [Answer(True, False, False, True)] * 17
+    assert Gate().judge(answers + [Answer(None, False, True, True)] * 3, has_left=True).standing == "trusted"
+
+
+def test_half_graded_answers_are_judged_as_strictly_as_honest_people_can_bear():
+    turned_down = binom.sf(5, 40, 0.07)  # with full labels, 5 wrong of 40 pass
+    most = min(wrong for wrong in range(21) if binom.sf(wrong, 20, 0.07) <= turned_down)
+    assert [wrong for wrong in range(21) if Gate().passes_in_part(wrong, 20, 40)] == list(range(most + 1))
+
+
+def test_fuller_labels_are_held_against_the_present_truth_and_leave_the_gold(tmp_path):
+    folder = write_voc(tmp_path, labels := {f"img{at}": [CLASSES[at % 2]] for at in range(24)})
+    (folder / "labels.csv").write_text("image,label\n" + "".join(f"{n}.jpg,{c}\n" for n, (c,) in labels.items()))
+    command("import_images", "pets", folder, "--format", "table")
+    study = Study.objects.get()
+    ApiAnnotator(study).answer(4 + 2)
+    gold = set(study.gold_images())
+    rightly, wrongly, no = study.questions.filter(gold=True, source="assumed").order_by("pk")[:3]
+    establish(study, "crowd", {True: [rightly.pk, wrongly.pk], False: [no.pk]})
+    write_voc(tmp_path, labels | {rightly.image.name: list(CLASSES[:2])})
+    command("import_images", "pets", folder, "--format", "voc")
+    assert set(study.gold_images()) == gold
+    assert list(study.questions.filter(retired=True)) == [wrongly]
+    assert Question.objects.get(pk=no.pk).source == "given"
+
+
+def test_an_export_from_before_a_decision_adds_nothing(pets, tmp_path):
+    person = take_part(pets).enrolment
+    command("export", "pets", "responses", "--out", tmp_path / "early.csv")
+    confirm(person.responses.filter(question__source="assumed", answer="yes", kind="main")[0].question, False)
+    command("import_responses", "pets", tmp_path / "early.csv")
+    assert Response.objects.count() == person.responses.count()
+
+
 def test_practice_gives_no_feedback_against_an_assumption(pets):
     command("options", "pets", "practice_questions=12")
     person, told = ApiAnnotator(pets), {}
@@ -103,12 +148,13 @@ def test_the_researchers_word_grades_at_once_can_be_changed_and_outweighs_the_cr
 def test_honest_people_are_turned_down_no_more_than_with_full_labels(count):
     def turned_down(is_established):
         rng, verdicts = random.Random(count), []
-        for _ in range(500):
+        for _ in range(2000 * 30 // count):
             answers = []
             for _ in range(count):
                 is_no_question, there_anyway, right = rng.random() < 0.5, rng.random() < 0.1, rng.random() < 0.93
                 is_yes = (there_anyway or not is_no_question) == right
-                answers.append(Answer(right if is_established or not is_no_question else None, False, is_yes))
+                is_assumed = is_no_question and not is_established
+                answers.append(Answer(None if is_assumed else right, False, is_yes, is_assumed))
             verdicts.append(Gate().judge(answers, has_left=True).standing != "trusted")
         return sum(verdicts)
 

@@ -253,9 +253,9 @@ def test_yolo_boxes_wait_for_their_photo(tmp_path):
 def test_questions_drawn_before_another_import_are_drawn_again(tmp_path):
     command("import_images", "pets", write_voc(tmp_path, {"a": ["cat"], "b": ["dog"]}))
     Question.objects.all().delete()
-    drawn = draw_questions(study := Study.objects.get())
+    drawn = draw_questions(study := Study.objects.get(), {})
     command("import_images", "pets", write_voc(tmp_path, {"a": ["dog"], "b": ["cat"]}))
-    assert (store_questions(study, drawn), questions()["a", True]) == (0, "dog")
+    assert (store_questions(study, drawn, {}), questions()["a", True]) == (0, "dog")
 
 
 def test_what_a_killed_import_unpacked_is_cleared_away_and_a_running_ones_is_not(tmp_path, settings):
