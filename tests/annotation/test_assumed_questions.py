@@ -146,19 +146,14 @@ def test_the_researchers_word_grades_at_once_can_be_changed_and_outweighs_the_cr
 
 @pytest.mark.parametrize("count", [30, 50, 300])
 def test_honest_people_are_turned_down_no_more_than_with_full_labels(count):
-    def turned_down(is_established):
-        rng, verdicts = random.Random(count), []
-        for _ in range(2000 * 30 // count):
-            answers = []
-            for _ in range(count):
-                is_no_question, there_anyway, right = rng.random() < 0.5, rng.random() < 0.1, rng.random() < 0.93
-                is_yes = (there_anyway or not is_no_question) == right
-                is_assumed = is_no_question and not is_established
-                answers.append(Answer(None if is_assumed else right, False, is_yes, is_assumed))
-            verdicts.append(Gate().judge(answers, has_left=True).standing != "trusted")
-        return sum(verdicts)
+    def turned_down(graded):
+        failing = [wrong for wrong in range(graded + 1) if not Gate().passes_in_part(wrong, graded, count)]
+        return binom.pmf(failing, graded, 0.07).sum()
 
-    assert turned_down(is_established=False) <= turned_down(is_established=True)
+    assert max(map(turned_down, range(count // 3, count, 7))) <= turned_down(count)
+    # One assumed No in ten is wrong, and 7% of answers are slips.
+    people = ([Answer(None, False, random.random() < 0.16, True) for _ in range(count // 2)] for _ in range(500))
+    assert not any(Gate().record(answers).stopped for answers in people)
 
 
 def test_a_later_batch_is_asked_about_its_own_classes_and_only_assumed_to_lack_others(tmp_path):

@@ -24,7 +24,7 @@ SLOW = {"timeout": 1000 * PATIENCE_SECONDS}
 def test_one_annotator_passes_the_gate_another_fails_and_a_worker_scores(new_study, join, sign_in):
     study = new_study(images=40, practice_questions=2, qualifying_questions=10, questions_per_person=18, block_size=8)
     careful, careless = join(study), join(study)
-    replies = []
+    careful.looks, replies = True, []
     careful.page.on("response", lambda response: "/api/" in response.url and replies.append(response))
 
     assert careful.advance()

@@ -1,5 +1,7 @@
 """A person at a real browser."""
 
+import random
+
 from annotation.models import Enrolment
 from tests.support.server import wait_until
 
@@ -11,6 +13,9 @@ PASSED_BY_SPACE = ("instructions", "feedback", "practice-over", "break", "voided
 
 class Participant:
     """`page` is Playwright's, or anything with its evaluate, click and keyboard.press."""
+
+    looks = False
+    """Whether they take long enough over an image for the time to be scored."""
 
     def __init__(self, page):
         self.page, self.screens_met = page, []
@@ -70,6 +75,8 @@ class Participant:
         return self.enrolment.trials.get(token=token) if self.screen == "stage" else None
 
     def decide_and_answer(self, yes):
+        if self.looks:
+            self.page.wait_for_timeout(random.uniform(200, 300))
         self.press("stage", "Space")
         self.wait_for_screen("answer")
         self.press("answer", "y" if yes else "n")
