@@ -74,7 +74,7 @@ def upgraded(request, tmp_path_factory, browser):
         serving(folder, environment) as server,
         browser.new_context(base_url=server.url) as admin,
     ):
-        admin.set_default_timeout(1000 * PATIENCE_SECONDS)
+        admin.set_default_timeout(5000 * PATIENCE_SECONDS)  # the first page waits for five processes to start
         page = admin.new_page()
         page.goto(re.search(r"/setup/\S+", server.output)[0])
         page.fill("[name=username]", "admin")
