@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from howhard.files.appearance import SIDE, AppearanceIndex, appearance_of
+from howhard.files.appearance import SIDE, appearance_of, look_alikes
 from howhard.files.copies import group_copies
 from howhard.files.photos import DamagedPhoto
 from howhard.progress import Progress, silent
@@ -14,9 +14,13 @@ from predictor.feature_cache import cached_by_hash
 from predictor.features import Source, prepared
 from predictor.learning import Photo, ScoredPhoto
 
+MIN_PHOTOS = 12
+LARGEST_CLUSTER = 10
+"""Different pictures. More than that are a kind of display, and not versions of one photo."""
+
 
 def recognised(photos: Sequence[ScoredPhoto], cache_dir: Path, progress: Progress = silent) -> list[ScoredPhoto]:
-    """The photos, each with its appearance and its group. A study's come with both, and are not read again."""
+    """The photos, each with its appearance, group and cluster. A study's have the first two, and are not read."""
     known = [photo for photo in photos if photo.appearance]
     unknown = [photo for photo in photos if not photo.appearance]
     appearances = {photo.content_hash: photo.appearance for photo in known}
@@ -28,26 +32,51 @@ def recognised(photos: Sequence[ScoredPhoto], cache_dir: Path, progress: Progres
         groups = group_copies(dict(sorted(appearances.items())), lambda key: readers[key](), groups, progress)
     # Named after a photo that is here, so that a split does not depend on what other studies hold.
     names = {groups[key]: key for key in sorted(groups, reverse=True)}
-    return [
+    photos = [
         replace(photo, appearance=appearances[photo.content_hash], copy_group=names[groups[photo.content_hash]])
         for photo in photos
     ]
+    return [replace(photo, look_alike_cluster=key) for photo, key in zip(photos, clusters_of(photos), strict=True)]
 
 
-def count_known(hashes: Collection[str], appearances: Collection[str], photos: Iterable[Photo]) -> int:
+def clusters_of(photos: Sequence[Photo]) -> list[str]:
+    """Each photo's cluster: the groups of copies that a chain of look-alikes joins, such as a photo and its trims.
+
+    Groups stay apart where their cluster would be too large, or where too few clusters would be left to split.
+    """
+    names, group_of = np.unique([photo.group for photo in photos], return_inverse=True)
+    appearances = [photo.appearance for photo in photos if photo.appearance]
+    hashed = group_of[[bool(photo.appearance) for photo in photos]]
+    apart, joined = np.arange(len(names)), np.arange(len(names))
+    for group, alike in zip(hashed, look_alikes(appearances, appearances), strict=True):
+        met = joined[np.append(hashed[alike], group)]
+        if np.ptp(met):
+            joined[np.isin(joined, met)] = met.min()
+    joined = np.where(np.bincount(joined)[joined] <= LARGEST_CLUSTER, joined, apart)
+    return names[(joined if len(set(joined)) >= MIN_PHOTOS else apart)[group_of]].tolist()
+
+
+def count_known(hashes: Collection[str], appearances: Collection[str], photos: Sequence[Photo]) -> int:
     """How many of the photos a model learned from, given the content hashes and the appearances that it keeps.
 
     It keeps no pixels, so a photo that only looks like one of them counts too.
     """
-    index = AppearanceIndex(appearances)
-    return sum(
-        photo.content_hash in hashes or bool(photo.appearance and index.near(photo.appearance)) for photo in photos
-    )
+    others = [photo for photo in photos if photo.content_hash not in hashes]
+    alike = look_alikes((photo.appearance for photo in others if photo.appearance), appearances)
+    return len(photos) - len(others) + sum(places.size > 0 for places in alike)
 
 
 def first_of_each_group(photos: Sequence[Photo]) -> np.ndarray:
     """The position of each group's first photo, rising. Copies add no evidence, and would narrow an interval."""
     return np.sort(np.unique([photo.group for photo in photos], return_index=True)[1])
+
+
+def one_of_each_cluster(photos: Sequence[Photo]) -> np.ndarray:
+    """The positions of the photos that a test figure counts, rising. The clusters must be whole.
+
+    It is the picture that names the cluster, since the first might always be, say, the one without a target.
+    """
+    return np.array([at for at in first_of_each_group(photos) if photos[at].group == photos[at].cluster], int)
 
 
 def _hashes(sources: Iterable[Source]) -> Iterator[np.ndarray | DamagedPhoto]:

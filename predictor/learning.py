@@ -18,13 +18,19 @@ class Photo:
     content_hash: str
     source: Source
     appearance: str = field(default="", kw_only=True)
-    """Its perceptual hash. `predictor.copies.recognised` fills in this and the next."""
+    """Its perceptual hash. `predictor.copies.recognised` fills in this and the next two."""
     copy_group: str = field(default="", kw_only=True)
+    look_alike_cluster: str = field(default="", kw_only=True)
 
     @property
     def group(self) -> str:
-        """The key that this photo shares with its copies. Splits and folds go by it."""
+        """The key that this photo shares with its copies."""
         return self.copy_group or self.content_hash
+
+    @property
+    def cluster(self) -> str:
+        """The key that it shares with its look-alikes too: the least of their groups. Splits and folds go by it."""
+        return self.look_alike_cluster or self.group
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A trained predictor and its file: safetensors, so that opening one runs no code."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -34,7 +34,7 @@ class Model:
     appearances: frozenset[str] = frozenset()
     """Perceptual hashes of the photos that it learned from, by which it knows their copies. 0.1.0 wrote none."""
 
-    def count_known(self, photos: Iterable[Photo]) -> int:
+    def count_known(self, photos: Sequence[Photo]) -> int:
         return count_known(self.learned_from, self.appearances, photos)
 
     def to_bytes(self) -> bytes:

@@ -9,15 +9,13 @@ import numpy as np
 
 from howhard.errors import HowhardError
 from howhard.progress import Progress, silent
-from predictor.copies import count_known, first_of_each_group, recognised
+from predictor.copies import MIN_PHOTOS, count_known, one_of_each_cluster, recognised
 from predictor.learning import Fit, ScoredPhoto, TrainingData
 from predictor.metrics import kendall_tau, mean_squared_error, pairs_in_order, rank_agreement
 from predictor.model import Model
 from predictor.recipes import DEFAULT_RECIPE, learner
 from predictor.scale import Scale
 from predictor.splits import split_by_key
-
-MIN_PHOTOS = 12
 
 
 @dataclass(frozen=True)
@@ -47,10 +45,10 @@ def train(
     """Learn from three quarters of the photos, and test that very model on the rest."""
     learn = learner(recipe)
     photos = recognised(photos, cache_dir, progress)
-    groups = [photo.group for photo in photos]
+    clusters = [photo.cluster for photo in photos]
     scores = np.array([photo.score for photo in photos])
-    check_size(len(set(groups)))
-    split = split_by_key(groups, seed, {photo.group for photo in photos if photo.content_hash in for_testing})
+    check_size(len(set(clusters)))
+    split = split_by_key(clusters, seed, {photo.cluster for photo in photos if photo.content_hash in for_testing})
     learning = np.concatenate([split.train, split.validation])
     if np.ptp(scores[learning]) == 0:
         raise HowhardError("every photo has the same score, so there is nothing to learn")
@@ -64,7 +62,7 @@ def train(
 
     progress("Testing", 0, 1)
     predicted, _, low, high = scale(raw_scores(fit, photos, device, progress))
-    tested = split.test[first_of_each_group(test)]
+    tested = split.test[one_of_each_cluster(test)]
     true = scores[tested]
     on_test = rank_agreement(predicted[tested], true)
     card = {

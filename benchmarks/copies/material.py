@@ -25,6 +25,11 @@ def brightened(picture: Image.Image, by: float) -> Image.Image:
     return ImageEnhance.Brightness(picture).enhance(by)
 
 
+def trimmed(picture: Image.Image, share: float) -> Image.Image:
+    """With that share of its width or height cut from each of its four sides."""
+    return ImageOps.crop(picture, (round(picture.width * share), round(picture.height * share)))
+
+
 VARIANTS: dict[str, Callable[[Image.Image], bytes]] = {
     "JPEG 95": partial(saved, quality=95),
     "JPEG 60": partial(saved, quality=60),
@@ -40,6 +45,13 @@ VARIANTS: dict[str, Callable[[Image.Image], bytes]] = {
     "brightness + 30": lambda picture: saved(picture.point(lambda level: min(level + 30, 255))),
     "gamma 0.7": lambda picture: saved(picture.point(lambda level: round(255 * (level / 255) ** 0.7))),
     "all at once": lambda picture: saved(ImageOps.mirror(scaled(brightened(picture, 1.2), 0.7)), quality=70),
+}
+LOOK_ALIKES: dict[str, Callable[[Image.Image], Image.Image]] = {
+    "greyscale": ImageOps.grayscale,
+    "4 pixels off each side": partial(ImageOps.crop, border=4),
+    **{f"{share:.0%} off each side": partial(trimmed, share=share) for share in (0.01, 0.02, 0.03, 0.05)},
+    "bars of 5% above and below": lambda picture: ImageOps.expand(picture, (0, picture.height // 20)),
+    "letterboxed to a square": lambda picture: ImageOps.pad(picture, (max(picture.size),) * 2),
 }
 CHANGES = ("removed", "colour", "lightness", "turned by 90", "turned by 15", "T to L")
 _STROKES = {"bar": [(0, -1, 0, 1)], "T": [(-1, -1, 1, -1), (0, -1, 0, 1)], "L": [(-1, -1, 1, -1), (-1, -1, -1, 1)]}

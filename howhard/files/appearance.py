@@ -1,7 +1,7 @@
 """A photo's perceptual hash, which its copies nearly share, and an index that finds the near ones."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import imagehash
 import numpy as np
@@ -12,7 +12,10 @@ SIDE = 64
 HASH_BYTES = 64
 NEAR = 44
 """Bits of 256. Unrelated photos differ in about 128."""
+ALIKE = 60
+"""Looser, for where no pixels are compared and a false match costs little. A trim of 3% a side changes about 50."""
 _BUCKET = 2000
+_CHUNK = 128
 
 
 def appearance_of(photo: Image.Image) -> str:
@@ -45,6 +48,23 @@ class AppearanceIndex:
             places = {place for band in _bands(bits) for place in self._buckets.get(band, [])[-_BUCKET:]}
             found += [(apart, at) for at in places if (apart := (bits ^ self._hashes[at]).bit_count()) <= NEAR]
         return list(dict.fromkeys(at for _, at in sorted(found)))
+
+
+def look_alikes(appearances: Iterable[str], among: Iterable[str]) -> Iterator[np.ndarray]:
+    """For each appearance, the places of those `among` that look like it or like its mirror image.
+
+    All pairs are compared, since hashes this far apart seldom share a band of the index.
+    """
+    ours, theirs = _signs(appearances), _signs(among)[:, 0].copy()
+    for start in range(0, len(ours), _CHUNK):
+        upright, mirrored = ours[start : start + _CHUNK].swapaxes(0, 1)
+        agreement = np.maximum(upright @ theirs.T, mirrored @ theirs.T)  # equal bits less unequal ones
+        yield from map(np.flatnonzero, agreement >= 256 - 2 * ALIKE)
+
+
+def _signs(appearances: Iterable[str]) -> np.ndarray:
+    bits = np.unpackbits(np.frombuffer(bytes.fromhex("".join(appearances)), np.uint8))
+    return np.array([-1, 1], np.float32)[bits].reshape(-1, 2, 256)
 
 
 def _both(appearance: str) -> tuple[int, int]:

@@ -72,8 +72,8 @@ def build(
 ) -> Model:
     photos = recognised(data.photos, cache_dir, progress)
     builder = Builder(data, spec, cache_dir, device, progress)
-    groups, scores = [photo.group for photo in photos], builder.scores
-    fold_of = folds_by_key(groups, folds)
+    clusters, scores = [photo.cluster for photo in photos], builder.scores
+    fold_of = folds_by_key(clusters, folds)
     raw, heads = np.empty((2, len(scores)))
     for fold in range(folds):
         progress("Cross-validating", fold, folds)
@@ -84,7 +84,7 @@ def build(
     for held in (fold_of == fold for fold in range(folds)):
         predicted[held], _, low[held], high[held] = Scale.fit(raw[~held], scores[~held], scores[~held])(raw[held])
 
-    untouched = split_by_key(groups).test
+    untouched = split_by_key(clusters).test
     card = {
         "simulated": False,
         **origin,

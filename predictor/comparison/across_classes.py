@@ -20,11 +20,11 @@ def split_across_classes(
 
     A quarter of the photos of the seen classes are for tuning. Every photo of the unseen ones is for testing.
     """
-    by_group: dict[str, set[str]] = defaultdict(set)  # so that two copies of a photo cannot land on two sides
+    by_cluster: dict[str, set[str]] = defaultdict(set)  # so that two look-alikes cannot land on two sides
     for photo in photos:
-        by_group[photo.group].update(classes.get(photo.name, ()))
-    chosen = split_classes(list(by_group.values()))
-    sides = np.array([chosen.side(by_group[photo.group]) for photo in photos])
+        by_cluster[photo.cluster].update(classes.get(photo.name, ()))
+    chosen = split_classes(list(by_cluster.values()))
+    sides = np.array([chosen.side(by_cluster[photo.cluster]) for photo in photos])
     seen, unseen = np.flatnonzero(sides == "seen"), np.flatnonzero(sides == "unseen")
     description = {
         "seen": sorted(chosen.seen),
@@ -32,7 +32,7 @@ def split_across_classes(
         "papers_split": chosen == PAPER_SPLIT,
         "left_out": {side: int((sides == side).sum()) for side in ("mixed", "unlabelled")},
     }
-    if min(len({photos[at].group for at in side.tolist()}) for side in (seen, unseen)) < MIN_A_SIDE:
+    if min(len({photos[at].cluster for at in side.tolist()}) for side in (seen, unseen)) < MIN_A_SIDE:
         return None, description
-    validation = seen[split_by_key([photos[at].group for at in seen.tolist()], seed).validation]
+    validation = seen[split_by_key([photos[at].cluster for at in seen.tolist()], seed).validation]
     return Split(np.setdiff1d(seen, validation), validation, unseen), description

@@ -15,7 +15,7 @@ from predictor.comparison.across_classes import MIN_A_SIDE, split_across_classes
 from predictor.comparison.contenders import RECIPE, Contender, baseline_rows, combination_row, learner_row, recipe_steps
 from predictor.comparison.published import NEAR_COMPARISON, published
 from predictor.comparison.rows import Row, regressed_row, tau_gain
-from predictor.copies import first_of_each_group, recognised
+from predictor.copies import one_of_each_cluster, recognised
 from predictor.learning import ScoredPhoto, TrainingData
 from predictor.metrics import kendall_tau, mean_squared_error
 from predictor.paper_recipe.backbones import pin_backbones
@@ -50,7 +50,7 @@ def compare(
     progress("Finding the backbones", 0, 1)
     pinned = pin_backbones(backbones)
     template = TrainingData((), (), cache_dir, device=device, seed=seed, progress=progress)
-    split = split_by_key([photo.group for photo in photos], seed)
+    split = split_by_key([photo.cluster for photo in photos], seed)
     class_split, across = split_across_classes(photos, classes, seed)
 
     # The networks go first: a wrong backbone or device should not show only after all the baselines are measured.
@@ -77,7 +77,7 @@ def compare(
     else:
         across |= {"rows": [], "why_not": TOO_FEW_FOR_CLASSES}
     progress("Drawing the intervals", 0, 1)
-    once = first_of_each_group([photos[at] for at in split.test])
+    once = one_of_each_cluster([photos[at] for at in split.test])
     return {
         "settings": {
             "backbones": [{"name": each.backbone, "revision": each.revision} for each in pinned],
@@ -114,7 +114,7 @@ def _section(
     beside_paper: bool,
     across_classes: bool = False,
 ) -> dict[str, Any]:
-    once = first_of_each_group([photos[at] for at in split.test])
+    once = one_of_each_cluster([photos[at] for at in split.test])
     counted = split._replace(test=split.test[once])
     return {
         "photos": {part: len(places) for part, places in split._asdict().items()},

@@ -6,13 +6,13 @@ import numpy as np
 
 from howhard.errors import HowhardError
 from predictor.backbone_spec import BackboneSpec
+from predictor.copies import MIN_PHOTOS, clusters_of
 from predictor.experiments.material import LabelledPhotos, RunContext
 from predictor.model import Model
 from predictor.one_pass.learner import extractor_and_start, fit_afresh, pooled_features, rank_targets
 from predictor.one_pass.ridge import floored
 from predictor.one_pass.scorer import OnePassScorer
 from predictor.splits import folds_by_key
-from predictor.training import MIN_PHOTOS
 
 FOLDS = 5
 
@@ -26,7 +26,7 @@ def unit_features(data: LabelledPhotos, backbone: str, train: np.ndarray, contex
 
 def predicted_difficulty(data: LabelledPhotos, backbone: str, context: RunContext) -> tuple[np.ndarray, str]:
     """Each photo's difficulty by a model that did not learn from it, and which model that was."""
-    scores, groups = data.scores, [photo.group for photo in data.photos]
+    scores, clusters = data.scores, np.array(clusters_of(data.photos))
     scored, bundled = np.isfinite(scores), Model.load()
     seen = bundled.count_known(data.photos)
     if not seen and scored.sum() < max(MIN_PHOTOS, len(scores) / 2):
@@ -40,10 +40,10 @@ def predicted_difficulty(data: LabelledPhotos, backbone: str, context: RunContex
         )
     extractor, _ = extractor_and_start(BackboneSpec(backbone))
     vectors = extractor.matrix(data.photos, *context)
-    fold_of, predicted = folds_by_key(groups, FOLDS), np.empty(len(scores))
+    fold_of, predicted = folds_by_key(clusters.tolist(), FOLDS), np.empty(len(scores))
     for fold in range(FOLDS):
         context.progress("Predicting difficulty out of fold", fold, FOLDS)
         learning = scored & (fold_of != fold)
-        scorer, _ = fit_afresh(extractor, vectors[learning], rank_targets(scores[learning]))
+        scorer, _ = fit_afresh(extractor, vectors[learning], rank_targets(scores[learning]), clusters[learning])
         predicted[fold_of == fold] = scorer(vectors[fold_of == fold])
     return predicted, f"ridge regression on the study's own scores, out of {FOLDS} folds"

@@ -10,6 +10,7 @@ import numpy as np
 from howhard.errors import HowhardError
 from howhard.progress import Progress, silent
 from predictor.concepts.relevance import Relevance
+from predictor.copies import clusters_of
 from predictor.learning import Photo
 
 
@@ -59,9 +60,17 @@ class LabelledPhotos:
         """The rows to train on and to test on, and how they were chosen."""
         train, test = (np.flatnonzero(np.equal(self.image_sets, name)) for name in ("train", "val"))
         if min(len(train), len(test)) >= len(self.photos) / 10:
-            return train, test, "the data set's train and val sets"
+            return *self.keeping_clusters(train, test), "the data set's train and val sets"
         train, test = np.array_split(np.random.default_rng(seed).permutation(len(self.photos)), 2)
-        return train, test, "random halves"
+        return *self.keeping_clusters(train, test), "random halves"
+
+    def keeping_clusters(self, one: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Two sets of rows, with each cluster of look-alikes moved to the side of its member of least hash."""
+        rows, clusters = np.concatenate([one, other]), clusters_of(self.photos)
+        by_hash = sorted(enumerate(rows), key=lambda pair: self.photos[pair[1]].content_hash, reverse=True)
+        is_in_one = {clusters[row]: place < len(one) for place, row in by_hash}
+        chosen = np.array([is_in_one[clusters[row]] for row in rows], bool)
+        return rows[chosen], rows[~chosen]
 
     def in_both(self, train: np.ndarray, test: np.ndarray) -> np.ndarray:
         """The classes that are both present and absent on each side."""

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import stats
 
 from howhard.errors import HowhardError
-from howhard.files.appearance import AppearanceIndex
+from howhard.files.appearance import look_alikes
 from howhard.progress import Progress, silent
 from predictor.backbone_spec import DEFAULT_BACKBONE, BackboneSpec
 from predictor.learning import Fit, Photo, TrainingData
@@ -33,12 +33,13 @@ def learn(data: TrainingData) -> Fit:
     vectors = extractor.matrix([photos[at] for at in first], data.cache_dir, data.device, data.progress)
     # Copies of one photo count once, or each would give the other away when it is left out.
     targets = rank_targets(np.bincount(twin_of, [photo.score for photo in photos]) / np.bincount(twin_of))
+    clusters = np.array([photos[at].cluster for at in first])
 
     data.progress("Fitting", 0, 1)
     if start and isinstance(start.scorer, OnePassScorer):
-        scorer, ridge = fit_correction(start.scorer, vectors, targets)
+        scorer, ridge = fit_correction(start.scorer, vectors, targets, clusters)
     else:
-        scorer, ridge = fit_afresh(extractor, vectors, targets)
+        scorer, ridge = fit_afresh(extractor, vectors, targets, clusters)
     left_out = ridge.left_out[twin_of]
     return Fit(
         scorer,
@@ -77,19 +78,23 @@ def rank_targets(scores: Sequence[float] | np.ndarray) -> np.ndarray:
     return ((stats.rankdata(scores) - 0.5) / len(scores) - 0.5) * np.sqrt(12)
 
 
-def fit_afresh(extractor: FeatureExtractor, vectors: np.ndarray, targets: np.ndarray) -> tuple[OnePassScorer, RidgeFit]:
+def fit_afresh(
+    extractor: FeatureExtractor, vectors: np.ndarray, targets: np.ndarray, clusters: np.ndarray | None = None
+) -> tuple[OnePassScorer, RidgeFit]:
     """Ridge on the pooled layers. The object head gets no weight: it learned from the bundled model's scores."""
-    ridge = Ridge(extractor.pooled_part(vectors)).fit(targets)
+    ridge = Ridge(extractor.pooled_part(vectors)).fit(targets, clusters=clusters)
     weights = np.pad(ridge.weights, (0, vectors.shape[1] - len(ridge.weights)))
     return OnePassScorer(extractor, weights, ridge.intercept), ridge
 
 
-def fit_correction(start: OnePassScorer, vectors: np.ndarray, targets: np.ndarray) -> tuple[OnePassScorer, RidgeFit]:
+def fit_correction(
+    start: OnePassScorer, vectors: np.ndarray, targets: np.ndarray, clusters: np.ndarray | None = None
+) -> tuple[OnePassScorer, RidgeFit]:
     """Learns what `start` gets wrong. Its own score is a feature too, so that it can be trusted less or more."""
     prior, pooled = start(vectors), start.extractor.pooled_part(vectors)
     emphasis = np.append(np.ones(pooled.shape[1]), pooled.shape[1] / 4)
     features = np.column_stack([pooled, prior.astype(pooled.dtype)])
-    ridge = Ridge(features, emphasis).fit(targets - prior, _CORRECTION_PENALTIES)
+    ridge = Ridge(features, emphasis).fit(targets - prior, _CORRECTION_PENALTIES, clusters)
     trust = 1 + ridge.weights[-1]
     weights = trust * start.weights + np.pad(ridge.weights[:-1], (0, vectors.shape[1] - pooled.shape[1]))
     scorer = OnePassScorer(start.extractor, weights, float(trust * start.intercept + ridge.intercept))
@@ -99,7 +104,7 @@ def fit_correction(start: OnePassScorer, vectors: np.ndarray, targets: np.ndarra
 def _knows_any(model: Model, data: TrainingData) -> bool:
     if model.learned_from & data.held_out or model.count_known([*data.train, *data.validation]):
         return True
-    return any(map(AppearanceIndex(model.appearances).near, data.held_out_appearances))
+    return any(places.size for places in look_alikes(data.held_out_appearances, model.appearances))
 
 
 def _backbone_spec(data: TrainingData) -> BackboneSpec:

@@ -20,6 +20,11 @@ def floored(spread: np.ndarray) -> np.ndarray:
     return np.maximum(spread, max(0.05 * spread.mean(), 1e-9))
 
 
+def _sharing_a_key(keys: np.ndarray) -> Iterator[np.ndarray]:
+    _, key_of, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    return (np.flatnonzero(key_of == key) for key in np.flatnonzero(counts > 1))
+
+
 @dataclass(frozen=True)
 class RidgeFit:
     weights: np.ndarray
@@ -27,7 +32,7 @@ class RidgeFit:
     intercept: float
     penalty: float
     left_out: np.ndarray
-    """Each photo's prediction from all the others, around the mean of all."""
+    """Each photo's prediction from all those outside its cluster, around the mean of all."""
 
 
 class Ridge:
@@ -51,16 +56,24 @@ class Ridge:
         values, self.vectors = linalg.eigh(product, overwrite_a=True, driver="evd")
         self.values = values.clip(0).astype(np.float64)
 
-    def fit(self, targets: np.ndarray, penalties: Sequence[float] = PENALTIES) -> RidgeFit:
+    def fit(
+        self, targets: np.ndarray, penalties: Sequence[float] = PENALTIES, clusters: np.ndarray | None = None
+    ) -> RidgeFit:
+        """Photos with one key in `clusters` are left out together, or each would give the others away."""
         mean = float(targets.mean())
         shrunk = 1 / (self.values[:, None] + np.array(penalties))
         solve = self._solve_dual if self.is_dual else self._solve_primal
         directions, residuals, freedom = solve(targets - mean, shrunk)
         errors = residuals / np.maximum(freedom - 1 / len(targets), 1e-9)  # the intercept's leverage is 1/n
+        # The others' mean is the lower the higher a photo's own target is, which would order a weak fit backwards.
+        shift = (targets - mean) / (len(targets) - 1)
+        for rows in _sharing_a_key(clusters) if clusters is not None else ():
+            blocks = self._freedom_among(rows, shrunk) - 1 / len(targets)
+            errors[rows] = np.linalg.solve(blocks, residuals[rows].T[..., None])[..., 0].T
+            shift[rows] = (targets[rows] - mean).sum() / (len(targets) - len(rows))
         best = int(np.argmin(np.square(errors).mean(axis=0)))
         weights = directions[:, best] * self.gain
-        # The others' mean is the lower the higher a photo's own target is, which would order a weak fit backwards.
-        left_out = targets - errors[:, best] + (targets - mean) / (len(targets) - 1)
+        left_out = targets - errors[:, best] + shift
         return RidgeFit(weights, mean - float(self.centre @ weights), penalties[best], left_out)
 
     def _solve_dual(self, targets: np.ndarray, shrunk: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -80,8 +93,13 @@ class Ridge:
             freedom[rows] = 1 - np.square(rotated) @ shrunk.astype(np.float32)
         return self.vectors @ along, residuals, freedom
 
+    def _freedom_among(self, rows: np.ndarray, shrunk: np.ndarray) -> np.ndarray:
+        """For each penalty: these photos' block of the identity less the hat matrix."""
+        rotated = self.vectors[rows] * np.sqrt(self.values) if self.is_dual else self._scaled(rows) @ self.vectors
+        return np.eye(len(rows)) - (rotated * shrunk.T[:, None]) @ rotated.T
+
     def _rows(self) -> Iterator[slice]:
         return (slice(start, start + _CHUNK) for start in range(0, len(self.features), _CHUNK))
 
-    def _scaled(self, rows: slice) -> np.ndarray:
+    def _scaled(self, rows: slice | np.ndarray) -> np.ndarray:
         return (self.features[rows] - self.centre.astype(np.float32)) * self.gain.astype(np.float32)

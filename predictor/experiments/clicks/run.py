@@ -82,6 +82,7 @@ def _split(data: LabelledPhotos, settings: Clicks) -> tuple[np.ndarray, np.ndarr
     if settings.held_out == "test":
         return train, test, how
     validation, train = np.split(np.random.default_rng(settings.seed).permutation(train), [len(train) // 3])
+    train, validation = data.keeping_clusters(train, validation)
     return train, validation, f"{how}, with a third of the training photos held out for validation"
 
 
