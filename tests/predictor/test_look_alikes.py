@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from PIL import ImageOps
+from PIL import Image, ImageOps
 
 from benchmarks.copies.material import LOOK_ALIKES, saved, trimmed
 from howhard.files.appearance import ALIKE, NEAR, appearance_of, look_alikes
@@ -26,6 +26,13 @@ def photo_of(name, picture, score=0.0):
     return ScoredPhoto(name, content_hash(data := saved(picture)), partial(bytes, data), score)
 
 
+def grainy(seed):
+    """Trimming shifts its grain, as it does a photo's detail. A smooth scene's trim would pass for a copy."""
+    grain = np.random.default_rng(seed).integers(0, 2, (60, 80), np.uint8) * 255
+    tiles = Image.fromarray(grain).resize((240, 180), Image.Resampling.NEAREST).convert("RGB")
+    return Image.blend(scene(seed), tiles, 0.25)
+
+
 def chain(seed, length, step=ALIKE):
     """Each hash is `step` bits from the one before it."""
     rng = random.Random(seed)
@@ -43,10 +50,12 @@ def chains(count, length):
 
 def test_random_scores_of_trimmed_photos_cannot_be_predicted(tmp_path):
     photos = [
-        photo_of(f"{seed} {trim}", ImageOps.crop(scene(seed, (400, 300)), trim), score)
+        photo_of(f"{seed} {trim}", ImageOps.crop(grainy(seed), trim), score)
         for seed, score in enumerate(np.random.default_rng(0).normal(size=48))
         for trim in (0, 3, 6)
     ]
+    photos = recognised(photos, tmp_path)
+    assert len({photo.group for photo in photos}) > 120
     trained = train(photos, tmp_path, backbones=[EDGE_BACKBONE])
     assert len({(name.split()[0], part) for name, *_, part in trained.predictions}) == 48
     card = trained.model.card
