@@ -35,7 +35,7 @@ def choices(tmp_path_factory):
 @pytest.fixture
 def score_set(machine):
     study = make_study(images=PHOTOS)
-    scores = study.score_sets.create(method="imported")
+    scores = study.score_sets.create(method="imported", is_active=True)
     images = study.images.order_by("name")
     Score.objects.bulk_create(
         Score(score_set=scores, image=image, score=2 + at / 99) for at, image in enumerate(images)
