@@ -123,7 +123,9 @@ class Training:
     def __init__(self, site):
         count = 10 + ScoreSet.objects.count()  # another count gives other photos, so nothing is cached
         self.study = open_study(f"trained-{count}", count, SMALL_SIZE)
-        planted = ScoreSet.objects.create(study=self.study, method="imported", counts={"images": PHOTOS})
+        planted = ScoreSet.objects.create(
+            study=self.study, method="imported", counts={"images": PHOTOS}, is_active=True
+        )
         images = list(self.study.images.order_by("-pk")[:PHOTOS])
         Score.objects.bulk_create(
             Score(score_set=planted, image=each, score=each.planted_difficulty) for each in images
