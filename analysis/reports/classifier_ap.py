@@ -16,6 +16,7 @@ from howhard.files.tables import plain_header, read_table
 from howhard.progress import Progress, silent
 from predictor.backbone_spec import DEFAULT_BACKBONE
 from predictor.classifier import cross_validated_ap
+from predictor.copies import clusters_of
 from predictor.one_pass.learner import pooled_features
 from predictor.training import check_size
 
@@ -25,7 +26,7 @@ COLUMNS = {"class": ("class", "category", "label", "name"), "ap": ("ap", "averag
 @shared_extraction()
 def measure_ap(study: Study, backbone: str = DEFAULT_BACKBONE, progress: Progress = silent) -> ClassifierResult:
     photos = photos_of(study.images.exclude(labels_hash=""))
-    images = {photo.name: photo.group for photo in photos}
+    images = dict(zip((photo.name for photo in photos), clusters_of(photos), strict=True))
     check_size(len(set(images.values())))
     objects = objects_frame(study)
     clear = (objects["difficult"] != 1).groupby([objects["image"], objects["category"]]).any()

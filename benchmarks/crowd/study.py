@@ -56,6 +56,9 @@ def open_study(slug: str, images: int, size: tuple[int, int] | None = None, **op
             study=study,
             name=f"{number:06}",
             content_hash=photo_hash,
+            # The pictures differ only in a corner, and comparing them all would take an hour.
+            appearance=hashlib.sha512(photo_hash.encode()).hexdigest(),
+            first_copy=photo_hash,
             planted_difficulty=DIFFICULTIES[number % LEVELS],
         )
         for number, photo_hash in enumerate(hashes)

@@ -59,7 +59,7 @@ class Researcher:
 def measure(site: Site, seconds: float) -> None:
     """The default recipe is trained on the pictures that the crowd is at work on, with their planted scores."""
     study, researcher = open_study("training", PAPERS_IMAGES, VOC_SIZE), Researcher()
-    planted = ScoreSet.objects.create(study=study, method="imported", source="planted", simulated=True)
+    planted = ScoreSet.objects.create(study=study, method="imported", source="planted", simulated=True, is_active=True)
     scores = study.images.values_list("pk", "planted_difficulty")
     Score.objects.bulk_create(Score(score_set=planted, image_id=image, score=score) for image, score in scores)
     with site.serving():
