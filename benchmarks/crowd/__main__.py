@@ -23,6 +23,7 @@ parser = argparse.ArgumentParser(prog="python -m benchmarks.crowd", formatter_cl
 parser.add_argument("run", choices=RUNS, help="\n".join(f"{name}: {about}" for name, (_, about) in RUNS.items()))
 parser.add_argument("--embedded", action="store_true", help="SQLite and the embedded broker, not PostgreSQL and Redis")
 parser.add_argument("--seconds", type=float, help="how long to measure, or the most that a study may take")
+parser.add_argument("--people", type=int, help="at once, for paced and training")
 parser.add_argument("--logs", type=Path, help="a folder in which to keep the servers' logs")
 asked = parser.parse_args()
 
@@ -33,6 +34,7 @@ with ExitStack() as stack:
     disk = stack.enter_context(small_disk(folder / "disk", 1000)) if asked.run == "faults" else folder
     (logs := asked.logs or folder).mkdir(parents=True, exist_ok=True)
     site = stack.enter_context(scratch_site(disk, logs, with_servers=not asked.embedded))
+    site.people = asked.people
     os.environ.clear()
     os.environ.update(site.environment)
     django.setup()

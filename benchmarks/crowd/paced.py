@@ -26,7 +26,7 @@ def measure(site: Site, seconds: float) -> None:
 
 
 def seats_for(site: Site) -> int:
-    return 300 if site.postgres else 100
+    return site.people or (300 if site.postgres else 100)
 
 
 def print_waits(traffic: Traffic) -> None:

@@ -136,6 +136,7 @@ class Site:
         self.disk, self.logs, self.port = disk, logs, free_port()
         self.postgres: Postgres | None = None
         self.redis: Redis | None = None
+        self.people: int | None = None
         # The user's own settings could name a real database, broker or bucket.
         own = ("HOWHARD_", "DATABASE_URL", "CELERY_", "AWS_", "DJANGO_")
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith(own)}
