@@ -163,8 +163,9 @@ def test_no_download_holds_a_formula(full):
 
 def test_an_annotator_cannot_touch_anothers_trial_or_reach_an_image_that_is_not_leased(study, client):
     person, other = ApiAnnotator(study), ApiAnnotator(study)
+    answer = other.report(person.trials[0])
     trials = list(Trial.objects.filter(token__in=person.trials).order_by("pk").values())
-    reply = other.send(other.report(person.trials[0]), {"trial": person.trials[1], "void": "hidden"})
+    reply = other.send(answer, {"trial": person.trials[1], "void": "hidden"})
     assert not reply["feedback"]  # which would tell the true answer
     other.sitting = person.sitting
     other.send(opening=True, unstarted=person.trials, stop=True)
