@@ -57,7 +57,7 @@ def fetch(name: str) -> File:
     try:
         with naming_bucket_failures(name):
             opened = default_storage.open(name)
-            opened.seek(0)  # a bucket's file is downloaded on first use
+            opened.read(0)  # a bucket's file is downloaded on first use
     except FileNotFoundError as error:
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), _place(name)) from error
     return opened
