@@ -22,6 +22,8 @@ NEAR_ENOUGH = 0.05
 """Added to each slope's standard error, so that very many answers do not make a trifling slope count."""
 USUAL_ANSWERS = 2
 """The usual noise counts as this many answers in each person's."""
+LEAST_IN_TIME = 0.25
+"""A slow person's few times within the limit say too little about their slope."""
 STEADY = 0.6
 """People whose noise SD is under this share of the usual one would weigh most, so they are also judged as a group."""
 COLUMNS = {"answers": int, "follows": float, "standard_error": float, "doubt": float, "flagged": bool, "sure": bool}
@@ -114,7 +116,7 @@ class _Times:
         expected = self.in_time * np.clip(to_follow, 0, 1)
 
         # Least squares, in units of the slope that a typical person would show on these answers.
-        told = (expected > 0) & (xx > 1e-9 * usual)
+        told = (expected > 0) & (self.in_time >= LEAST_IN_TIME) & (xx > 1e-9 * usual)
         left = self.squares - xy**2 / np.where(told, xx, np.inf)
         variance = (left.clip(min=0) + USUAL_ANSWERS * noise) / (np.maximum(count - 2, 0) + USUAL_ANSWERS)
         typical = max(trust @ xy / (trust @ (xx * expected) + 1e-12), 0.2)

@@ -19,10 +19,10 @@ PICTURE = "/trial-images/00000000-0000-0000-0000-000000000000.jpg"
     ],
 )
 def test_an_outage_is_told_from_a_fault(monkeypatch, caplog, error, status, words):
-    def fail(token):
+    def fail(*_, **__):
         raise error
 
-    monkeypatch.setattr(participate, "leased_picture", fail)
+    monkeypatch.setattr(participate, "get_object_or_404", fail)
     for accept in ("text/html", "*/*"):
         reply = Client(raise_request_exception=False).get(PICTURE, headers={"Accept": accept})
         assert (reply.status_code, words in reply.text, "db.example" in reply.text) == (status, True, False)
