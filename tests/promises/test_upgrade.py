@@ -25,6 +25,8 @@ def old_report(slug):
 
 
 def keys(value, path=""):
+    if path.endswith(".each"):  # by pseudonym, and in 0.1.0 imported people displaced the study's own
+        return set()
     if isinstance(value, dict):
         return {f"{path}.{key}" for key in value}.union(*(keys(each, f"{path}.{key}") for key, each in value.items()))
     return set().union(*(keys(each, f"{path}[]") for each in value)) if isinstance(value, list) else set()
