@@ -24,9 +24,12 @@ _CHOICE = f"""
         (SELECT name FROM annotation_category WHERE id = q.category_id), {_COPY_GROUP}
     FROM annotation_question q
 """
+# The OFFSET keeps it from becoming a join, which would read all of the person's sightings.
 _IS_UNSEEN = f"""
     q.study_id = %s AND NOT q.retired
-    AND (SELECT 1 FROM annotation_sighting WHERE annotator_id = %s AND content_hash = {_COPY_GROUP}) IS NULL
+    AND NOT EXISTS (
+        SELECT 1 FROM annotation_sighting WHERE annotator_id = %s AND content_hash = {_COPY_GROUP} LIMIT 1 OFFSET 0
+    )
 """
 
 
