@@ -23,7 +23,7 @@ class SettingsForm(forms.Form):
         else:
             number = forms.IntegerField if isinstance(default, int) else forms.FloatField
             widget = forms.NumberInput({} if about else {"placeholder": f"{default:g}"})
-            limits: dict[str, Any] = {"min_value": rules.get("least"), "max_value": rules.get("most")}
+            limits: dict[str, Any] = {"min_value": rules["least"], "max_value": rules["most"]}
             self.fields[setting.name] = number(widget=widget, **limits, **shared)
 
     def given(self) -> dict[str, Any]:

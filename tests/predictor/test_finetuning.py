@@ -143,7 +143,9 @@ def test_damaged_cache_files_are_made_again(training_data, fit):
     [
         ({"options": {"epoch": 3}}, "no option 'epoch'; it has epochs, size"),
         ({"options": {"epochs": 1.5}}, "epochs must be a whole number"),
-        ({"options": {"batch_size": 1}}, "batch_size must be a whole number from 2"),
+        ({"options": {"batch_size": 1}}, "batch_size must be from 2 to 4,096"),
+        ({"options": {"size": float("inf")}}, "size must be a whole number"),
+        ({"options": {"learning_rate": float("nan")}}, "learning_rate must be from"),
         ({"options": {"learning_rate": "fast"}}, "learning_rate must be a number"),
         ({"backbones": ("a", "b")}, "takes one backbone"),
         ({"backbones": ("builtin/edges",)}, "cannot be fine-tuned"),

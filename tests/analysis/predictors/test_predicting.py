@@ -126,7 +126,7 @@ def test_the_table_compares_the_models_and_marks_the_simulated_one(trained, owne
 def test_the_form_queues_the_chosen_recipe_or_says_what_is_wrong(trained, owner):
     form = {"recipe": "finetuned", "device": "cpu", "epochs": 3, "from_scratch": "on"}
     assert "needs a CNN" in owner.post(PAGE, form | {"backbone": "builtin/edges"}).text
-    assert "Epochs must be a whole number from 1" in owner.post(PAGE, form | {"epochs": 0}).text
+    assert "greater than or equal to 1" in owner.post(PAGE, form | {"epochs": 0}).text
     assert "Select a valid choice" in owner.post(PAGE, form | {"backbone": "a/folder"}).text
     assert not Job.objects.exists()
 
