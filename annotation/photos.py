@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from howhard import storage
-from howhard.files.photos import display_copy
+from howhard.files.photos import display_copy, is_fit_to_show
 
 DISPLAY_SIDE = 1280
 THUMBNAIL_SIDE = 360
@@ -22,7 +22,9 @@ def sized_copy(content_hash: str, longest_side: int) -> bytes:
     name = _name(f"copies-{longest_side}", content_hash)
     with suppress(FileNotFoundError):
         return storage.read(name)
-    copy = display_copy(read_original(content_hash), longest_side)
+    if is_fit_to_show(original := read_original(content_hash), longest_side):
+        return original  # a second compression would only blur it
+    copy = display_copy(original, longest_side)
     with suppress(OSError):  # on a full disk it is shown all the same
         storage.store(name, copy)
     return copy

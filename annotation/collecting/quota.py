@@ -10,10 +10,11 @@ from collections.abc import Collection, Iterable
 from django.db import transaction
 from django.db.models import BooleanField, ExpressionWrapper, F, Q
 
-from annotation.collecting.sql import rows
+from annotation.collecting.sql import for_update, rows
 from annotation.models import Question, Response, Study, Trial
 
 _CHUNK = 500
+_QUESTIONS = "SELECT id, quota, open_slots FROM annotation_question WHERE id IN ({}) ORDER BY id"
 # One statement, so that a lease which another transaction is turning into an answer is seen exactly once.
 _CLAIMS = """
     SELECT t.question_id, t.id, r.id, r.surplus
@@ -71,10 +72,10 @@ def order_more_answers(study: Study, image_ids: Iterable[int]) -> None:
 
 
 def _recount(question_ids: list[int]) -> None:
-    locking = Question.objects.filter(pk__in=question_ids).select_for_update(no_key=True).order_by("pk")
-    questions = list(locking.values_list("pk", "quota", "open_slots"))
+    ids = ", ".join(["%s"] * len(question_ids))
+    questions = rows(f"{_QUESTIONS.format(ids)} {for_update()}", question_ids)
     claims = defaultdict(list)
-    for question, trial, response, surplus in rows(_CLAIMS.format(", ".join(["%s"] * len(question_ids))), question_ids):
+    for question, trial, response, surplus in rows(_CLAIMS.format(ids), question_ids):
         # Counted answers keep their places, then leases; a surplus answer moves up when a place comes free.
         claims[question].append((bool(surplus), response is None, trial, response))
 
@@ -89,5 +90,5 @@ def _recount(question_ids: list[int]) -> None:
             to_open[slots].append(question)
     for is_surplus, responses in to_mark.items():
         Response.objects.filter(pk__in=responses).update(surplus=is_surplus)
-    for slots, ids in to_open.items():
-        Question.objects.filter(pk__in=ids).update(open_slots=slots)
+    for slots, changed in to_open.items():
+        Question.objects.filter(pk__in=changed).update(open_slots=slots)

@@ -9,12 +9,15 @@ from django.db.models import QuerySet
 
 from annotation.collecting.gate import Answer, Gate, Verdict
 from annotation.collecting.quota import recount
-from annotation.collecting.sql import rows
+from annotation.collecting.sql import for_update, rows
 from annotation.models import Enrolment, Standing, StandingChange, Study, Trial, TrialKind
 from annotation.models.images import ESTABLISHED
 from howhard.errors import HowhardError
 
 _FINAL = (Enrolment.Outcome.FINISHED, Enrolment.Outcome.LEFT_EARLY)
+_ENROLMENT = (
+    "SELECT e.* FROM annotation_enrolment e JOIN annotation_annotator a ON a.id = e.annotator_id WHERE e.id = %s"
+)
 _ANSWERS = """
     SELECT r.kind, r.answer, r.stated_correct, coalesce(q.true_answer, r.stated_true_answer), q.source,
         q.expected_answer, q.retired, r.rt_ms, r.too_quick OR r.impossibly_long
@@ -43,8 +46,11 @@ def gate_of(study: Study) -> Gate:
 
 def lock_enrolment(pk: int) -> Enrolment:
     """Also locks the annotator, who may be in two studies at once and must not be handed one picture by both."""
-    locking = Enrolment.objects.select_for_update(no_key=True, of=["self", "annotator"])
-    return locking.select_related("annotator", "study").get(pk=pk)
+    for enrolment in Enrolment.objects.raw(f"{_ENROLMENT} {for_update()}", [pk]):
+        # Read after the wait for the lock, in which its options may have changed.
+        (enrolment.study,) = Study.objects.raw("SELECT * FROM annotation_study WHERE id = %s", [enrolment.study_id])
+        return enrolment
+    raise Enrolment.DoesNotExist
 
 
 def reassess(enrolment: Enrolment, touched: Collection[int] = ()) -> Tally:

@@ -2,10 +2,8 @@
 
 from typing import NamedTuple
 
-from django.db import connection
-
-from annotation.collecting.sql import rows
-from annotation.models import Enrolment, Question
+from annotation.collecting.sql import for_update, rows
+from annotation.models import Enrolment
 
 
 class Choice(NamedTuple):
@@ -31,6 +29,7 @@ _IS_UNSEEN = f"""
         SELECT 1 FROM annotation_sighting WHERE annotator_id = %s AND content_hash = {_COPY_GROUP} LIMIT 1 OFFSET 0
     )
 """
+_TAKE_SLOT = "UPDATE annotation_question SET open_slots = open_slots - 1, shuffle_key = %s WHERE id = %s"
 
 
 class Unseen:
@@ -39,13 +38,9 @@ class Unseen:
 
     def take_neediest(self, answer: bool, new_key: float) -> Choice | None:
         """Takes one of its slots. A question that another request has locked is passed over."""
-        # SQLite has no row locks: its transactions run one at a time.
-        lock = "FOR NO KEY UPDATE SKIP LOCKED" if connection.features.has_select_for_update else ""
-        neediest = (
-            f"q.open_slots > 0 AND q.expected_answer = %s ORDER BY q.open_slots DESC, q.shuffle_key LIMIT 1 {lock}"
-        )
-        for choice in self._where(neediest, answer):
-            Question.objects.filter(pk=choice.question).update(open_slots=choice.open_slots - 1, shuffle_key=new_key)
+        neediest = "q.open_slots > 0 AND q.expected_answer = %s ORDER BY q.open_slots DESC, q.shuffle_key LIMIT 1"
+        for choice in self._where(f"{neediest} {for_update('SKIP LOCKED')}", answer):
+            rows(_TAKE_SLOT, [new_key, choice.question])
             return choice
         return None
 

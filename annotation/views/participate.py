@@ -4,9 +4,9 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.middleware.csrf import get_token
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
@@ -14,12 +14,18 @@ from django.views.decorators.http import require_safe
 from annotation.api.authentication import token_of
 from annotation.collecting.lifecycle import refusal
 from annotation.collecting.recruiting import platform_arrival, study_of_link
-from annotation.models import Study, Trial
+from annotation.collecting.sql import rows
+from annotation.models import Study
 from annotation.photos import DISPLAY_SIDE, sized_copy
 from annotation.studies.lookup import study_or_404
 from annotation.studies.planning import minutes_a_person
 from howhard.errors import HowhardError
 from howhard.web.filters import sentence
+
+_LEASED_PICTURE = """
+    SELECT content_hash FROM annotation_image WHERE id = (SELECT image_id FROM annotation_question WHERE id =
+        (SELECT question_id FROM annotation_trial WHERE token = %s AND state = 'leased'))
+"""
 
 
 @login_not_required
@@ -52,9 +58,9 @@ def preview(request: HttpRequest, slug: str) -> HttpResponse:
 @never_cache
 def trial_image(request: HttpRequest, token: UUID) -> HttpResponse:
     """The address names neither the image nor its class, and works only while the trial is leased."""
-    picture: Any = Trial.objects.values_list("question__image__content_hash", flat=True)
-    content_hash: str = get_object_or_404(picture, token=token, state=Trial.State.LEASED)
-    return HttpResponse(sized_copy(content_hash, DISPLAY_SIDE), content_type="image/jpeg")
+    if not (found := rows(_LEASED_PICTURE, [token])):
+        raise Http404
+    return HttpResponse(sized_copy(found[0][0], DISPLAY_SIDE), content_type="image/jpeg")
 
 
 def _by_personal_link(request: HttpRequest, slug: str) -> HttpResponse:

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+import re
 import struct
 import unicodedata
 import warnings
@@ -36,6 +37,8 @@ _TURNS = {
     8: Image.Transpose.ROTATE_90,
 }
 _QUARTER_TURNS = (5, 6, 7, 8)
+# A JPEG's markers for a coding that browsers lack or for metadata, and an end with anything after it.
+_NOT_PLAIN = re.compile(rb"\xff(?:[\xc1\xc3\xc5-\xcf\xe1-\xef\xfe]|\xd9.)", re.DOTALL)
 _DAMAGE = (
     OSError,
     SyntaxError,
@@ -147,6 +150,13 @@ def as_seen(photo: Image.Image) -> Image.Image:
     photo = _to_srgb(photo, profile)
     photo.info = {}
     return photo
+
+
+def is_fit_to_show(data: bytes, longest_side: int) -> bool:
+    """Whether the file is already all that `display_copy` would make of it."""
+    photo = _open(data)
+    is_plain = photo.format == "JPEG" and data.endswith(b"\xff\xd9") and not _NOT_PLAIN.search(data)
+    return is_plain and photo.mode in ("RGB", "L") and max(photo.size) <= longest_side
 
 
 def display_copy(data: bytes, longest_side: int, quality: int = 92) -> bytes:

@@ -78,6 +78,17 @@ def test_a_copy_carries_nothing_of_the_original():
     assert b"a cat" not in photos.display_copy(encoded(UPRIGHT, exif=exif, comment="a cat", xmp=b"a cat"), 500)
 
 
+def test_only_a_plain_jpeg_that_is_small_enough_is_shown_as_it_is():
+    plain, exif = encoded(UPRIGHT), Image.Exif()
+    exif[0x010E] = "a cat"
+    for data in (plain, encoded(UPRIGHT, progressive=True), encoded(UPRIGHT.convert("L"))):
+        assert photos.is_fit_to_show(data, 120) and not photos.is_fit_to_show(data, 119)
+    others = [encoded(UPRIGHT, **{name: value}) for name, value in {"exif": exif, "comment": "a", "xmp": b"a"}.items()]
+    others += [encoded(UPRIGHT, icc_profile=b"a"), encoded(UPRIGHT.convert("CMYK")), encoded(UPRIGHT, "PNG")]
+    others += [plain + b"a cat", plain + plain, plain[:-2], plain[:-2] + b"\xff\xfe\x00\x05cat\xff\xd9"]
+    assert not any(photos.is_fit_to_show(data, 120) for data in others)
+
+
 SMALL = {kind: on_its_side(kind) for kind in ("JPEG", "PNG", "WEBP", "TIFF", "BMP")}
 
 
