@@ -1,5 +1,6 @@
 """How well two sets of values agree."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -28,19 +29,20 @@ def rank_agreement(guess: ArrayLike, truth: ArrayLike) -> dict[str, Any]:
     guess, truth = np.asarray(guess, dtype=float), np.asarray(truth, dtype=float)
     tau, interval = kendall_tau(guess, truth), None
     if tau is not None and len(truth) >= MIN_TO_RESAMPLE:
-        rng = np.random.default_rng(0)
-        draws = (rng.integers(len(truth), size=len(truth)) for _ in range(RESAMPLES))
-        interval = percentile_interval([kendall_tau(guess[draw], truth[draw]) for draw in draws])
+        interval = bootstrap_interval(lambda draw: kendall_tau(guess[draw], truth[draw]), len(truth))
     return {"tau": tau, "interval": interval, "pairs": pairs_in_order(guess, truth)}
 
 
 def mean_interval(values: ArrayLike) -> list[float] | None:
     """The 95% bootstrap interval of a mean."""
-    values = np.asarray(values, dtype=float)
-    if len(values) < MIN_TO_RESAMPLE:
-        return None
+    array = np.asarray(values, dtype=float)
+    return bootstrap_interval(lambda draw: array[draw].mean(), len(array)) if len(array) >= MIN_TO_RESAMPLE else None
+
+
+def bootstrap_interval(figure: Callable[[np.ndarray], float | None], count: int) -> list[float] | None:
+    """The 95% interval of a figure of `count` items. `figure` takes the positions of a resample."""
     rng = np.random.default_rng(0)
-    return percentile_interval([rng.choice(values, len(values)).mean() for _ in range(RESAMPLES)])
+    return percentile_interval([figure(rng.integers(count, size=count)) for _ in range(RESAMPLES)])
 
 
 def percentile_interval(resampled: Any) -> list[float] | None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from predictor.kernel_regressors import REGRESSORS, fit_tuned
-from predictor.metrics import RESAMPLES, kendall_tau, mean_interval, percentile_interval, rank_agreement
+from predictor.metrics import bootstrap_interval, kendall_tau, mean_interval, rank_agreement
 from predictor.splits import Split
 
 
@@ -50,6 +50,4 @@ def tau_gain(after: np.ndarray, before: np.ndarray, truth: np.ndarray) -> dict[s
         first, second = (kendall_tau(guess[photos], truth[photos]) for guess in (after, before))
         return None if first is None or second is None else first - second
 
-    rng = np.random.default_rng(0)
-    resampled = [gain(rng.integers(len(truth), size=len(truth))) for _ in range(RESAMPLES)]
-    return {"gain": gain(np.arange(len(truth))), "interval": percentile_interval(resampled)}
+    return {"gain": gain(np.arange(len(truth))), "interval": bootstrap_interval(gain, len(truth))}

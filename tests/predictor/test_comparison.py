@@ -31,8 +31,7 @@ CLASSES = {photo.name: {VOC[number % 20]} for number, photo in enumerate(PHOTOS)
 @pytest.fixture(autouse=True, scope="module")
 def few_resamples():
     with pytest.MonkeyPatch.context() as patch:
-        for module in ("predictor.metrics", "predictor.comparison.rows"):
-            patch.setattr(f"{module}.RESAMPLES", 30)
+        patch.setattr("predictor.metrics.RESAMPLES", 30)
         yield
 
 

@@ -42,8 +42,7 @@ def quick(monkeypatch):
         return lambda data: Fit(None, sizes(data.validation), name, {"regressor": "file size"}, sizes)
 
     monkeypatch.setattr(recipes, "learner", learner)
-    for module in ("predictor.metrics", "predictor.comparison.rows"):
-        monkeypatch.setattr(f"{module}.RESAMPLES", 10)
+    monkeypatch.setattr("predictor.metrics.RESAMPLES", 10)
 
 
 def give_scores(study, simulated=False):
