@@ -1,5 +1,7 @@
 """Edge and colour statistics: a weak measure of clutter that needs no download, and so serves the demo."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from PIL import Image
 from scipy import ndimage
@@ -19,18 +21,21 @@ class Edges:
         return np.asarray(photo.resize((self.cells * _CELL,) * 2, Image.Resampling.BICUBIC))
 
     def layers(self, pixels: np.ndarray) -> list[Layer]:
-        grid = np.stack([self._describe(photo.astype(np.float32) / 255) for photo in pixels])
-        return [Layer(None, grid)]
+        grid = np.array([[self._by_cell(plane) for plane in _planes(photo)] for photo in pixels])
+        return [Layer(None, grid.transpose(0, 2, 3, 1))]
 
-    def _describe(self, photo: np.ndarray) -> np.ndarray:
-        red, green, blue = photo.transpose(2, 0, 1)
-        planes = []
-        for channel in ((red + green + blue) / 3, red - green, (red + green) / 2 - blue):
-            planes.append(channel)
-            for scale in _SCALES:
-                down, across = np.gradient(ndimage.gaussian_filter(channel, scale))
-                strength = np.hypot(down, across) * scale
-                direction = (np.arctan2(down, across) % np.pi / np.pi * _ORIENTATIONS).astype(int) % _ORIENTATIONS
-                planes += [strength * (direction == one) for one in range(_ORIENTATIONS)] + [strength > 0.02]
-        by_cell = np.array(planes, np.float32).reshape(len(planes), self.cells, _CELL, self.cells, _CELL)
-        return by_cell.mean(axis=(2, 4)).transpose(1, 2, 0)
+    def _by_cell(self, plane: np.ndarray) -> np.ndarray:
+        return plane.reshape(self.cells, _CELL, self.cells, _CELL).mean(axis=(1, 3), dtype=np.float32)
+
+
+def _planes(photo: np.ndarray) -> Iterator[np.ndarray]:
+    """One at a time, because holding them all takes as long as making them."""
+    red, green, blue = (photo.astype(np.float32) / 255).transpose(2, 0, 1)
+    for channel in ((red + green + blue) / 3, red - green, (red + green) / 2 - blue):
+        yield channel
+        for scale in _SCALES:
+            down, across = np.gradient(ndimage.gaussian_filter(channel, scale))
+            strength = np.hypot(down, across) * scale
+            direction = (np.arctan2(down, across) % np.pi / np.pi * _ORIENTATIONS).astype(np.uint8) % _ORIENTATIONS
+            yield from (strength * (direction == one) for one in range(_ORIENTATIONS))
+            yield strength > 0.02
