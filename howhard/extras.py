@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from howhard.errors import HowhardError
 
 MODULES = ("torch", "torchvision", "timm", "transformers", "cv2")
-_FOR_A_GPU = ("torch", "transformers")
+FOR_A_GPU = ("torch", "transformers")
 
 
 class MissingExtra(HowhardError):
@@ -20,11 +20,7 @@ class MissingExtra(HowhardError):
 
 def has_gpu_libraries() -> bool:
     """Without them, the device `auto` is the CPU. They are not imported, which takes seconds."""
-    return all(map(find_spec, _FOR_A_GPU))
-
-
-def require_gpu_libraries() -> None:
-    require_extra("a GPU", *_FOR_A_GPU)
+    return all(map(find_spec, FOR_A_GPU))
 
 
 def require_extra(feature: str, *modules: str) -> None:

@@ -6,7 +6,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from contextvars import ContextVar
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +17,6 @@ from howhard.files.photos import DamagedPhoto
 from howhard.progress import Progress
 from predictor.features import Compute, Source
 from predictor.learning import Photo
-from predictor.portable import Portable
 
 
 class ArrayCache:
@@ -55,6 +56,20 @@ class ArrayCache:
 
     def close(self) -> None:
         self._database.close()
+
+
+@dataclass(frozen=True)
+class Portable:
+    """A computation of features, with the plain values from which another machine can set up the same one."""
+
+    compute: Compute
+    kind: str
+    """`vectors`, `crops` or `baselines`: those that `predictor.rebuilding` knows."""
+    settings: Mapping[str, Any]
+    """JSON values."""
+
+    def __call__(self, sources: Iterable[Source]) -> Iterable[np.ndarray | DamagedPhoto]:
+        return self.compute(sources)
 
 
 Filler = Callable[[ArrayCache, Mapping[str, Source], Portable, Callable[[int], None]], None]

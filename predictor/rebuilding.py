@@ -14,25 +14,15 @@ from predictor.paper_recipe.extraction import one_level
 
 
 def rebuild(kind: str, settings: dict[str, Any]) -> Compute:
-    return _KINDS[kind](**settings)
+    if kind == "baselines":
+        from predictor.baselines.measures import measure_each  # OpenCV, which the other kinds do without
 
-
-def _vectors(recipe: dict[str, Any], head: str | None, device: str) -> Compute:
-    objects = cast(OnePassScorer, Model.load().scorer).extractor.objects if head else None
-    if objects and objects.key != head:
+        return measure_each
+    device = settings["device"]
+    if kind == "crops":
+        spec, level = BackboneSpec(**settings["backbone"]), Level(*settings["level"])
+        return partial(one_level, backbone=spec, level=level, decode_at=settings["decode_at"], device=device)
+    objects = cast(OnePassScorer, Model.load().scorer).extractor.objects if settings["head"] else None
+    if objects and objects.key != settings["head"]:
         raise HowhardError("these features need an object head other than the bundled model's")
-    return partial(FeatureExtractor(BackboneSpec(**recipe), objects).each, device=device)
-
-
-def _crops(backbone: dict[str, Any], level: list[Any], decode_at: int, device: str) -> Compute:
-    spec = BackboneSpec(**backbone)
-    return partial(one_level, backbone=spec, level=Level(*level), decode_at=decode_at, device=device)
-
-
-def _baselines() -> Compute:
-    from predictor.baselines.measures import measure_each  # OpenCV, which the other kinds do without
-
-    return measure_each
-
-
-_KINDS: dict[str, Any] = {"vectors": _vectors, "crops": _crops, "baselines": _baselines}
+    return partial(FeatureExtractor(BackboneSpec(**settings["recipe"]), objects).each, device=device)

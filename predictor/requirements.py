@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from howhard.extras import require_extra, require_gpu_libraries
+from howhard.extras import FOR_A_GPU, require_extra
 from predictor.recipes import DEFAULT_RECIPE
 
 
@@ -15,7 +15,7 @@ def check_training(recipe: str, backbones: Sequence[str] = (), device: str = "au
     if recipe != DEFAULT_RECIPE:
         require_extra("this recipe", "torch", "timm")
     elif device == "cuda":
-        require_gpu_libraries()
+        require_extra("a GPU", *FOR_A_GPU)
     for backbone in backbones:
         check_backbone(backbone)
 

@@ -28,9 +28,9 @@ def split_by_key(keys: Sequence[str], seed: int = 0, for_testing: Collection[str
     return Split(*(np.flatnonzero(parts == part) for part in range(3)))
 
 
-def folds_by_key(keys: Sequence[str], folds: int, seed: int = 0) -> np.ndarray:
+def folds_by_key(keys: Sequence[str], folds: int) -> np.ndarray:
     """Each item's fold. Items with one key share it."""
-    fold = {key: index % folds for index, key in enumerate(_shuffled(keys, seed))}
+    fold = {key: index % folds for index, key in enumerate(_shuffled(keys, seed=0))}
     return np.array([fold[key] for key in keys])
 
 

@@ -58,8 +58,10 @@ def train(
     learned_from = frozenset(photos[at].content_hash for at in learning) | fit.inherited
     appearances = frozenset(photos[at].appearance for at in learning) | fit.inherited_appearances
     check_unseen(learned_from, fit.inherited_appearances, test)
-    scale = fit_scale(fit, scores[split.train], scores[split.validation])
-
+    if fit.train_raw is None:
+        scale = Scale.fit(fit.validation_raw, scores[split.validation], scores[learning])
+    else:
+        scale = Scale.fit(np.concatenate([fit.train_raw, fit.validation_raw]), scores[learning], scores[learning])
     progress("Testing", 0, 1)
     predicted, _, low, high = scale(raw_scores(fit, photos, device, progress))
     tested = split.test[one_of_each_cluster(test)]
@@ -88,13 +90,6 @@ def train(
         for at in places
     ]
     return Trained(Model(fit.scorer, scale, learned_from, card, appearances), predictions)
-
-
-def fit_scale(fit: Fit, train_scores: np.ndarray, validation_scores: np.ndarray) -> Scale:
-    scores = np.concatenate([train_scores, validation_scores])
-    if fit.train_raw is None:
-        return Scale.fit(fit.validation_raw, validation_scores, scores)
-    return Scale.fit(np.concatenate([fit.train_raw, fit.validation_raw]), scores, scores)
 
 
 def raw_scores(fit: Fit, photos: Sequence[ScoredPhoto], device: str, progress: Progress) -> np.ndarray:

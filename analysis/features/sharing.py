@@ -18,9 +18,8 @@ from analysis.features.tasks import extract_shard
 from howhard import __version__
 from howhard.jobs.models import Job
 from howhard.jobs.queueing import enqueue
-from predictor.feature_cache import FILLER, ArrayCache
+from predictor.feature_cache import FILLER, ArrayCache, Portable
 from predictor.features import Source
-from predictor.portable import Portable
 
 logger = logging.getLogger(__name__)
 SHARD_PHOTOS = {"cpu": 64, "cuda": 1024}
@@ -47,6 +46,7 @@ def _fill(cache: ArrayCache, wanted: Mapping[str, Source], compute: Portable, re
     missing = cache.lacking(wanted)
     size = SHARD_PHOTOS[compute.settings.get("device", "cpu")]
     waiting = deque(missing[at : at + size] for at in range(0, len(missing), size))
+    order: dict[str, Any] = {"kind": compute.kind, "settings": dict(compute.settings), "release": __version__}
     offered: dict[str, list[str]] = {}
     done = len(wanted) - len(missing)
     try:
@@ -54,7 +54,7 @@ def _fill(cache: ArrayCache, wanted: Mapping[str, Source], compute: Portable, re
             while waiting and len(offered) < ON_OFFER:
                 photos = waiting.popleft()
                 offered[pack := pack_name(cache, photos)] = photos
-                _offer(pack, photos, compute)
+                enqueue(extract_shard, _subject(pack), pack=pack, photos=photos, **order)
             pack = _next_of(list(offered))
             _jobs(pack).delete()
             sources = {photo: wanted[photo] for photo in offered.pop(pack)}
@@ -63,11 +63,6 @@ def _fill(cache: ArrayCache, wanted: Mapping[str, Source], compute: Portable, re
             report(done := done + len(sources))
     finally:
         _jobs(*offered).delete()
-
-
-def _offer(pack: str, photos: list[str], compute: Portable) -> None:
-    order: dict[str, Any] = {"kind": compute.kind, "settings": dict(compute.settings), "release": __version__}
-    enqueue(extract_shard, _subject(pack), pack=pack, photos=photos, **order)
 
 
 def _next_of(packs: list[str]) -> str:

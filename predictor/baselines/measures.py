@@ -11,10 +11,9 @@ from PIL import Image
 from howhard.files import photos
 from howhard.progress import Progress, silent
 from predictor.baselines import detectors
-from predictor.feature_cache import cached_rows
+from predictor.feature_cache import Portable, cached_rows
 from predictor.features import Source, prepared
 from predictor.learning import Photo
-from predictor.portable import Portable
 
 MEASURES = ("area", "file_size", "objectness", "edges", "segments")
 _CACHE = "baselines-1"  # a change to a detector needs a new name here

@@ -27,13 +27,9 @@ class ClassSplit(NamedTuple):
 PAPER_SPLIT = ClassSplit(PAPER_SEEN, PAPER_UNSEEN)
 
 
-def has_voc_classes(images: Sequence[Collection[str]]) -> bool:
-    return set().union(*images) == PAPER_SEEN | PAPER_UNSEEN
-
-
 def split_classes(images: Sequence[Collection[str]]) -> ClassSplit:
     """`images` holds each image's classes. VOC's classes are split as in the paper."""
-    return PAPER_SPLIT if has_voc_classes(images) else fewest_mixed(images)
+    return PAPER_SPLIT if set().union(*images) == PAPER_SEEN | PAPER_UNSEEN else fewest_mixed(images)
 
 
 def fewest_mixed(images: Sequence[Collection[str]]) -> ClassSplit:

@@ -8,7 +8,6 @@ import numpy as np
 
 from howhard.errors import HowhardError
 from predictor.backbone_spec import BackboneSpec
-from predictor.baselines.combination import combined_gram
 from predictor.comparison.rows import Row, regressed_row
 from predictor.copies import count_known
 from predictor.learning import Learner, ScoredPhoto, TrainingData
@@ -57,8 +56,11 @@ def baseline_rows(measures: dict[str, np.ndarray], scores: np.ndarray, split: Sp
 
 
 def combination_row(measures: dict[str, np.ndarray], scores: np.ndarray, split: Split) -> Row:
-    gram = combined_gram(np.column_stack(list(measures.values())), split.train)
-    return regressed_row("combination", "All five + nu-SVR", BASELINES, gram, scores, split)
+    """A line over the measures' logarithms, standardised on the training photos: all five have long tails."""
+    logs = np.log1p(np.column_stack(list(measures.values())))
+    spread = logs[split.train].std(axis=0)
+    standard = (logs - logs[split.train].mean(axis=0)) / np.where(spread > 1e-9, spread, np.inf)
+    return regressed_row("combination", "All five + nu-SVR", BASELINES, standard @ standard.T, scores, split)
 
 
 def recipe_steps(

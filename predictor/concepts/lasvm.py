@@ -38,7 +38,7 @@ class Lasvm:
         self.rules, self.working, self.kept, self.clock = rules, working, len(vectors), clock
         self.vectors, self.table = np.array(vectors, order="C"), np.array(table, order="C")
         held = self.vectors[:working]
-        self.gram = rules.kernel(held, held, self._squares(working)).astype(np.float32, order="C")
+        self.gram = rules.kernel(held, held, self.table[SQUARE, :working]).astype(np.float32, order="C")
 
     @classmethod
     def empty(cls, rules: Rules, width: int, dtype: np.typing.DTypeLike = np.float32) -> "Lasvm":
@@ -113,9 +113,6 @@ class Lasvm:
     def __reduce__(self) -> tuple:
         return type(self), (self.rules, *self.state())
 
-    def _squares(self, count: int) -> np.ndarray:
-        return self.table[SQUARE, :count]
-
     def _find(self, key: float) -> int:
         found = self.table[KEY, : self.kept] == key
         return at if self.kept and found[at := int(found.argmax())] else -1
@@ -140,7 +137,8 @@ class Lasvm:
         if at == len(self.gram):
             self.gram = np.ascontiguousarray(np.pad(self.gram, (0, min(max(at // 2, 64), self.rules.budget - at))))
         steps.swap(self.table, self.vectors.view(np.uint8), example, at)
-        self.gram[at, : at + 1] = self.rules.kernel(self.vectors[at], self.vectors[: at + 1], self._squares(at + 1))
+        held = slice(self.working)
+        self.gram[at, held] = self.rules.kernel(self.vectors[at], self.vectors[held], self.table[SQUARE, held])
         steps.admit(self.table, self.gram, at, 1.0 if positive else -1.0)
         return at
 

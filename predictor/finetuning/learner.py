@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import asdict
-from pathlib import Path
 
 import numpy as np
 
@@ -38,6 +37,8 @@ def learn(data: TrainingData) -> Fit:
     pixels = cached_squares([*train, *validation], settings.size, folder, data.progress)
     scores = np.array([photo.score for photo in (*train, *validation)])
     identities = [list(map(_identity, part)) for part in (train, validation)]
+    depends_on = [METHOD_VERSION, identities, config, spec.revision, asdict(settings), data.seed, device.type]
+    key = hashlib.sha256(json.dumps(depends_on, sort_keys=True).encode()).hexdigest()[:24]
     run = Run(
         network,
         Examples(pixels[: len(train)], scores[: len(train)]),
@@ -45,7 +46,7 @@ def learn(data: TrainingData) -> Fit:
         settings,
         device,
         data.seed,
-        _checkpoint_path(folder, identities, config, spec.revision, asdict(settings), data.seed, device.type),
+        folder / f"run-{key}.safetensors",
         data.progress,
     )
     last = run.finish()
@@ -78,8 +79,3 @@ def _backbone(backbones: Sequence[str]) -> str:
 
 def _identity(photo: ScoredPhoto) -> tuple[str, float]:
     return photo.content_hash, float(photo.score)
-
-
-def _checkpoint_path(folder: Path, *depends_on: object) -> Path:
-    key = hashlib.sha256(json.dumps([METHOD_VERSION, *depends_on], sort_keys=True).encode()).hexdigest()[:24]
-    return folder / f"run-{key}.safetensors"

@@ -13,12 +13,11 @@ from howhard.progress import Progress, silent
 from predictor.backbone_spec import BackboneSpec
 from predictor.backbones import Layer
 from predictor.backbones.loading import device_mark, settled_device
-from predictor.feature_cache import cached_rows
+from predictor.feature_cache import Portable, cached_rows
 from predictor.features import Source, extract
 from predictor.learning import Photo
 from predictor.one_pass.objects import ObjectHead
 from predictor.one_pass.pooling import library_of, pool
-from predictor.portable import Portable
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,11 @@ from howhard.files.photos import DamagedPhoto
 from howhard.progress import Progress, silent
 from predictor.backbone_spec import BackboneSpec
 from predictor.backbones.loading import device_mark, settled_device
-from predictor.feature_cache import cached_rows
+from predictor.feature_cache import Portable, cached_rows
 from predictor.features import Source, prepared
 from predictor.learning import Photo
 from predictor.paper_recipe.backbones import short_name
 from predictor.paper_recipe.crops import Level
-from predictor.portable import Portable
 
 if TYPE_CHECKING:
     from predictor.paper_recipe.network import CropNetwork

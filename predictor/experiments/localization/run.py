@@ -1,6 +1,5 @@
 """Standard MIL against Easy-to-Hard, with a control that takes its batches in random order: the paper's Table 5."""
 
-from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -17,7 +16,7 @@ from predictor.experiments.material import LabelledPhotos, RunContext
 from predictor.experiments.results import finding, over_repeats, over_resamples
 from predictor.experiments.settings import Localization
 from predictor.feature_cache import cached_by_hash
-from predictor.features import Compute, extract, prepared
+from predictor.features import extract, prepared
 from predictor.weights import pin
 
 STANDARD, EASY, RANDOM = "Standard MIL", "Easy-to-Hard", "Random batches"
@@ -74,14 +73,11 @@ def make_bags(data: LabelledPhotos, settings: Localization, context: RunContext)
     last_grid = partial(extract, spec=spec, describe=lambda layers: layers[-1].grid, device=context.device)
     search = partial(prepared, prepare=partial(propose, most=settings.windows), at_least=SEARCH_SIDE)
     name = f"grid-{spec.key}{device_mark(context.device)}"
-    grids = list(_cached(name, data, last_grid, "Extracting feature maps", context))
-    windows = _cached(f"windows-1-{settings.windows}", data, search, "Proposing windows", context)
-    centre = np.mean([grid.mean(axis=(0, 1), dtype=np.float32) for grid in grids], axis=0)
-    return [Bag(smoothed(grid - centre), its) for grid, its in zip(grids, windows, strict=True)]
-
-
-def _cached(name: str, data: LabelledPhotos, compute: Compute, step: str, context: RunContext) -> Iterator[np.ndarray]:
-    return (array for _, array in cached_by_hash(name, data.photos, compute, context.cache_dir, step, context.progress))
+    cached = partial(cached_by_hash, photos=data.photos, folder=context.cache_dir, progress=context.progress)
+    grids = dict(cached(name, compute=last_grid, step="Extracting feature maps"))
+    windows = cached(f"windows-1-{settings.windows}", compute=search, step="Proposing windows")
+    centre = np.mean([grid.mean(axis=(0, 1), dtype=np.float32) for grid in grids.values()], axis=0)
+    return [Bag(smoothed(grids[photo] - centre), its) for photo, its in windows]
 
 
 def _evaluate(
