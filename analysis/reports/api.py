@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analysis.reports.json_report import build_report
-from analysis.reports.views.downloads import report_file
+from analysis.reports.views import downloads
 from annotation.studies.lookup import study_or_404
 
 
@@ -21,4 +21,4 @@ def report(request: Request, slug: str) -> Response:
 @api_view(["GET"])
 def report_page(request: Request, slug: str) -> HttpResponse:
     """The self-contained report, as `howhard report --html` gives it."""
-    return report_file(study_or_404(request, slug))
+    return downloads.report(request, slug)

@@ -1,6 +1,6 @@
 """Sorting and filtering a study's scored images."""
 
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 from django import forms
@@ -30,9 +30,8 @@ class GalleryForm(forms.Form):
         super().__init__(data)
         self.study = study
         names = study.categories.order_by("name").values_list("name", flat=True)
-        self.fields["category"] = forms.ChoiceField(
-            label="Class", required=False, choices=[("", "Any"), *((name, spoken_name(name)) for name in names)]
-        )
+        category = cast(forms.ChoiceField, self.fields["category"])
+        category.choices = [("", "Any"), *((name, spoken_name(name)) for name in names)]
 
     def matches(self, score_set: ScoreSet) -> pd.DataFrame:
         """The images that pass the filters. A field that was filled in wrongly shows its error, and filters nothing."""

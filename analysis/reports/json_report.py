@@ -40,8 +40,7 @@ def build_report(study: Study) -> dict[str, Any]:
 
 def _describe(score_set: ScoreSet) -> dict[str, Any]:
     fields = ("id", "method", "simulated", "source", "settings", "removed", "counts")
-    described = {name: getattr(score_set, name) for name in fields}
-    return described | {
+    return {name: getattr(score_set, name) for name in fields} | {
         "name": str(score_set),
         "out_of_date": score_set.is_out_of_date,
         "created_at": score_set.created_at.isoformat(),

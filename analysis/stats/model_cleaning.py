@@ -39,7 +39,7 @@ def model_cleaning(responses: pd.DataFrame, settings: CleaningSettings) -> Clean
     )
 
 
-def people_following(responses: pd.DataFrame, max_seconds: float = CleaningSettings.max_seconds) -> pd.DataFrame:
+def people_following(responses: pd.DataFrame) -> pd.DataFrame:
     """How closely each person's times follow the images. It takes what `score` takes, from a study at any stage.
 
     | column         | holds                                                                                  |
@@ -54,7 +54,7 @@ def people_following(responses: pd.DataFrame, max_seconds: float = CleaningSetti
 
     People whom the model's rule sees get exactly its verdict. The others are judged against everyone.
     """
-    responses, settings = checked(responses), CleaningSettings(max_seconds=max_seconds)
+    responses, settings = checked(responses), CleaningSettings()
     usable = _capped(responses[responses["left_out"].isin(["", "untrusted"])], settings)
     everyone = following(Cleaning(usable).apply(_NO_TIME | _FALSE_TIMES).kept)
     scored = following(_before_following(responses, settings).kept)

@@ -89,24 +89,22 @@ def _trend(values: pd.Series, scores: pd.Series) -> list[dict[str, Any]]:
     ]
 
 
-def combined_tau(properties: pd.DataFrame, scores: pd.Series, seed: int = 0) -> dict[str, Any]:
+def combined_tau(properties: pd.DataFrame, scores: pd.Series) -> dict[str, Any]:
     """An RBF nu-SVR on all the properties: fitted on half the images, tuned on a quarter and tested on the rest."""
     usable = properties.loc[:, properties.nunique() > 1].sort_index()
     if len(usable) < MIN_IMAGES_TO_COMBINE or usable.columns.empty or scores.nunique() < 2:
         return {**rank_agreement([], []), "images": 0, "points": []}
-    split = split_by_key(usable.index.astype(str).tolist(), seed)
-    train = np.random.default_rng(seed).permutation(split.train)[:MAX_IMAGES_TO_FIT]
+    split = split_by_key(usable.index.astype(str).tolist())
+    train = np.random.default_rng(0).permutation(split.train)[:MAX_IMAGES_TO_FIT]
     features = np.log1p(usable.to_numpy())
     features = np.nan_to_num(StandardScaler().fit(features[train]).transform(features))
     targets = scores[usable.index].to_numpy()
     scale = targets[train].std() or 1.0
     targets = targets / scale
 
-    def tau_on(svr: NuSVR, part: np.ndarray) -> float | None:
-        return kendall_tau(svr.predict(features[part]), targets[part])
-
     fits = [NuSVR(C=c, gamma=0.5 / features.shape[1]).fit(features[train], targets[train]) for c in _C_GRID]
-    best = max(fits, key=lambda svr: tau_on(svr, split.validation) or 0.0)
+    tuning = split.validation
+    best = max(fits, key=lambda svr: kendall_tau(svr.predict(features[tuning]), targets[tuning]) or 0.0)
     true, predicted = scores[usable.index].to_numpy()[split.test], best.predict(features[split.test]) * scale
     points = list(zip(usable.index[split.test], true.tolist(), predicted.tolist(), strict=True))
     return {**rank_agreement(predicted, true), "images": len(points), "C": best.C, "points": points}

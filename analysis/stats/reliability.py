@@ -5,7 +5,6 @@ reliability of half the answers, and the Spearman-Brown formula, k r / (1 + (k -
 No predictor can correlate with the scores better than the true difficulties do: the square root of the reliability.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,19 +18,14 @@ MOST_DEALS = 8
 IMAGES_TO_DEAL = 10_000  # a small study is dealt several times, to steady its figure
 MIN_IMAGES = 10
 _HAND_SIZES = (1, 2, 3, 5, 10, 20)
-Scorer = Callable[[pd.DataFrame], pd.Series]
 
 
 def reliability_of(run: ScoringRun) -> dict[str, Any] | None:
-    return split_half(run.kept, lambda hand: score_part(run, hand).set_index("image")["score"])
-
-
-def split_half(responses: pd.DataFrame, score: Scorer) -> dict[str, Any] | None:
-    """`responses` are the cleaned ones, and `score` gives scores by image. None where too few images have two."""
-    rng = np.random.default_rng(0)
+    """From the responses that cleaning left. None where too few images have two."""
+    responses, rng = run.kept, np.random.default_rng(0)
     answers = responses.groupby("image")["image"].transform("size").to_numpy()
     deals = int(np.clip(IMAGES_TO_DEAL // max(responses["image"].nunique(), 1), 1, MOST_DEALS))
-    halves = [_two_hands(responses, answers // 2, score, rng) for _ in range(deals)]
+    halves = [_two_hands(run, answers // 2, rng) for _ in range(deals)]
     if not (halves := [pair for pair in halves if pair is not None]):
         return None
     correlation = float(np.mean([pair.corr().iloc[0, 1] for pair in halves]))
@@ -43,7 +37,7 @@ def split_half(responses: pd.DataFrame, score: Scorer) -> dict[str, Any] | None:
 
     measured = []
     for size in (size for size in _HAND_SIZES if 2 * size <= typical):
-        pair = _two_hands(responses, np.where(answers >= 2 * size, size, 0), score, rng)
+        pair = _two_hands(run, np.where(answers >= 2 * size, size, 0), rng)
         if pair is not None:
             first, second = pair.to_numpy().T
             tau, pairs = kendall_tau(first, second), pairs_in_order(first, second)
@@ -60,13 +54,11 @@ def split_half(responses: pd.DataFrame, score: Scorer) -> dict[str, Any] | None:
     }
 
 
-def _two_hands(
-    responses: pd.DataFrame, size: np.ndarray, score: Scorer, rng: np.random.Generator
-) -> pd.DataFrame | None:
+def _two_hands(run: ScoringRun, size: np.ndarray, rng: np.random.Generator) -> pd.DataFrame | None:
     """Two columns of scores, each from `size` of an image's answers. `size` is given for every response."""
-    place = pd.Series(rng.random(len(responses))).groupby(responses["image"].to_numpy()).rank().to_numpy()
-    hands = (responses[place <= size], responses[(place > size) & (place <= 2 * size)])
+    place = pd.Series(rng.random(len(run.kept))).groupby(run.kept["image"].to_numpy()).rank().to_numpy()
+    hands = (run.kept[place <= size], run.kept[(place > size) & (place <= 2 * size)])
     if hands[0]["image"].nunique() < MIN_IMAGES:
         return None
-    pair = pd.concat([score(hand) for hand in hands], axis=1, keys=["first", "second"]).dropna()
+    pair = pd.concat([score_part(run, hand) for hand in hands], axis=1, keys=["first", "second"]).dropna()
     return pair if len(pair) >= MIN_IMAGES and (pair.nunique() > 1).all() else None

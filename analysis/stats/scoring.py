@@ -64,8 +64,8 @@ def run_scoring(responses: pd.DataFrame, method: str = DEFAULT_METHOD, **setting
     return ScoringRun(method, kept, scores, asdict(chosen), cleaning.removals, counts, dropped)
 
 
-def score_part(run: ScoringRun, part: pd.DataFrame) -> pd.DataFrame:
-    """Scores from some of `run.kept`. People were judged on all their answers, and are not judged again."""
+def score_part(run: ScoringRun, part: pd.DataFrame) -> pd.Series:
+    """Scores by image from some of `run.kept`. People were judged on all their answers, and are not judged again."""
     settings = SETTINGS[run.method](**run.settings | {"min_answers": 0, "few_answers": 0, "min_accuracy": 0})
     cleaning = Cleaning(part).apply(spread_rules(settings)) if run.method == "model" else paper_cleaning(part, settings)
-    return _SCORERS[run.method](cleaning.kept, settings)[0]
+    return _SCORERS[run.method](cleaning.kept, settings)[0].set_index("image")["score"]

@@ -4,7 +4,6 @@ from django.shortcuts import redirect
 from analysis.reports import tables
 from analysis.reports.html_report import html_report
 from analysis.scores import exports
-from annotation.models import Study
 from annotation.studies.lookup import study_or_404
 from howhard.web.pages import download, reporting
 
@@ -22,9 +21,6 @@ def export(request: HttpRequest, slug: str, kind: str) -> HttpResponseBase:
 
 
 def report(request: HttpRequest, slug: str) -> HttpResponse:
-    return report_file(study_or_404(request, slug))
-
-
-def report_file(study: Study) -> HttpResponse:
+    study = study_or_404(request, slug)
     headers = {"Content-Disposition": f'attachment; filename="{study.slug}-report.html"'}
     return HttpResponse(html_report(study), headers=headers)
