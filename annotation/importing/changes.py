@@ -165,11 +165,8 @@ class Comparison:
                     is_same = image.content_hash == arrival.content_hash
                 else:
                     is_same = image.labels_hash in ("", arrival.labels_hash) and self.namesakes[name_of(name)] == 1
-                if (
-                    is_same
-                    and image.name not in self.names
-                    and (image.name in endings(name) or name in endings(image.name))
-                ):
+                ends_alike = image.name in endings(name) or name in endings(image.name)
+                if is_same and ends_alike and image.name not in self.names:
                     known[name] = image
                     self.names.add(image.name)
                     break
@@ -236,10 +233,8 @@ def _one_spelling(spellings: Counter[str], known: list[str]) -> dict[str, str]:
     The study's spelling wins, then the one in lower case, then the most used.
     """
     chosen: dict[str, str] = {}
-    for name in [
-        *known,
-        *sorted(spellings, key=lambda name: (name != name.lower(), -spellings[name], len(name), name)),
-    ]:
+    preferred = sorted(spellings, key=lambda name: (name != name.lower(), -spellings[name], len(name), name))
+    for name in known + preferred:
         chosen.setdefault(class_key(name), name)
     kept = set(known)
     return {name: name if name in kept else chosen[class_key(name)] for name in spellings}

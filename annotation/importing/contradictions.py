@@ -16,11 +16,8 @@ def contradicted(
 
     Only labels that `looked_for` a class can contradict people who have seen it there.
     """
-    for question in (
-        Question.objects.filter(image__in=list(classes_of), retired=False)
-        .select_related("image", "category")
-        .order_by("pk")
-    ):
+    questions = Question.objects.filter(image__in=list(classes_of), retired=False)
+    for question in questions.select_related("image", "category").order_by("pk"):
         name = question.category.name
         known = looked_for if question.true_answer and question.source != Source.GIVEN else covered
         if name in known and (name in classes_of[question.image_id]) != question.true_answer:

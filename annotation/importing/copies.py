@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
 
 from django.db import transaction
 from django.db.models import F, QuerySet
@@ -94,6 +93,4 @@ def _move_sightings(group_of: dict[str, str]) -> None:
 
 
 def _batches(items: list) -> Iterator[list]:
-    rest = iter(items)
-    while batch := list(islice(rest, _BATCH)):
-        yield batch
+    return (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))

@@ -1,6 +1,6 @@
 """What an import tells the user."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef
@@ -64,10 +64,11 @@ def summarise(comparison: Comparison, counts: Counts, added: int, updated: int) 
     is_dry = counts.gold is None
     classes = _some(len(counts.classes), "class")
     totals = f"{_some(counts.images, 'image')}, {classes} and {_some(counts.questions, 'question')}"
+    gold = f"{_some(counts.gold or 0, 'image')} {'is' if counts.gold == 1 else 'are'} gold"
     lines = [
         f"Read {dataset.format}: {_some(added, 'image')} {'to add' if is_dry else 'added'}, "
         f"{updated:,} {'to update' if is_dry else 'updated'}.",
-        f"The study would have {totals}." if is_dry else f"The study has {totals}; {_gold(counts.gold or 0)}.",
+        f"The study would have {totals}." if is_dry else f"The study has {totals}; {gold}.",
     ]
     if counts.classes:
         # A wrongly guessed encoding shows in the accents, so names that have any come first.
@@ -100,8 +101,7 @@ def summarise(comparison: Comparison, counts: Counts, added: int, updated: int) 
         lines.append(f"Passed over {', '.join(losses)}. The warnings say which, and why.")
     if is_dry:
         lines.append("This was a dry run: nothing was stored.")
-    warnings = [*_about_numbers(class_of), *_about_lost_classes(comparison, counts.classes)]
-    warnings += [*dataset.warnings, *dataset.passed_over]
+    warnings = [*_about_classes(comparison, counts.classes), *dataset.warnings, *dataset.passed_over]
     return ImportSummary(list(map(printable, lines)), [printable(line) for line in warnings if line])
 
 
@@ -110,29 +110,19 @@ def printable(line: str) -> str:
     return line if line.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
 
 
-def _about_numbers(class_of: dict[str, str]) -> list[str]:
-    if not class_of or not all(name.isdecimal() for name in class_of):
-        return []
-    return [
-        f"The classes are numbers, so a question reads: {question_text(min(class_of))} Rename them if they are codes."
-    ]
-
-
-def _about_lost_classes(comparison: Comparison, kept: Collection[str]) -> list[str]:
-    if not (lost := sorted(comparison.earlier_classes.difference(kept))):
-        return []
-    return [
-        "These labels replace the earlier ones of their images, so the study loses the classes "
-        f"{_listed(lost, _CLASSES_LISTED)}. To keep both, put them into one label file."
-    ]
+def _about_classes(comparison: Comparison, kept: Collection[str]) -> Iterator[str]:
+    if comparison.class_of and all(name.isdecimal() for name in comparison.class_of):
+        example = question_text(min(comparison.class_of))
+        yield f"The classes are numbers, so a question reads: {example} Rename them if they are codes."
+    if lost := sorted(comparison.earlier_classes.difference(kept)):
+        yield (
+            "These labels replace the earlier ones of their images, so the study loses the classes "
+            f"{_listed(lost, _CLASSES_LISTED)}. To keep both, put them into one label file."
+        )
 
 
 def _some(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'' if count == 1 else 'es' if thing.endswith('s') else 's'}"
-
-
-def _gold(count: int) -> str:
-    return f"{_some(count, 'image')} {'is' if count == 1 else 'are'} gold"
 
 
 def _listed(names: list[str], most: int = 5) -> str:
