@@ -1,5 +1,6 @@
 """The command as a user meets it: installed elsewhere, in a new process, with an empty data folder."""
 
+import json
 import os
 import re
 import signal
@@ -17,6 +18,17 @@ from tests.support.needs import ROOT
 from tests.support.server import own_environment, serving, wait_until
 
 pytestmark = pytest.mark.database_free
+
+# Commands that must fail, in one process because each start takes seconds. Python exits with 1 on a message.
+EACH_IN_TURN = """
+import json, sys
+from howhard.cli import main
+for sys.argv[1:] in json.loads(sys.argv[1]):
+    try:
+        main()
+    except SystemExit as exit:
+        sys.stderr.write(exit.code + "\\n")
+"""
 
 
 def run(folder, *arguments, program=("-m", "howhard")):
@@ -41,6 +53,9 @@ def test_from_a_wheel_the_demo_serves_and_a_users_folders_shadow_nothing(tmp_pat
     subprocess.run([sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "-w", tmp_path, ROOT], check=True)
     program = install(tmp_path / "env", next(tmp_path.glob("*.whl")))
     assert next((tmp_path / "env").rglob("predictor/bundled.safetensors"), None)
+    # The demo leaves a study of this name alone. Simulating it takes half a minute, and tests/plain does that.
+    importing = [*program, "import_images", "demo-simulated", write_voc(tmp_path / "voc", simple_labels(3))]
+    subprocess.run(importing, check=True, cwd=tmp_path, env=own_environment(tmp_path / "data"))
     for name in ("analysis", "annotation", "predictor"):
         (tmp_path / name).mkdir()
         (tmp_path / name / "__init__.py").write_text("raise SystemExit('the folder of the user was imported')")
@@ -82,20 +97,26 @@ def test_the_first_command_migrates_and_mistakes_are_one_line(tmp_path):
     assert run(tmp_path, "dumpdata", "accounts").stdout == "[]"
     done = run(tmp_path, "import_images", "pets", "voc", program=[ROOT / "manage.py"])
     assert (done.returncode, done.stderr) == (0, "")
+    for arguments, cause in (
+        (["score", "pets"], "no responses to score"),
+        (["predict", "voc", "--model", "voc/JPEGImages/img000.jpg"], "not a howhard model file"),  # it has no settings
+    ):
+        done = run(tmp_path, *arguments)
+        assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1), done.stderr
+        assert cause in done.stderr
+
     mistakes = {
         ("report", "cats"): "there is no study named 'cats'; the studies are pets",
         ("import_images", "my study", "voc"): "cannot name a study",
         ("import_scores", "pets", "gone.csv"): "gone.csv: No such file",
-        ("score", "pets"): "no responses to score",
         ("train", "pets", "--out", "gone/model"): "the folder gone does not exist",
-        ("predict", "voc", "--model", "voc/JPEGImages/img000.jpg"): "not a howhard model file",
         ("export", "pets", "photos"): "invalid choice",
         ("serve", "--port", "99999"): "cannot listen",
     }
-    for arguments, cause in mistakes.items():
-        done = run(tmp_path, *arguments)
-        assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1), done.stderr
-        assert cause in done.stderr
+    done = run(tmp_path, json.dumps(list(mistakes)), program=["-c", EACH_IN_TURN])
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (0, "", len(mistakes)), done.stderr
+    for line, cause in zip(done.stderr.splitlines(), mistakes.values(), strict=True):
+        assert cause in line
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def test_it_trains_and_predicts_with_neither_django_nor_torch():
     code = f"""if True:
         import runpy, sys
         sys.path.insert(0, {str(ROOT)!r})
-        import predictor.finetuning.learner
+        import predictor.comparison.table, predictor.finetuning.learner, predictor.paper_recipe.learner
         for sys.argv[1:] in ({TRAIN + EDGES}, ["predict", "photos/p07.jpg", "--model", "model"]):
             runpy.run_module("predictor", run_name="__main__")
         assert not {{"django", "celery", "torch"}} & set(sys.modules)

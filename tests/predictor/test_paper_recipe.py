@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 from urllib.error import URLError
@@ -150,8 +148,3 @@ def test_vgg16_gives_4096_features_a_crop():
     ((features,),) = describe_crops([picture(0)], [BackboneSpec(RANDOM_VGG16)], [Level(1, 32, False)], 32, "cpu")
     assert features.shape == (4096,)
     assert features.min() == 0 < features.max()
-
-
-def test_importing_the_learner_leaves_torch_out():
-    code = "import sys, predictor.paper_recipe.learner, predictor.comparison.table; print('torch' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -65,6 +65,7 @@ def run(kind, *more):
     )
 
 
+@pytest.mark.database_free
 def test_localization_finds_the_squares_and_true_boxes_serve_only_to_measure_it(planted, admin_client, tmp_path):
     result = run("localization", "--coco", tmp_path / "boxes.json")
     assert result["recall"] == 1
