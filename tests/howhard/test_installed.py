@@ -49,9 +49,16 @@ def children_of(pid):
     return subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, text=True).stdout.split()
 
 
-def test_from_a_wheel_the_demo_serves_and_a_users_folders_shadow_nothing(tmp_path):
+def test_it_serves_from_a_git_url_then_from_a_wheel_and_a_users_folders_shadow_nothing(tmp_path):
     subprocess.run([sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "-w", tmp_path, ROOT], check=True)
-    program = install(tmp_path / "env", next(tmp_path.glob("*.whl")))
+    wheel, key = next(tmp_path.glob("*.whl")), tmp_path / "data" / "secret-key"
+    program = install(tmp_path / "first", f"git+{ROOT.as_uri()}" if (ROOT / ".git").exists() else wheel)
+    with serving(tmp_path, own_environment(tmp_path / "data"), program=program) as server:
+        assert b"Sign in" in server.get("/")
+    first_key, setup = key.read_text(), re.search(r"/setup/\S+", server.output)[0]
+    assert stat.S_IMODE(key.stat().st_mode) == 0o600
+
+    program = install(tmp_path / "env", wheel)
     assert next((tmp_path / "env").rglob("predictor/bundled.safetensors"), None)
     # The demo leaves a study of this name alone. Simulating it takes half a minute, and tests/plain does that.
     importing = [*program, "import_images", "demo-simulated", write_voc(tmp_path / "voc", simple_labels(3))]
@@ -62,7 +69,8 @@ def test_from_a_wheel_the_demo_serves_and_a_users_folders_shadow_nothing(tmp_pat
 
     with serving(tmp_path, own_environment(tmp_path / "data"), "--demo", program=program) as server:
         assert b"I agree to take part" in server.get(re.search(r"/s/demo/\w+/", server.output)[0])
-        assert b"Make the first admin" in server.get(re.search(r"/setup/\S+", server.output)[0])
+        assert (key.read_text(), re.search(r"/setup/\S+", server.output)[0]) == (first_key, setup)
+        assert b"Make the first admin" in server.get(setup)
         for path in ("annotate/main.js", "plotly/plotly.min.js", "admin/css/base.css"):
             assert len(server.get(f"/static/{path}")) > 1000
         children = children_of(server.process.pid)
@@ -77,19 +85,6 @@ def test_from_a_wheel_the_demo_serves_and_a_users_folders_shadow_nothing(tmp_pat
     for pid in children:
         with pytest.raises(ProcessLookupError):
             os.kill(int(pid), 0)
-
-
-def test_from_a_git_url_it_serves_and_keeps_its_key(tmp_path):
-    if not (ROOT / ".git").exists():
-        pytest.skip("needs a git checkout")
-    program, key = install(tmp_path / "env", f"git+{ROOT.as_uri()}"), tmp_path / "data" / "secret-key"
-    seen = set()
-    for _ in range(2):
-        with serving(tmp_path, own_environment(tmp_path / "data"), program=program) as server:
-            assert b"Sign in" in server.get("/")
-            seen.add((key.read_text(), re.search(r"/setup/\S+", server.output)[0]))
-    assert len(seen) == 1
-    assert stat.S_IMODE(key.stat().st_mode) == 0o600
 
 
 def test_the_first_command_migrates_and_mistakes_are_one_line(tmp_path):
