@@ -15,7 +15,7 @@ class ImageAdmin(ReadOnlyAdmin):
 
 @admin.register(Enrolment)
 class EnrolmentAdmin(ReadOnlyAdmin):
-    list_display = ("annotator", "study", "standing", "answers", "right_answers", "outcome")
+    list_display = ("annotator", "study", "standing", "answers", "right_answers", "ending")
     list_filter = ("study", "standing")
     exclude = ("platform_ids", "sitting")  # Prolific's session id gets a person's token
 

@@ -19,7 +19,8 @@ OPTION_GROUPS = {
     "Adaptive collection": ["adaptive", "target_reliability", "answer_budget"],
     "The gate": ["qualifying_questions", "accuracy_threshold", "gate_rule"],
     "What participants read": ["consent_text", "instructions"],
-    "Recruiting and pay": ["recruiting", "hourly_rate", "completion_code", "screened_out_code", "sona_credit_url"],
+    "Pay": ["hourly_rate", "reward", "currency"],
+    "Recruiting": ["recruiting", "completion_code", "screened_out_code", "sona_credit_url"],
 }
 
 
@@ -79,6 +80,9 @@ class OptionsForm(forms.ModelForm):
             raise forms.ValidationError(f"There is no researcher named {min(unknown)}. An admin can add one.")
         return users
 
+    def clean_currency(self) -> str:
+        return self.cleaned_data["currency"].upper()
+
     def clean_sona_credit_url(self) -> str:
         url = self.cleaned_data["sona_credit_url"]
         if url and not (url.startswith(("http://", "https://")) and "credit_token=" in url):
@@ -93,6 +97,9 @@ class OptionsForm(forms.ModelForm):
             self.add_error("renew_link_key", "Either type a key or have it renewed.")
         if data.get("completion_code") and data["completion_code"] == data.get("screened_out_code"):
             self.add_error("screened_out_code", "It must differ from the completion code.")
+        for name in ("completion_code", "screened_out_code"):
+            if data.get(name) in self.instance.return_codes.values():
+                self.add_error(name, "Another ending has this code.")
         if data.get("adaptive") and data.get("answer_budget", 200) <= 2 * data.get("answers_per_question", 0):
             self.add_error("answer_budget", "The answers per question already use it all. Lower them, or raise this.")
         if data.get("questions_per_person") and data["questions_per_person"] <= data.get("qualifying_questions", 0):
@@ -115,7 +122,11 @@ class UploadForm(forms.Form):
 class PlanForm(forms.Form):
     images = forms.IntegerField(min_value=1, max_value=100_000_000)
     hourly_rate = forms.FloatField(min_value=0, max_value=1e7)
-    platform_fee = forms.FloatField(min_value=0, max_value=10, help_text="A share of the pay: 0.33 is 33%.")
+    reward = forms.FloatField(min_value=0, max_value=1e7, help_text="Also for those whom the gate stops.")
+    platform_fee = forms.FloatField(
+        min_value=0, max_value=10, help_text="A share of the pay. Prolific takes 0.428, or 0.333 from academics."
+    )
+    vat = forms.FloatField(label="VAT", min_value=0, max_value=1, help_text="A share of the fee: 0.2 is 20%.")
     seconds_a_trial = forms.FloatField(min_value=0.1, max_value=600, help_text="From one question to the next.")
     honest_accuracy = forms.FloatField(min_value=0.5, max_value=1, help_text="How often a careful person is right.")
     guessers = forms.FloatField(min_value=0, max_value=1, help_text="The share of people who guess.")
@@ -126,7 +137,3 @@ class OverruleForm(forms.Form):
         required=False, choices=[("excluded", "Exclude"), ("trusted", "Trust"), ("", "Leave to the gate")]
     )
     reason = forms.CharField(max_length=500)
-
-
-class BonusForm(forms.Form):
-    reward = forms.DecimalField(label="Reward already paid on Prolific", min_value=0, max_digits=9, decimal_places=2)

@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from annotation.api import preview, trials
-from annotation.views import annotators, images, participate, photos, studies
+from annotation.views import annotators, images, participate, payments, photos, prolific, studies
 
 of_a_study = [
     path("options/", studies.options, name="options"),
@@ -17,7 +17,20 @@ of_a_study = [
     path("annotators/", annotators.annotators, name="annotators"),
     path("annotators/<int:pk>/", annotators.annotator, name="annotator"),
     path("annotators/<int:pk>/erase/", annotators.erase_annotator, name="erase-annotator"),
-    path("payments/<slug:kind>.csv", annotators.payment_list, name="payments"),
+    path("annotators/<int:pk>/paid/", annotators.state_payment, name="state-payment"),
+    path("further-round/", annotators.further_round, name="further-round"),
+    path("payments/", payments.payments, name="payments"),
+    path("payments/<slug:kind>.csv", payments.payment_list, name="payment-list"),
+    path("payments/lists/", payments.prepare_list, name="prepare-list"),
+    path("payments/lists/<int:pk>/", payments.payout, name="payout"),
+    path("payments/earlier/", payments.earlier_payments, name="earlier-payments"),
+    path("prolific/", prolific.prolific, name="prolific"),
+    path("prolific/token/", prolific.token, name="prolific-token"),
+    path("prolific/publish/", prolific.publish, name="prolific-publish"),
+    path("prolific/read/", prolific.read_records, name="prolific-read"),
+    path("prolific/approve/", prolific.approve, name="prolific-approve"),
+    path("prolific/bonuses/", prolific.price_bonuses, name="price-bonuses"),
+    path("prolific/bonuses/<int:pk>/", prolific.pay_bonuses, name="pay-bonuses"),
 ]
 
 urlpatterns = [

@@ -2,25 +2,24 @@
 
 from typing import Any
 
-from django.db.models import Count
-
 from analysis.reports.wording import count_of, who_was_counted
 from analysis.scores.models import ScoreSet
+from analysis.scores.protocol import collection_facts
 from analysis.stats.following import LIKELY
-from annotation.collecting.standing import gate_of
-from annotation.models import Annotator, Response, Source, Standing, Study, TrialKind
+from annotation.collecting.gate import Gate
+from annotation.models import Source, Study
 from howhard import __version__
 
 PAPER = "Ionescu et al. (CVPR 2016)"
-_ON_ALL_ANSWERS = "their accuracy after practice was above {gate.threshold:.0%}"
+_ON_ALL_ANSWERS = "their accuracy after practice was above {threshold}"
 GATE_RULES = {
-    "evidence": "their answers after practice were likelier for someone right {gate.honest_accuracy:.0%} of the time "
-    "than for someone right {gate.careless_accuracy:.0%} of the time",
+    "evidence": "their answers after practice were likelier for someone right {honest} of the time "
+    "than for someone right {careless} of the time",
     "replicate": _ON_ALL_ANSWERS,
     "paper": _ON_ALL_ANSWERS,
-    "gold": "their accuracy on the gold questions (on all, with fewer than {gate.qualifying} of those) was above "
-    "{gate.threshold:.0%}",
-    "sure": "a one-sided binomial test at 5% did not put their accuracy under {gate.threshold:.0%}",
+    "gold": "their accuracy on the gold questions (on all, with fewer than {qualifying} of those) was above "
+    "{threshold}",
+    "sure": "a one-sided binomial test at 5% did not put their accuracy under {threshold}",
 }
 
 
@@ -33,7 +32,8 @@ def methods_paragraph(study: Study, score_set: ScoreSet | None, agreement: dict[
             f"Scores for {count_of(score_set.counts['images'], 'image')} were imported from {score_set.source}."
         )
     else:
-        sentences += _collection(study)
+        facts = (score_set and score_set.collection) or collection_facts(study)
+        sentences += _collection(facts, score_set.counts["images"] if score_set else None)
         sentences += _scoring(score_set) if score_set else []
         sentences += _agreement(agreement) if agreement else []
     if score_set and score_set.is_out_of_date:
@@ -55,74 +55,72 @@ def _agreement(found: dict[str, Any]) -> list[str]:
     ]
 
 
-def _collection(study: Study) -> list[str]:
-    sentences = []
-    imported = study.enrolments.filter(annotator__source=Annotator.Source.IMPORTED)
-    if people := imported.count():
-        responses = Response.objects.filter(enrolment__in=imported)
+def _collection(facts: dict[str, Any], images: int | None) -> list[str]:
+    sentences, gate = [], _gate(Gate(**facts["gate"]))
+    if people := (imported := facts["imported"])["people"]:
         sentences.append(
-            f"{count_of(total := responses.count(), 'response')} from {count_of(people, 'person', 'people')} "
+            f"{count_of(total := imported['responses'], 'response')} from {count_of(people, 'person', 'people')} "
             f"{_were(total)} collected elsewhere and imported."
         )
-        if timeouts := responses.filter(at_least_ms__isnull=False).count():
+        if timeouts := imported["timeouts"]:
             sentences.append(f"{timeouts:,} of those responses timed out, at a known deadline.")
-        if gated := imported.filter(gated=True).count():
-            sentences.append(f"{gated:,} of these people {_were(gated)} kept only if {_gate(study)}.")
-    own = study.enrolments.exclude(pk__in=imported).filter(answers__gt=0)
-    standings = dict(own.values_list("standing").annotate(Count("pk")))
-    if standings:
-        quota = count_of(study.answers_per_question, "trusted answer")
-        if study.adaptive:
-            quota = f"at least {quota}, with more for the images whose scores were least sure"
-        answers = Response.objects.filter(enrolment__in=own).exclude(kind=TrialKind.PRACTICE)
-        images = answers.values("image").distinct().count()
-        trusted = standings.get(Standing.TRUSTED, 0)
-        sentences += [
-            f"Visual search difficulty was measured on {count_of(images, 'image')}, following {PAPER}.",
-            "Each trial asked whether an object of a named class was in the next image, and the time from the image's "
-            "onset to the annotator's decision was recorded in the browser. Nobody saw an image twice.",
-            f"An image had a question whose true answer was Yes and one whose true answer was No{_but(study)}, "
-            f"each set to get {quota}.",
-            f"After {study.practice_questions} practice trials, annotators met {study.qualifying_questions} gold "
-            f"questions, and the rest of the {study.gold_images().count()} gold images were hidden among "
-            "the other trials.",
-            f"Annotators were trusted if {_gate(study)}: {trusted:,} of {sum(standings.values()):,} {_were(trusted)}.",
-        ]
-    sources = dict(
-        study.questions.filter(retired=False, responses__isnull=False)
-        .values_list("source")
-        .annotate(Count("pk", distinct=True))
-    )
+        if gated := imported["gated"]:
+            sentences.append(f"{gated:,} of these people {_were(gated)} kept only if {gate}.")
+    if own := facts["own"]:
+        sentences += _trials(own, min(own["images"], images or own["images"]))
+        sentences.append(
+            f"Annotators were trusted if {gate}: {own['passed']:,} of {own['judged']:,} {_were(own['passed'])}."
+        )
+        if own["came_back"]:
+            sentences.append(f"{count_of(own['came_back'], 'trusted annotator')} came back for further images.")
+    sources = facts["sources"]
     if unlabelled := sum(sources.values()) - sources.get(Source.GIVEN, 0):
         sentences.append(
             f"The labels did not say what was absent for {count_of(unlabelled, 'No question')}. A majority of "
             f"trusted annotators decided {sources.get(Source.CROWD, 0):,} of those and the researchers "
             f"{sources.get(Source.CONFIRMED, 0):,}; no answer to the others counted as wrong."
         )
-    if by_hand := study.enrolments.exclude(standing_by_hand="").count():
-        sentences.append(f"The researchers set the standing of {by_hand:,} by hand.")
-    if erased := study.erasures.count():
-        sentences.append(f"The answers of {erased:,} more were erased.")
+    if by_hand := facts["by_hand"]:
+        decisions = " and ".join(f"{standing} {people:,}" for standing, people in sorted(by_hand.items(), reverse=True))
+        sentences.append(f"Apart from that rule, the researchers {decisions} by hand.")
+    if facts["erased"]:
+        sentences.append(f"The answers of {facts['erased']:,} more were erased.")
     return sentences
+
+
+def _trials(own: dict[str, Any], images: int) -> list[str]:
+    quota = f"{_either(own['answers_per_question'])} trusted answer{'s' * (own['answers_per_question'] != [1])}"
+    if own["adaptive"]:
+        quota = f"at least {quota}, with more for the images whose scores were least sure"
+    # An image may lack a class to ask about, or have had a question retired.
+    but = f" (but {own['one_sided']:,} had only one of the two)" if own["one_sided"] else ""
+    return [
+        f"Visual search difficulty was measured on {count_of(images, 'image')}, following {PAPER}.",
+        "Each trial asked whether an object of a named class was in the next image, and the time from the image's "
+        "onset to the annotator's decision was recorded in the browser. Nobody saw an image twice.",
+        f"An image had a question whose true answer was Yes and one whose true answer was No{but}, "
+        f"each set to get {quota}.",
+        f"After {_either(own['practice'])} practice trials, annotators met {_either(own['qualifying'])} gold "
+        f"questions, and the rest of the {own['gold_images']} gold images were hidden among the other trials.",
+    ]
+
+
+def _either(values: list[int]) -> str:
+    """Of an option that changed while the study ran."""
+    return " or ".join(map(str, values)) if len(values) < 3 else f"{values[0]} to {values[-1]}"
 
 
 def _were(number: int) -> str:
     return "was" if number == 1 else "were"
 
 
-def _gate(study: Study) -> str:
-    gate = gate_of(study)
-    not_stopped = "" if study.replicates_paper else ", a sequential test did not stop them as guessers,"
-    return f"they gave at least {gate.qualifying} answers{not_stopped} and {GATE_RULES[gate.rule].format(gate=gate)}"
-
-
-def _but(study: Study) -> str:
-    """An image may lack a class to ask about, or have had a question retired."""
-    questions = study.questions.filter(retired=False).exclude(image__content_hash="")
-    one_sided = (
-        questions.values("image").annotate(kinds=Count("expected_answer", distinct=True)).filter(kinds=1).count()
+def _gate(gate: Gate) -> str:
+    shares = {"threshold": gate.threshold, "honest": gate.honest_accuracy, "careless": gate.careless_accuracy}
+    rule = GATE_RULES[gate.rule].format(
+        qualifying=gate.qualifying, **{name: f"{100 * share:.4g}%" for name, share in shares.items()}
     )
-    return f" (but {one_sided:,} had only one of the two)" if one_sided else ""
+    not_stopped = ", a sequential test did not stop them as guessers," if gate.stops_early else ""
+    return f"they gave at least {gate.qualifying} answers{not_stopped} and {rule}"
 
 
 def _scoring(score_set: ScoreSet) -> list[str]:
@@ -160,6 +158,9 @@ def _scoring(score_set: ScoreSet) -> list[str]:
                 f"Time-outs and times over {settings['max_seconds']:g} s ({censored:,}) were treated as "
                 "right-censored, each weighted by the probability that it was not a lapse of attention."
             )
+    if anchor := score_set.anchor:
+        kept = f", and the {anchor['kept']:,} with no new answers kept their scores" if anchor["kept"] else ""
+        sentences.append(f"The scores were linked to those of an earlier batch by {anchor['images']:,} images{kept}.")
     if found := score_set.reliability:
         sentences.append(f"Split-half reliability, by the Spearman-Brown formula, was {found['reliability']:.2f}.")
     return sentences

@@ -1,6 +1,7 @@
 """How far trusted people agree on the images that they share: the paper's Table 1."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -49,7 +50,7 @@ def _shared(study: Study) -> dict[str, Any]:
             if imported:
                 images = shared_images(times[~times["annotator"].isin(left_out)]) or shared_images(times)
             else:
-                images = sorted(_gold(study).values_list("name", flat=True))
+                images = _widely_met(times, _gold(study).values_list("name", flat=True))
             if found := one_against_all(times, images, left_out):
                 why = Counter(dropped[person] for person in complete_times(times, images).index if person in dropped)
                 found |= {"imported": imported, "dropped_by_scoring": dict(why)}
@@ -68,6 +69,12 @@ def _times(study: Study, responses: pd.DataFrame, imported: bool) -> pd.DataFram
     people = study.enrolments.filter(annotator__source=Annotator.Source.IMPORTED)
     is_imported = responses["annotator"].isin(set(people.values_list("annotator__pseudonym", flat=True)))
     return times_to_rank(responses[(responses["left_out"] == "") & (is_imported == imported)])
+
+
+def _widely_met(times: pd.DataFrame, gold: Iterable[str]) -> list[str]:
+    """Not a gold image that was added after most people had finished: requiring it would leave nobody to compare."""
+    people = times[times["image"].isin(set(gold))].groupby("image", observed=True)["annotator"].nunique()
+    return sorted(people.index[people > people.max() / 2])
 
 
 def _gold(study: Study) -> QuerySet[Image]:

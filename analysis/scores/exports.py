@@ -1,4 +1,4 @@
-"""A study's responses, scores and questions as CSV, and as rows for the API."""
+"""A study's responses, scores, questions and payments as CSV, and as rows for the API."""
 
 from collections.abc import Iterator
 
@@ -6,11 +6,13 @@ from django.db.models import QuerySet, Value
 
 from analysis.scores.frames import responses_as_scored
 from analysis.scores.score_sets import catch_up, current_score_set
+from annotation.collecting.absence import settle_closed
 from annotation.collecting.truths import settle_truths
 from annotation.models import Study
+from annotation.pay.records import PAYMENT_COLUMNS, payment_rows
 from howhard.files.csv_export import csv_lines
 
-KINDS = ("responses", "scores", "questions")
+KINDS = ("responses", "scores", "questions", "payments")
 _SAME_NAME = (
     *("rt_ms", "correct", "left_out", "kind", "true_answer", "position", "sitting", "received_at", "surplus"),
     *("too_quick", "impossibly_long", "onset_method", "input_device", "frame_rate", "timer_resolution_ms"),
@@ -44,6 +46,9 @@ SCORE_COLUMNS = {
 
 
 def export_lines(study: Study, kind: str, identify: bool = False) -> Iterator[str]:
+    if kind == "payments":
+        settle_closed()
+        return csv_lines(PAYMENT_COLUMNS, payment_rows(study))
     header, rows = export_rows(study, kind, identify)
     return csv_lines(header, rows.iterator())
 

@@ -40,6 +40,8 @@ class ScoreSet(models.Model):
     removed = models.JSONField(default=list, help_text="What each cleaning rule removed.")
     counts = models.JSONField(default=dict)
     reliability = models.JSONField(null=True, help_text="Of the responses that it was made from.")
+    collection = models.JSONField(null=True, help_text="How those were collected; null where it was not kept.")
+    anchor = models.JSONField(null=True, help_text="The earlier set whose scale it has, and the link to it.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = ScoreSetQuerySet.as_manager()

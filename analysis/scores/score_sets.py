@@ -14,8 +14,10 @@ from django.db import transaction
 
 from analysis.scores.frames import responses_frame
 from analysis.scores.models import DroppedAnswer, Score, ScoreSet
+from analysis.scores.protocol import collection_facts
+from analysis.stats.anchoring import anchored
 from analysis.stats.reliability import reliability_of
-from analysis.stats.scoring import DEFAULT_METHOD, run_scoring
+from analysis.stats.scoring import DEFAULT_METHOD, ScoringRun, run_scoring
 from annotation.collecting.absence import settle_absent
 from annotation.collecting.revision import revision_of
 from annotation.collecting.truths import settle_truths
@@ -108,6 +110,7 @@ def _measure(study: Study, method: str, **settings: Any) -> ScoreSet:
     if run.scores.empty:
         causes = "; ".join(f"{item.description}: {item.responses}" for item in run.removals if item.responses)
         raise HowhardError(f"none of the {len(responses)} responses is left to score ({causes})")
+    scores, anchor = _on_earlier_scale(study, run, responses)
     score_set = ScoreSet(
         study=study,
         method=method,
@@ -119,6 +122,8 @@ def _measure(study: Study, method: str, **settings: Any) -> ScoreSet:
         removed=[asdict(removal) for removal in run.removals],
         counts=run.counts,
         reliability=reliability_of(run),
+        collection=collection_facts(study),
+        anchor=anchor,
     )
     dropped = (
         DroppedAnswer(score_set=score_set, response_id=response, rule=rule)
@@ -126,6 +131,20 @@ def _measure(study: Study, method: str, **settings: Any) -> ScoreSet:
         if rule not in ("", TrialKind.PRACTICE)
     )
     with transaction.atomic():
-        save_score_set(score_set, run.scores)
+        save_score_set(score_set, scores)
         DroppedAnswer.objects.bulk_create(dropped, batch_size=2000)
     return score_set
+
+
+def _on_earlier_scale(study: Study, run: ScoringRun, responses: pd.DataFrame) -> tuple[pd.DataFrame, Any]:
+    """After a further batch has begun: on the scale of the last set that this method made before it."""
+    began = Study.objects.values_list("batch_began_at", flat=True).get(pk=study.pk)
+    if not (began and (before := study.score_sets.filter(method=run.method, created_at__lte=began).first())):
+        return run.scores, None
+    columns = ["score", "standard_error", "answers", "wrong"]
+    earlier = pd.DataFrame(list(before.scores.values_list("image__name", *columns)), columns=["image", *columns])
+    is_newer = responses["id"] > (before.last_response or responses["id"].max())
+    answered_since = set(responses["image"][is_newer & (run.dropped == "")])
+    rescale, keep = run.method == ScoreSet.Method.PAPER, before.settings == run.settings
+    scores, link = anchored(run.scores, earlier, answered_since, rescale, keep)
+    return scores, link and link | {"score_set": before.pk}

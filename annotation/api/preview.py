@@ -12,8 +12,9 @@ from rest_framework.response import Response
 from annotation.api.replies import describe_reply, describe_trial
 from annotation.api.serializers import ExchangeRequest
 from annotation.collecting.leasing import AHEAD
-from annotation.collecting.recruiting import Completion, platform_arrival, way_back
-from annotation.models import Question, Study
+from annotation.collecting.recruiting import platform_arrival
+from annotation.models import Annotator, How, Question, Study
+from annotation.pay.platforms import Completion, way_back
 from annotation.studies.lookup import study_or_404
 from howhard.errors import HowhardError
 from howhard.web.api import validated
@@ -56,7 +57,9 @@ def _completion(study: Study, request: Request) -> Completion:
         arrival = platform_arrival(study, request.query_params.dict())
     except HowhardError:
         arrival = None
-    return way_back(study, arrival.source, arrival.external_id, "PREVIEW") if arrival else Completion("PREVIEW", None)
+    code = study.completion_code if arrival and arrival.source == Annotator.Source.PROLIFIC else "PREVIEW"
+    url = way_back(study, arrival.source, arrival.external_id, code) if arrival else None
+    return Completion(How.FINISHED, code, url, "reward")
 
 
 def _sample(study: Study, seed: str) -> list[Question]:

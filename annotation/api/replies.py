@@ -4,8 +4,8 @@ from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
-from annotation.collecting.recruiting import Completion
-from annotation.models import Enrolment, Study
+from annotation.models import Study
+from annotation.pay.platforms import REWARDED, Completion
 from annotation.wording import question_text, spoken_name
 
 
@@ -27,11 +27,14 @@ def describe_reply(
     answered: int,
     completion: Completion | None,
 ) -> dict[str, Any]:
+    if completion:
+        stage = completion.ending if completion.ending in REWARDED else "ended_early"
     return {
-        "stage": "ended_early" if stage in (Enrolment.Outcome.LEFT_EARLY, Enrolment.Outcome.DISMISSED) else stage,
+        "stage": stage,
         "trials": trials,
         "feedback": [{"trial": token, "was_right": was_right} for token, was_right in feedback.items()],
         "answered": answered,
         "planned": study.practice_questions if stage == "practice" else study.planned_questions,
+        "qualifying": study.qualifying_questions,
         "completion": completion and completion._asdict(),
     }

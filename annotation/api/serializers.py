@@ -3,7 +3,7 @@ from typing import Any
 from rest_framework import serializers
 
 from annotation.collecting.recording import Report
-from annotation.models import Response, Trial
+from annotation.models import How, Response, Trial
 
 MAX_REPORTS = 50
 LONGEST_MS = 1e12  # 30 years: no page can measure more, and sums of such times stay finite
@@ -15,10 +15,22 @@ class EnrolRequest(serializers.Serializer):
     link = serializers.DictField(
         child=serializers.CharField(allow_blank=True), default=dict, help_text="The query of the link that they opened."
     )
+    declines = serializers.BooleanField(default=False, help_text="True counts a refusal to consent.")
+    consent_digest = serializers.CharField(default=None, help_text="From the page, for the text that it showed.")
+    token = serializers.RegexField(r"\A[\w-]{1,64}\Z", default=None, help_text="Their own, for a further round.")
+
+
+class CompletionSerializer(serializers.Serializer):
+    ending = serializers.ChoiceField(How.choices)
+    code = serializers.CharField(allow_blank=True)
+    url = serializers.CharField(allow_null=True)
+    paid_by = serializers.CharField(allow_blank=True, help_text="On a platform: reward, bonus or nothing.")
 
 
 class EnrolReply(serializers.Serializer):
     token = serializers.CharField(allow_null=True)
+    detail = serializers.CharField(required=False, help_text="Why they cannot take part.")
+    completion = CompletionSerializer(required=False)
 
 
 class Measure(serializers.FloatField):
@@ -63,7 +75,8 @@ class ExchangeRequest(serializers.Serializer):
         child=serializers.UUIDField(),
         default=list,
         max_length=MAX_REPORTS,
-        help_text="With `opening`: leases that this tab never showed before it was reloaded. The others are void.",
+        help_text="Leases that were taken back before this tab showed them. With `opening`, also those that it never "
+        "showed before it was reloaded; the others are void.",
     )
 
 
@@ -79,9 +92,8 @@ class Feedback(serializers.Serializer):
     was_right = serializers.BooleanField()
 
 
-class CompletionSerializer(serializers.Serializer):
-    code = serializers.CharField()
-    url = serializers.CharField(allow_null=True)
+class NewsReply(serializers.Serializer):
+    has_news = serializers.BooleanField()
 
 
 class ExchangeReply(serializers.Serializer):
@@ -92,4 +104,7 @@ class ExchangeReply(serializers.Serializer):
     feedback = Feedback(many=True, help_text="On practice answers only.")
     answered = serializers.IntegerField()
     planned = serializers.IntegerField()
+    qualifying = serializers.IntegerField(help_text="How many of the planned questions come first.")
+    round = serializers.IntegerField()
+    invited = serializers.BooleanField(help_text="They have ended, and may enrol in a further round with their token.")
     completion = CompletionSerializer(allow_null=True)

@@ -1,4 +1,4 @@
-from typing import cast
+from typing import Any, cast
 
 from django.urls import reverse
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -9,14 +9,19 @@ from rest_framework.response import Response
 
 from annotation.api.authentication import AnnotatorToken
 from annotation.api.replies import describe_reply, describe_trial
-from annotation.api.serializers import EnrolReply, EnrolRequest, ExchangeReply, ExchangeRequest
+from annotation.api.serializers import EnrolReply, EnrolRequest, ExchangeReply, ExchangeRequest, NewsReply
 from annotation.collecting import recruiting
-from annotation.collecting.exchange import Message, exchange
-from annotation.models import Annotator
+from annotation.collecting.exchange import Message, exchange, has_news
+from annotation.collecting.lifecycle import NotAdmitted, check_admits
+from annotation.models import Annotator, Enrolment, How, Study
+from annotation.pay.endings import completion
+from annotation.pay.platforms import before_enrolment
 from howhard.web.api import validated
+from howhard.web.filters import sentence
 
 _MESSAGES = ExchangeRequest()  # one for all requests: making its fields takes as long as storing an answer
 _LINK_KEY = OpenApiParameter("link_key", description="The key in the study's link, unless it has none.")
+_SITTING = OpenApiParameter("sitting", description="The id of this page load.")
 
 
 @extend_schema(request=EnrolRequest, responses=EnrolReply, parameters=[_LINK_KEY], tags=["annotators"])
@@ -24,30 +29,58 @@ _LINK_KEY = OpenApiParameter("link_key", description="The key in the study's lin
 @authentication_classes([])
 @permission_classes([])
 def enrol(request: Request, slug: str) -> Response:
-    """Join a study, or get back the token of an earlier visit with the same `key` or Prolific session."""
+    """Join a study or a further round, or get back the token of an earlier visit with the same `key` or session."""
     asked = validated(EnrolRequest, request)
-    if (study := recruiting.study_of_link(slug, request.query_params.get("link_key", ""))) is None:
+    invited = Enrolment.objects.filter(study__slug=slug, token=asked["token"]).first() if asked["token"] else None
+    study = invited.study if invited else recruiting.study_of_link(slug, request.query_params.get("link_key", ""))
+    if study is None:
         raise NotFound("There is no study at this address. Please check the link.")
-    by_key = recruiting.Arrival(Annotator.Source.LINK, "", asked["key"])
-    arrival = recruiting.platform_arrival(study, asked["link"]) or by_key
-    find = recruiting.enrol if asked["consent"] else recruiting.earlier_enrolment
-    enrolment = find(study, arrival, asked["key"])
+    try:
+        enrolment = _accept(invited, asked) if invited else _join(study, asked)
+    except NotAdmitted as refusal:
+        recruiting.count_turned_away(study, refusal.how)
+        turned_away = {"detail": sentence(str(refusal)), "completion": before_enrolment(study, refusal.how)._asdict()}
+        return Response({"token": None, **turned_away}, status=400 if asked["consent"] else 200)
     return Response({"token": enrolment and enrolment.token})
 
 
-@extend_schema(request=ExchangeRequest, responses=ExchangeReply, tags=["annotators"])
-@api_view(["POST"])
+@extend_schema(methods=["POST"], request=ExchangeRequest, responses=ExchangeReply, tags=["annotators"])
+@extend_schema(methods=["GET"], responses=NewsReply, parameters=[_SITTING], tags=["annotators"])
+@api_view(["POST", "GET"])
 @authentication_classes([AnnotatorToken])
 @permission_classes([])
 def trials(request: Request) -> Response:
-    """Report on trials, and get the next ones. A 200 means that the reports are stored; sending them again is safe."""
+    """Report on trials, and get the next ones. A 200 means that the reports are stored; sending them again is safe.
+
+    A GET changes nothing. It tells an idle page whether it must ask again, as when the study has closed.
+    """
+    if request.method == "GET":
+        return Response({"has_news": has_news(cast(int, request.auth), request.query_params.get("sitting", ""))})
     reply = exchange(cast(int, request.auth), Message(**_MESSAGES.run_validation(request.data)))
+    person = reply.enrolment
     leased = [
         describe_trial(trial.token, trial.asked_about, reverse("trial-image", args=[trial.token]))
         for trial in reply.trials
     ]
-    study, completion = (
-        reply.enrolment.study,
-        recruiting.completion(reply.enrolment) if reply.enrolment.outcome else None,
-    )
-    return Response(describe_reply(study, reply.stage, leased, reply.feedback, reply.answered, completion))
+    ended = completion(person) if person.ending_id else None
+    described = describe_reply(person.study, reply.stage, leased, reply.feedback, reply.answered, ended)
+    own = {"round": person.round, "invited": recruiting.may_accept_by_link(person)}
+    return Response(described | own | ({} if reply.stage == "practice" else {"planned": person.planned_questions}))
+
+
+def _join(study: Study, asked: dict[str, Any]) -> Enrolment | None:
+    by_key = recruiting.Arrival(Annotator.Source.LINK, "", asked["key"])
+    arrival = recruiting.platform_arrival(study, asked["link"]) or by_key
+    if asked["consent"]:
+        return recruiting.enrol(study, arrival, asked["key"], asked["consent_digest"])
+    if asked["declines"]:
+        raise NotAdmitted("you chose not to take part. Nothing about you was recorded", How.NO_CONSENT)
+    if (earlier := recruiting.earlier_enrolment(study, arrival, asked["key"])) is None:
+        check_admits(study)
+    return earlier
+
+
+def _accept(invited: Enrolment, asked: dict[str, Any]) -> Enrolment:
+    if asked["consent"]:
+        recruiting.accept_invitation(invited, asked["consent_digest"])
+    return invited

@@ -9,8 +9,10 @@ from collections.abc import Iterable
 from django.db import transaction
 
 from annotation.collecting.revision import raise_revision
-from annotation.collecting.standing import lock_enrolment, reassess
+from annotation.collecting.standing import lock_enrolment, reassess, tally_of
 from annotation.models import Enrolment, Standing, Study, Trial
+from annotation.pay.endings import strike_name
+from annotation.pay.ledger import enter_earnings
 from annotation.studies.lookup import lock_study
 
 GLOBAL_ID = re.compile(r"(?:^|(?<=/))(p-[0-9a-f]{10}|[0-9a-f]{24})$")
@@ -24,6 +26,9 @@ def erase(enrolment: Enrolment) -> None:
     Score sets hold no one's own times, and stay as they are. An `Erasure` keeps imports from bringing them back.
     """
     study, enrolment = lock_study(enrolment.study), lock_enrolment(enrolment.pk)
+    if enrolment.protocol_id:
+        enter_earnings(enrolment, tally_of(enrolment).questions)
+        strike_name(enrolment)
     enrolment.standing_by_hand = Standing.EXCLUDED
     reassess(enrolment)
     raise_revision(study, by=enrolment.revision)  # their part of it, which goes with their row

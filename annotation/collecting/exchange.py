@@ -9,13 +9,20 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
+from annotation.collecting import dead_ends
 from annotation.collecting.absence import settle_absent
 from annotation.collecting.leasing import AHEAD, Lease, Leaser
 from annotation.collecting.recording import Report, record
-from annotation.collecting.standing import lock_enrolment, reassess
-from annotation.models import Enrolment, Study, Trial
+from annotation.collecting.sql import rows
+from annotation.collecting.standing import Tally, lock_enrolment, reassess, tally_of
+from annotation.collecting.unshown import free_unshown
+from annotation.models import Enrolment, Trial
+from annotation.pay.endings import end
+from annotation.pay.ledger import enter_earnings
+from annotation.pay.time_worked import count_time
 
 UNGUESSABLE = random.SystemRandom()
+_CURRENT_SITTING = "SELECT sitting FROM annotation_enrolment WHERE id = %s AND ending_id IS NULL"
 
 
 @dataclass(frozen=True)
@@ -26,7 +33,7 @@ class Message:
     """True for a page's first message, with which it takes over from any other."""
     reports: Sequence[Report] = ()
     unstarted: Collection[UUID] = ()
-    """With `opening`: the leases that this tab knows it never showed before it was reloaded."""
+    """Leases that this tab never showed: those that were taken back and, with `opening`, those from before a reload."""
     stop: bool = False
     """The person wants to end here."""
 
@@ -35,11 +42,11 @@ class Message:
 class Reply:
     enrolment: Enrolment
     stage: str
-    """practice, qualifying, main, the person's outcome, or elsewhere when another page has taken over."""
+    """practice, qualifying, main, ended, or elsewhere when another page has taken over."""
     feedback: dict[UUID, bool]
     trials: list[Lease] = field(default_factory=list)
     answered: int = 0
-    """In the practice while that lasts, then after it."""
+    """In the practice while that lasts, then after it in this round."""
     is_done: bool = False
     """Nothing is left for this person."""
 
@@ -49,40 +56,47 @@ def exchange(enrolment_id: int, message: Message, rng: random.Random | None = No
     if reply.is_done and settle_absent():  # what they gave back may be work for this person
         reply = _store_and_lease(enrolment_id, message, rng or UNGUESSABLE, ahead)
     if reply.is_done:
-        reply.enrolment = _finish(enrolment_id)
-        reply.stage = reply.enrolment.outcome
+        reply.enrolment, reply.stage = _finish(enrolment_id), "ended"
     return reply
+
+
+def has_news(enrolment_id: int, sitting: str) -> bool:
+    """Whether that page has lost the right to start trials."""
+    return rows(_CURRENT_SITTING, [enrolment_id]) != [(sitting,)]
 
 
 @transaction.atomic
 def _store_and_lease(enrolment_id: int, message: Message, rng: random.Random, ahead: int) -> Reply:
     enrolment = lock_enrolment(enrolment_id)
-    touched, feedback = record(enrolment, message.reports)
+    touched, feedback, times = record(enrolment, message.reports)
+    free_unshown(enrolment, message.unstarted, None if message.opening else message.sitting)
     if message.opening and message.sitting != enrolment.sitting:
         touched |= _take_over(enrolment, message)
-    is_current = message.sitting == enrolment.sitting
-    if is_current and not enrolment.outcome:
-        _note_presence(enrolment, has_worked=any(not report.void for report in message.reports))
-        if message.stop:  # where no length is set, stopping is the usual way to finish
-            is_early = enrolment.study.questions_per_person is not None
-            enrolment.outcome = Enrolment.Outcome.LEFT_EARLY if is_early else Enrolment.Outcome.FINISHED
-    tally = reassess(enrolment, touched)
+    tally = tally_of(enrolment)
+    if times:
+        _pay_for(enrolment, tally, times)
+    if is_current := message.sitting == enrolment.sitting:
+        _note_presence(enrolment, tally, message.stop)
+    reassess(enrolment, touched, tally)
 
-    if enrolment.outcome or not is_current:
-        return Reply(enrolment, enrolment.outcome or "elsewhere", feedback)
+    if enrolment.ending_id or not is_current:
+        return Reply(enrolment, "ended" if enrolment.ending_id else "elsewhere", feedback)
     leaser = Leaser(enrolment, tally, rng)
-    if enrolment.study.state == Study.State.CLOSED:
-        return Reply(enrolment, leaser.stage, feedback, is_done=True)
     trials = leaser.top_up(ahead)
-    answered = tally.practice if leaser.stage == "practice" else tally.questions
+    answered = tally.practice if leaser.stage == "practice" else tally.questions - enrolment.earlier_answers
     return Reply(enrolment, leaser.stage, feedback, trials, answered, not (trials or leaser.others_hold_the_rest()))
 
 
 @transaction.atomic
 def _finish(enrolment_id: int) -> Enrolment:
     enrolment = lock_enrolment(enrolment_id)
-    enrolment.outcome = enrolment.outcome or Enrolment.Outcome.FINISHED
-    reassess(enrolment)
+    tally, last = tally_of(enrolment), enrolment.endings.filter(round=enrolment.round).last()
+    if last and (enrolment.ending_id or last.answers == tally.questions):  # let back in, only to find nothing to do
+        enrolment.ending, enrolment.present_until = last, None
+        enter_earnings(enrolment, tally.questions)
+    else:
+        end(enrolment, dead_ends.with_nothing_left(enrolment, tally), tally.questions)
+    reassess(enrolment, tally=tally)
     return enrolment
 
 
@@ -97,9 +111,19 @@ def _take_over(enrolment: Enrolment, message: Message) -> set[int]:
     return questions
 
 
-def _note_presence(enrolment: Enrolment, has_worked: bool) -> None:
-    """A long gap earns nothing, unless answers were given in it, as in an outage; then it earns one lease's length."""
-    now, lease = timezone.now(), timedelta(minutes=enrolment.study.lease_minutes)
-    if has_worked or (enrolment.present_until and now <= enrolment.present_until):
-        enrolment.active_seconds += min(now - enrolment.last_seen_at, lease).total_seconds()
-    enrolment.last_seen_at, enrolment.present_until = now, now + lease
+def _pay_for(enrolment: Enrolment, tally: Tally, times: Sequence[float]) -> None:
+    before = max(tally.questions - len(times) - enrolment.earlier_answers, 0)
+    count_time(enrolment, times, before, is_first=enrolment.last_answer_at == enrolment.round_began_at)
+    if enrolment.ending_id:  # they waited offline
+        enter_earnings(enrolment, tally.questions)
+
+
+def _note_presence(enrolment: Enrolment, tally: Tally, wants_to_stop: bool) -> None:
+    """Lets them back in, ends their part, or keeps their leases for a while longer."""
+    if enrolment.ending_id and (wants_to_stop or not dead_ends.may_go_on(enrolment, tally)):
+        return
+    if how := dead_ends.before_more_trials(enrolment, tally, wants_to_stop):
+        end(enrolment, how, tally.questions)
+    else:
+        enrolment.ending = None
+        enrolment.present_until = timezone.now() + timedelta(minutes=enrolment.study.lease_minutes)

@@ -1,6 +1,6 @@
 """The fixed set of images that everyone meets."""
 
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Right
 
 from annotation.models import LabelledObject, Question, Study, Trial, TrialKind
@@ -8,6 +8,7 @@ from annotation.models import LabelledObject, Question, Study, Trial, TrialKind
 GOLD_IMAGES = 56  # as in the paper
 MAX_GOLD_SHARE = 0.25
 CLEAR_AREA = 0.02
+SLIVER_SIDE, EDGE = 0.25, 0.01
 
 
 def gold_wanted(study: Study, questions_a_person: int) -> int:
@@ -38,17 +39,13 @@ def pick_gold(study: Study, may_shrink: bool = False) -> None:
 
 
 def _candidates(study: Study) -> list[tuple[int, str]]:
-    """People are judged on gold, so images with both questions and a target that is not tiny come first.
+    """People are judged on gold, so images with both questions and a target that is clear come first.
 
     Within that, the end of a group's hash is as good as random, which keeps a spread of difficulty. (Practice is drawn
     by its start.)
     """
     askable = Question.objects.filter(image=OuterRef("pk"), retired=False)
-    large_target = LabelledObject.objects.alias(area=(F("xmax") - F("xmin")) * (F("ymax") - F("ymin"))).filter(
-        Q(area__gte=F("image__width") * F("image__height") * CLEAR_AREA),
-        image=OuterRef("image"),
-        category=OuterRef("category"),
-    )
+    large_target = _clear_objects().filter(image=OuterRef("image"), category=OuterRef("category"))
     images = study.images.with_file().filter(Exists(askable))
     ranked = images.alias(
         has_no=Exists(askable.filter(expected_answer=False)),
@@ -57,3 +54,15 @@ def _candidates(study: Study) -> list[tuple[int, str]]:
         has_twin=Exists(study.images.filter(copy_group=OuterRef("copy_group")).exclude(pk=OuterRef("pk"))),
     ).order_by("-has_no", "-has_yes", "has_twin", "-is_clear", Right("copy_group", 16), "name")
     return list(ranked.values_list("pk", "copy_group"))
+
+
+def _clear_objects() -> QuerySet[LabelledObject]:
+    """Neither tiny nor a sliver that the frame cuts off. Not all labels say what is truncated, so the edge tells."""
+    width, height = F("image__width"), F("image__height")
+    boxes = LabelledObject.objects.alias(across=F("xmax") - F("xmin"), down=F("ymax") - F("ymin"))
+    is_inside = Q(
+        xmin__gt=width * EDGE, ymin__gt=height * EDGE, xmax__lt=width * (1 - EDGE), ymax__lt=height * (1 - EDGE)
+    )
+    is_broad = Q(across__gte=width * SLIVER_SIDE, down__gte=height * SLIVER_SIDE)
+    large = boxes.alias(area=F("across") * F("down")).filter(area__gte=width * height * CLEAR_AREA)
+    return large.filter(is_broad | (is_inside & ~Q(truncated=True)))

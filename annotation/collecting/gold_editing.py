@@ -6,9 +6,9 @@ from django.db import transaction
 from django.db.models import Count, Q
 from scipy.special import bdtrc
 
+from annotation.collecting.judging import mark_for_judging
 from annotation.collecting.quota import apply_quotas
 from annotation.collecting.revision import raise_revision
-from annotation.collecting.standing import reassess_each
 from annotation.models import Image, Question, Response, Standing, Study, TrialKind
 from annotation.studies.lookup import lock_study
 from howhard.errors import HowhardError
@@ -27,19 +27,20 @@ def set_gold(image: Image, gold: bool) -> None:
         raise HowhardError(f"{image.name} is the same picture as the gold image {twin.name}")
     if not gold and study.state == Study.State.OPEN and others.count() < study.qualifying_questions:
         raise HowhardError(f"an open study needs {study.qualifying_questions} gold images; add another first")
+    list(image.questions.select_for_update(no_key=True).order_by("pk").values("pk"))  # in the order of all locks
     image.questions.update(gold=gold, gold_by_hand=True)
     apply_quotas(study)
 
 
+@transaction.atomic
 def set_retired(question: Question, retired: bool) -> None:
-    """Whoever answered it is judged again, so those who lost their standing to a wrong label get it back."""
-    with transaction.atomic():
-        study = lock_study(question.study)
-        changed = Question.objects.filter(pk=question.pk, retired=not retired).update(retired=retired)
-        if changed and question.responses.filter(enrolment__standing=Standing.TRUSTED).exists():
-            raise_revision(study)
-        apply_quotas(study)
-    reassess_each(study.enrolments.filter(responses__question=question))
+    """Whoever met it waits to be judged again, so those who lost their standing to a wrong label get it back."""
+    study = lock_study(question.study)
+    mark_for_judging(study.enrolments.filter(trials__question=question))
+    changed = Question.objects.filter(pk=question.pk, retired=not retired).update(retired=retired)
+    if changed and question.responses.filter(enrolment__standing=Standing.TRUSTED).exists():
+        raise_revision(study)
+    apply_quotas(study)
 
 
 class GoldRecord(NamedTuple):

@@ -42,6 +42,7 @@ class Leaser:
         self.enrolment, self.study, self.tally, self.rng = enrolment, enrolment.study, tally, rng
         self.unseen = Unseen(enrolment)
         self.leases: list[Lease] = []
+        self.planned = enrolment.earlier_answers + enrolment.planned_questions
         # Answered or leased.
         self.practice, self.questions, self.yes_over_no = tally.practice, tally.questions, tally.yes_over_no
         self.gold_met = sum(answer.gold for answer in tally.judged)
@@ -75,12 +76,12 @@ class Leaser:
         return self._main(yes) or self._gold(yes)
 
     def _has_room(self) -> bool:
-        return self.questions < self.study.planned_questions
+        return self.questions < self.planned
 
     def _gold_chance(self) -> float:
         """Spread so that whoever finishes has met all the gold, unless that would leave too little real work."""
         ((gold,),) = rows(_GOLD_IMAGES, [self.study.pk])
-        planned, qualifying = self.study.planned_questions, self.study.qualifying_questions
+        planned, qualifying = self.planned, self.study.qualifying_questions
         if gold - qualifying > HIDDEN_GOLD_AT_MOST * (planned - qualifying):
             return HIDDEN_GOLD_AT_MOST
         return max((gold - self.gold_met) / (planned - self.questions), HIDDEN_GOLD_AT_LEAST)

@@ -2,9 +2,11 @@
 
 from django.db import transaction
 
-from annotation.collecting.absence import settle_absent
-from annotation.models import Study, Trial, TrialKind
+from annotation.collecting.absence import settle_absent, settle_closed
+from annotation.collecting.judging import unjudged
+from annotation.models import How, Study, Trial, TrialKind
 from annotation.studies.lookup import lock_study
+from annotation.studies.protocol import current_protocol
 from howhard.errors import HowhardError
 
 _NOT_OPEN = {
@@ -12,6 +14,12 @@ _NOT_OPEN = {
     "paused": "This study is paused for now.",
     "closed": "This study has closed.",
 }
+
+
+class NotAdmitted(HowhardError):
+    def __init__(self, reason: str, how: str = How.STUDY_FULL) -> None:
+        super().__init__(reason)
+        self.how = how
 
 
 def launch_problem(study: Study) -> str | None:
@@ -31,18 +39,21 @@ def launch_problem(study: Study) -> str | None:
     return None
 
 
-@transaction.atomic
 def change_state(study: Study, state: str) -> None:
-    """A pause turns newcomers away and lets the others finish. Closing gives those still at work their codes."""
-    locked = lock_study(study)
-    if state == Study.State.OPEN and (problem := launch_problem(locked)):
-        raise HowhardError(problem)
-    if state not in Study.State.values or state == Study.State.DRAFT:
-        raise HowhardError("a study can be launched, paused or closed")
-    if state != Study.State.OPEN and locked.state == Study.State.DRAFT:
-        raise HowhardError("the study has not been launched")
-    study.state = state
-    study.save(update_fields=["state"])
+    """A pause turns newcomers away and lets the others finish. Closing ends everyone's part."""
+    settle_closed()  # or reopening would let in someone whom a killed closing had not reached
+    with transaction.atomic():
+        locked = lock_study(study)
+        if state == Study.State.OPEN and (problem := launch_problem(locked)):
+            raise HowhardError(problem)
+        if state not in Study.State.values or state == Study.State.DRAFT:
+            raise HowhardError("a study can be launched, paused or closed")
+        if state != Study.State.OPEN and locked.state == Study.State.DRAFT:
+            raise HowhardError("the study has not been launched")
+        current_protocol(locked)
+        study.state = state
+        study.save(update_fields=["state"])
+    settle_closed()
 
 
 def has_open_questions(study: Study) -> bool:
@@ -51,7 +62,7 @@ def has_open_questions(study: Study) -> bool:
 
 def is_complete(study: Study) -> bool:
     """Every question has its quota of answers, and none of them can still be lost to the gate."""
-    if study.adaptive and not study.adaptive_is_over:
+    if (study.adaptive and not study.adaptive_is_over) or unjudged(study).exists():
         return False
     if has_open_questions(study) or not study.questions.filter(quota__gt=0).exists():
         return False
@@ -60,17 +71,14 @@ def is_complete(study: Study) -> bool:
     return not holding.filter(state__in=[Trial.State.LEASED, Trial.State.ANSWERED]).exists()
 
 
-def refusal(study: Study) -> str | None:
-    """What a newcomer is told, if the study cannot take them."""
+def check_admits(study: Study) -> None:
+    """Raises what a newcomer is told, if the study cannot take them."""
     if study.simulated:
-        reason = "This study is a simulation, so people cannot take part in it."
-    elif study.state != Study.State.OPEN:
-        reason = _NOT_OPEN[study.state]
-    elif has_open_questions(study) or (settle_absent() and has_open_questions(study)):
-        return None
-    elif is_complete(study):
-        reason = "This study has all the answers that it needs. Thank you for your interest."
-    else:
-        reason = "Other people are working on the last questions, so this study is full for now."
-    advice = " Please return your submission on Prolific." if study.recruiting == Study.Recruiting.PROLIFIC else ""
-    return reason + advice
+        raise NotAdmitted("this study is a simulation, so people cannot take part in it")
+    if study.state != Study.State.OPEN:
+        raise NotAdmitted(_NOT_OPEN[study.state], How.STUDY_CLOSED)
+    if has_open_questions(study) or (settle_absent() and has_open_questions(study)):
+        return
+    if is_complete(study):
+        raise NotAdmitted("this study has all the answers that it needs. Thank you for your interest")
+    raise NotAdmitted("other people are working on the last questions, so this study is full for now")

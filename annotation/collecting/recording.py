@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db import connection
 from django.utils import timezone
 
+from annotation.collecting.unshown import free_failed
 from annotation.models import Enrolment, Response, Trial, TrialKind
 
 TOO_QUICK_MS = 150  # less than it takes to see a picture and press a key
@@ -29,29 +29,36 @@ class Report:
     timing: dict[str, Any] = field(default_factory=dict)
 
 
-def record(enrolment: Enrolment, reports: Sequence[Report]) -> tuple[set[int], dict[UUID, bool]]:
-    """Returns the questions to recount, and for each practice answer that can be graded whether it was right.
+class Recorded(NamedTuple):
+    touched: set[int]
+    """The questions to recount."""
+    feedback: dict[UUID, bool]
+    """For each practice answer that can be graded, whether it was right."""
+    times: list[float]
+    """Of the answers that are new."""
 
-    An answer is stored whatever has happened to its lease since, and a report that comes twice is stored once.
-    """
-    touched: set[int] = set()
-    feedback: dict[UUID, bool] = {}
+
+def record(enrolment: Enrolment, reports: Sequence[Report]) -> Recorded:
+    """An answer is stored whatever has happened to its lease since, and a report that comes twice is stored once."""
+    touched, feedback, times = recorded = Recorded(set(), {}, [])
     for report in reports:
-        token = Trial._meta.get_field("token").get_db_prep_value(report.trial, connection)
-        trial: Any = next(iter(Trial.objects.raw(_REPORTED, [token])), None)
-        if trial is None or trial.enrolment_id != enrolment.pk:
+        trial: Any = next(iter(Trial.objects.raw(_REPORTED, [report.trial.hex])), None)
+        if trial is None or trial.enrolment_id != enrolment.pk or trial.void_reason == Trial.VoidReason.LOAD_FAILED:
             continue
         if report.void and trial.state in (Trial.State.LEASED, Trial.State.RETURNED):
             trial.state, trial.void_reason = Trial.State.VOID, report.void
-        elif not report.void and trial.state != Trial.State.ANSWERED:
+            if report.void == Trial.VoidReason.LOAD_FAILED:
+                free_failed(enrolment, trial)
+        elif report.rt_ms and not report.void and trial.state != Trial.State.ANSWERED:
             _store(enrolment, trial, report)
             trial.state, trial.void_reason = Trial.State.ANSWERED, ""
+            times.append(report.rt_ms)
         trial.save(update_fields=["state", "void_reason"])
         if trial.kind != TrialKind.PRACTICE:
             touched |= {trial.question_id} if trial.quota else set()
         elif trial.state == Trial.State.ANSWERED and trial.question.is_established:
             feedback[trial.token] = trial.response.answer == Response.Answer.of(trial.question.true_answer)
-    return touched, feedback
+    return recorded
 
 
 def _store(enrolment: Enrolment, trial: Any, report: Report) -> None:

@@ -1,23 +1,25 @@
-"""How people arrive from a plain link, Prolific or SONA, and how they go back."""
+"""How people arrive from a plain link, Prolific or SONA."""
 
 import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
-from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import F
 from django.utils.crypto import constant_time_compare
 
-from annotation.collecting.lifecycle import refusal
+from annotation.collecting.lifecycle import NotAdmitted, check_admits
+from annotation.collecting.rounds import begin_round, is_invited
+from annotation.collecting.standing import lock_enrolment, tally_of
 from annotation.models import Annotator, Enrolment, Study
+from annotation.pay.prolific.arrivals import checked_ids
 from annotation.studies.lookup import lock_study
+from annotation.studies.protocol import consent_digest, current_protocol
 from howhard.errors import HowhardError
 
 LOCAL_ADDRESS = "http://127.0.0.1:8000"
-PROLIFIC_COMPLETE = "https://app.prolific.com/submissions/complete"
 LINK_QUERIES = {
     "link": "",
     "prolific": "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}",
@@ -33,11 +35,6 @@ class Arrival:
     scope: str
     external_id: str
     platform_ids: dict[str, str] = field(default_factory=dict)
-
-
-class Completion(NamedTuple):
-    code: str
-    url: str | None
 
 
 def participant_link(study: Study, address: str = "") -> str:
@@ -69,48 +66,86 @@ def platform_arrival(study: Study, query: Mapping[str, str]) -> Arrival | None:
 
 
 def earlier_enrolment(study: Study, arrival: Arrival, browser_key: str) -> Enrolment | None:
-    enrolment = study.enrolments.filter(
-        annotator__source=arrival.source, annotator__scope=arrival.scope, annotator__external_id=arrival.external_id
-    ).first()
-    return enrolment and _if_their_own(enrolment, arrival, browser_key)
+    """The part that this person can go on with, or has ended. None for a newcomer, also to a round on Prolific."""
+    if (enrolment := _enrolment_of(study, arrival)) is None:
+        return None
+    is_new_submission = arrival.source == Annotator.Source.PROLIFIC and any(
+        enrolment.platform_ids.get(name, value) != value for name, value in arrival.platform_ids.items()
+    )
+    if is_invited(enrolment) and arrival.source == Annotator.Source.PROLIFIC:
+        if is_new_submission or not enrolment.platform_ids:
+            return None
+    elif is_new_submission and enrolment.ending_id:  # their old code would earn a second reward
+        raise NotAdmitted("you have taken part in this study already, so you cannot take part again")
+    return _if_their_own(enrolment, arrival, browser_key)
 
 
-def enrol(study: Study, arrival: Arrival, browser_key: str) -> Enrolment:
-    """A person who is in the study already gets their own enrolment back, whatever state the study is in."""
+def enrol(study: Study, arrival: Arrival, browser_key: str, digest: str | None = None) -> Enrolment:
+    """A person who is in the study already gets their own enrolment back, whatever state the study is in.
+
+    `digest` is of the consent text that they agreed to.
+    """
     if enrolment := earlier_enrolment(study, arrival, browser_key):
         return enrolment
-    if reason := refusal(study):
-        raise HowhardError(reason)
+    check_admits(study)
+    platform_ids = arrival.platform_ids
+    if arrival.source == Annotator.Source.PROLIFIC:
+        platform_ids = checked_ids(study, arrival.external_id, platform_ids)
     with transaction.atomic():
-        if lock_study(study).simulated:  # `simulate` took the study since the check above
-            raise HowhardError("this study has just become a simulation")
+        study = _lock_for_consent(study, digest)
+        if enrolment := earlier_enrolment(study, arrival, browser_key):  # a double click sends two requests
+            return enrolment
+        if invited := _enrolment_of(study, arrival):
+            enrolment = lock_enrolment(invited.pk)
+            enrolment.token = _token_of_browser(study.pk, arrival, browser_key)  # an id alone must not get the old one
+            begin_round(enrolment, tally_of(enrolment).questions, current_protocol(study), platform_ids)
+            return enrolment
         annotator, _ = Annotator.objects.get_or_create(
             source=arrival.source, scope=arrival.scope, external_id=arrival.external_id
         )
-        if enrolment := study.enrolments.filter(annotator=annotator).first():  # a double click sends two requests
-            return _if_their_own(enrolment, arrival, browser_key)
         _check_enough_unseen(study, annotator)
-        enrolment = Enrolment(study=study, annotator=annotator, platform_ids=arrival.platform_ids)
+        enrolment = Enrolment(
+            study=study, annotator=annotator, platform_ids=platform_ids, protocol=current_protocol(study)
+        )
+        enrolment.last_answer_at = enrolment.round_began_at
         if arrival.source != Annotator.Source.LINK:
             enrolment.token = _token_of_browser(study.pk, arrival, browser_key)
         enrolment.save()
         return enrolment
 
 
-def completion(enrolment: Enrolment) -> Completion:
-    annotator, finished = enrolment.annotator, enrolment.outcome == Enrolment.Outcome.FINISHED
-    return way_back(enrolment.study, annotator.source, annotator.external_id, enrolment.code, finished)
+def accept_invitation(enrolment: Enrolment, digest: str | None) -> None:
+    """By a personal link. Someone on Prolific needs a new submission instead, and so enrols again."""
+    if may_accept_by_link(enrolment):
+        check_admits(enrolment.study)
+        with transaction.atomic():
+            study = _lock_for_consent(enrolment.study, digest)
+            if is_invited(enrolment := lock_enrolment(enrolment.pk)):
+                begin_round(enrolment, tally_of(enrolment).questions, current_protocol(study), {})
 
 
-def way_back(study: Study, source: str, external_id: str, own_code: str, finished: bool = True) -> Completion:
-    if source == Annotator.Source.PROLIFIC:
-        code = study.completion_code if finished else study.screened_out_code
-        return Completion(code, f"{PROLIFIC_COMPLETE}?{urlencode({'cc': code})}")
-    if source == Annotator.Source.SONA and study.sona_credit_url:
-        url = urlsplit(study.sona_credit_url)
-        query = [pair for pair in parse_qsl(url.query) if pair[0] != "survey_code"]
-        return Completion(own_code, url._replace(query=urlencode([*query, ("survey_code", external_id)])).geturl())
-    return Completion(own_code, None)
+def may_accept_by_link(enrolment: Enrolment) -> bool:
+    return is_invited(enrolment) and enrolment.annotator.source != Annotator.Source.PROLIFIC
+
+
+def count_turned_away(study: Study, how: str) -> None:
+    count, _ = study.turned_away.get_or_create(how=how)
+    study.turned_away.filter(pk=count.pk).update(visits=F("visits") + 1)
+
+
+def _enrolment_of(study: Study, arrival: Arrival) -> Enrolment | None:
+    return study.enrolments.filter(
+        annotator__source=arrival.source, annotator__scope=arrival.scope, annotator__external_id=arrival.external_id
+    ).first()
+
+
+def _lock_for_consent(study: Study, digest: str | None) -> Study:
+    study = lock_study(study)
+    if study.simulated:  # `simulate` took the study since it was checked
+        raise HowhardError("this study has just become a simulation")
+    if digest not in (None, consent_digest(study)):
+        raise HowhardError("the consent text has just changed; please reload this page and read it again")
+    return study
 
 
 def _if_their_own(enrolment: Enrolment, arrival: Arrival, browser_key: str) -> Enrolment:
@@ -140,7 +175,7 @@ def _check_enough_unseen(study: Study, annotator: Annotator) -> None:
     seen = study.images.filter(copy_group__in=annotator.sightings.values("content_hash"))
     seen_count = seen.values("copy_group").distinct().count()
     if seen_count and study.showable_images - seen_count < study.least_photos:
-        raise HowhardError("you have seen this study's pictures in an earlier study, so you cannot take part in it")
+        raise NotAdmitted("you have seen this study's pictures in an earlier study, so you cannot take part in it")
 
 
 def _is_id(text: str) -> bool:

@@ -2,22 +2,22 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import median
 
 from django.db import transaction
-from django.db.models import QuerySet
 
-from annotation.collecting.gate import Answer, Gate, Verdict
+from annotation.collecting.gate import Answer, Gate, Record
 from annotation.collecting.quota import recount
 from annotation.collecting.sql import for_update, rows
-from annotation.models import Enrolment, Standing, StandingChange, Study, Trial, TrialKind
+from annotation.models import Enrolment, How, Standing, StandingChange, Study, Trial, TrialKind
 from annotation.models.images import ESTABLISHED
+from annotation.pay.endings import end
 from howhard.errors import HowhardError
 
-_FINAL = (Enrolment.Outcome.FINISHED, Enrolment.Outcome.LEFT_EARLY)
-_ENROLMENT = (
-    "SELECT e.* FROM annotation_enrolment e JOIN annotation_annotator a ON a.id = e.annotator_id WHERE e.id = %s"
-)
+_ENROLMENT = """
+    SELECT e.* FROM annotation_enrolment e JOIN annotation_annotator a ON a.id = e.annotator_id WHERE e.id = %s
+"""
 _ANSWERS = """
     SELECT r.kind, r.answer, r.stated_correct, coalesce(q.true_answer, r.stated_true_answer), q.source,
         q.expected_answer, q.retired, r.rt_ms, r.too_quick OR r.impossibly_long
@@ -30,6 +30,7 @@ _ANSWERS = """
 class Tally:
     """What a person's answers add up to."""
 
+    gate: Gate
     practice: int = 0
     questions: int = 0
     """After practice."""
@@ -38,6 +39,10 @@ class Tally:
     judged: list[Answer] = field(default_factory=list)
     """Those given after practice, on questions that are not retired. So are `times`."""
     times: list[float] = field(default_factory=list)
+
+    @cached_property
+    def record(self) -> Record:
+        return self.gate.record(self.judged)
 
 
 def gate_of(study: Study) -> Gate:
@@ -53,13 +58,12 @@ def lock_enrolment(pk: int) -> Enrolment:
     raise Enrolment.DoesNotExist
 
 
-def reassess(enrolment: Enrolment, touched: Collection[int] = ()) -> Tally:
+def reassess(enrolment: Enrolment, touched: Collection[int] = (), tally: Tally | None = None) -> None:
     """Judge a locked enrolment, save it, and recount `touched` along with the questions that the verdict affects."""
-    tally, gate, touched = _tally(enrolment), gate_of(enrolment.study), set(touched)
-    counted_before, held_places = _what_counts(enrolment), enrolment.holds_places
-    record = gate.record(tally.judged)
-    has_left = enrolment.present_until is None or enrolment.outcome in _FINAL
-    _apply(enrolment, gate.verdict(record, has_left) if enrolment.gated else Verdict("trusted"))
+    tally, touched = tally or tally_of(enrolment), set(touched)
+    counted_before, held_places, record = _what_counts(enrolment), enrolment.holds_places, tally.record
+    _apply(enrolment, record)
+    enrolment.needs_judging = False
     # Kept on the row, so that pages need not count.
     enrolment.answers, enrolment.graded_answers, enrolment.right_answers = record.answers, record.graded, record.right
     enrolment.flagged_answers = tally.flagged
@@ -75,14 +79,6 @@ def reassess(enrolment: Enrolment, touched: Collection[int] = ()) -> Tally:
         counted.update(surplus=enrolment.holds_places)
         touched.update(counted.values_list("question", flat=True))
     recount(touched)
-    return tally
-
-
-def reassess_each(enrolments: QuerySet[Enrolment]) -> None:
-    """After a change to the gate or to what counts."""
-    for pk in enrolments.order_by("pk").values_list("pk", flat=True).distinct():
-        with transaction.atomic():
-            reassess(lock_enrolment(pk))
 
 
 @transaction.atomic
@@ -93,11 +89,21 @@ def overrule(enrolment: Enrolment, standing: str, reason: str, by_id: int | None
     enrolment = lock_enrolment(enrolment.pk)
     enrolment.standing_by_hand = standing
     StandingChange.objects.create(enrolment=enrolment, standing_by_hand=standing, reason=reason, by_id=by_id)
-    reassess(enrolment)
+    tally = tally_of(enrolment)
+    if standing == Standing.EXCLUDED and enrolment.protocol_id and not enrolment.ending_id:
+        end(enrolment, How.DISMISSED, tally.questions)
+    reassess(enrolment, tally=tally)
 
 
-def _tally(enrolment: Enrolment) -> Tally:
-    tally = Tally()
+def is_stopped(enrolment: Enrolment, record: Record) -> bool:
+    """By the gate or by hand, so that they get no more trials."""
+    if enrolment.standing_by_hand:
+        return enrolment.standing_by_hand == Standing.EXCLUDED
+    return enrolment.gated and record.stopped
+
+
+def tally_of(enrolment: Enrolment) -> Tally:
+    tally = Tally(gate_of(enrolment.study))
     for kind, answer, stated_correct, truth, source, expected, retired, rt_ms, flagged in rows(
         _ANSWERS, [enrolment.pk]
     ):
@@ -115,15 +121,11 @@ def _tally(enrolment: Enrolment) -> Tally:
     return tally
 
 
-def _apply(enrolment: Enrolment, verdict: Verdict) -> None:
-    enrolment.standing = enrolment.standing_by_hand or verdict.standing
-    if enrolment.outcome not in _FINAL:
-        # The other two last only while their cause does, so someone who was stopped by a wrong label can go on.
-        enrolment.outcome = ""
-        if enrolment.standing == Standing.EXCLUDED and (verdict.stop or enrolment.standing_by_hand):
-            enrolment.outcome = Enrolment.Outcome.SCREENED_OUT if verdict.stop else Enrolment.Outcome.DISMISSED
-    if enrolment.outcome:
+def _apply(enrolment: Enrolment, record: Record) -> None:
+    if is_stopped(enrolment, record):
         enrolment.present_until = None
+    verdict = gate_of(enrolment.study).verdict(record, has_left=enrolment.present_until is None)
+    enrolment.standing = enrolment.standing_by_hand or (verdict.standing if enrolment.gated else Standing.TRUSTED)
     # Someone who left before the gate could judge them is not excluded, but their questions go to others.
     is_at_work = enrolment.standing == Standing.PROVISIONAL and enrolment.present_until is not None
     enrolment.holds_places = enrolment.standing == Standing.TRUSTED or is_at_work
@@ -136,7 +138,7 @@ def _what_counts(enrolment: Enrolment) -> tuple[int, int] | None:
 def _take_back_leases(enrolment: Enrolment) -> set[int]:
     """Practice and gold trials keep nobody waiting, so a person who is only away finds them again."""
     leases = enrolment.trials.filter(state=Trial.State.LEASED)
-    if not enrolment.outcome:
+    if not enrolment.ending_id:
         leases = leases.filter(question__quota__gt=0).exclude(kind=TrialKind.PRACTICE)
     questions = set(leases.values_list("question", flat=True))
     leases.update(state=Trial.State.RETURNED)

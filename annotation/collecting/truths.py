@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping
 from django.db import transaction
 from django.db.models import Count, Q
 
+from annotation.collecting.judging import finish_judging, mark_for_judging
 from annotation.collecting.revision import raise_revision, revision_of
-from annotation.collecting.standing import reassess_each
 from annotation.models import Question, Response, Source, Standing, Study, TrialKind
 from annotation.studies.lookup import lock_study
 
@@ -29,6 +29,7 @@ def settle_truths(study: Study) -> None:
 
     Were it withdrawn when its people lose their standing, standings and truths could change each other for ever.
     """
+    finish_judging(study)
     revision = revision_of(study)
     if Study.objects.filter(pk=study.pk, settled_revision=revision).exists():
         return
@@ -37,15 +38,18 @@ def settle_truths(study: Study) -> None:
             Study.objects.filter(pk=study.pk).update(settled_revision=revision)
             return
         establish(study, Source.CROWD, decided)
+        finish_judging(study)
 
 
 def settle_open_studies() -> None:
-    for study in Study.objects.filter(state__in=[Study.State.OPEN, Study.State.PAUSED]):
+    for study in Study.objects.filter(state__in=[Study.State.OPEN, Study.State.PAUSED]).exclude(
+        enrolments__needs_judging=True  # which a job is seeing to
+    ):
         settle_truths(study)
 
 
 def establish(study: Study, source: str, questions: Mapping[bool, Collection[int]]) -> None:
-    """`questions` are ids by their true answer. Whoever answered one is graded again."""
+    """`questions` are ids by their true answer. Whoever answered one waits to be judged again."""
     for true_answer, ids in questions.items():
         ordered = sorted(ids)
         for start in range(0, len(ordered), _CHUNK):
@@ -53,12 +57,12 @@ def establish(study: Study, source: str, questions: Mapping[bool, Collection[int
             answerers = study.enrolments.filter(responses__question__in=chunk)
             with transaction.atomic():
                 lock_study(study)
+                mark_for_judging(study.enrolments.filter(trials__question__in=chunk))
                 list(chunk.select_for_update(no_key=True).order_by("pk").values("pk"))  # in the order of all locks
                 changing = chunk if source == Source.CONFIRMED else chunk.filter(source__in=UNSETTLED)
                 changing.update(true_answer=true_answer, source=source)
                 if answerers.filter(standing=Standing.TRUSTED).exists():
                     raise_revision(study)
-            reassess_each(answerers)
 
 
 def _decided(study: Study) -> dict[bool, list[int]]:

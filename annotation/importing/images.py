@@ -8,7 +8,9 @@ from django.db import connection, transaction
 from django.db.models import Exists, F, OuterRef
 
 from annotation.collecting.gold import pick_gold
+from annotation.collecting.judging import finish_judging
 from annotation.collecting.quota import apply_quotas
+from annotation.collecting.rounds import begin_batch
 from annotation.collecting.truths import establish
 from annotation.datasets.records import Dataset
 from annotation.importing.boxes import upright_boxes
@@ -47,8 +49,11 @@ def import_images(study: Study, dataset: Dataset, progress: Progress = silent) -
         count_showable(study)
         if has_new_questions:
             pick_gold(study)
+            if study.enrolments.filter(answers__gt=0).exists():
+                begin_batch(study)
         apply_quotas(study)
     establish(study, Source.GIVEN, {False: now_given(study, comparison.known_absent)})
+    finish_judging(study, progress)
     update_statistics()
     return summarise(comparison, count_study(study), added, updated)
 

@@ -82,7 +82,7 @@ def _enrol(study: Study, name: str, gated: bool) -> Enrolment:
     annotator, _ = Annotator.objects.get_or_create(
         source=Annotator.Source.IMPORTED, scope=str(study.pk), external_id=name
     )
-    return study.enrolments.create(annotator=annotator, outcome=Enrolment.Outcome.FINISHED, gated=gated)
+    return study.enrolments.create(annotator=annotator, gated=gated)
 
 
 def _store(

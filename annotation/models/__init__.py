@@ -1,16 +1,26 @@
 from annotation.models.erasures import Erasure
 from annotation.models.images import Category, Image, LabelledObject, Question, Source
+from annotation.models.pay import Ending, How, LedgerEntry, Payout, TurnedAway
 from annotation.models.people import Annotator, Enrolment, Sighting, Standing, StandingChange
+from annotation.models.prolific import ProlificStudy, ProlificToken, Submission
+from annotation.models.protocol import ProtocolVersion
 from annotation.models.study import Study
 from annotation.models.trials import Response, ResponseImport, Trial, TrialKind
 
 __all__ = [
     "Annotator",
     "Category",
+    "Ending",
     "Enrolment",
     "Erasure",
+    "How",
     "Image",
     "LabelledObject",
+    "LedgerEntry",
+    "Payout",
+    "ProlificStudy",
+    "ProlificToken",
+    "ProtocolVersion",
     "Question",
     "Response",
     "ResponseImport",
@@ -19,6 +29,8 @@ __all__ = [
     "Standing",
     "StandingChange",
     "Study",
+    "Submission",
     "Trial",
     "TrialKind",
+    "TurnedAway",
 ]

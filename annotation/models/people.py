@@ -4,6 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from annotation.models.protocol import ProtocolVersion
 from annotation.models.study import Study, new_code
 from howhard.accounts.tokens import new_token
 
@@ -63,18 +64,23 @@ class Standing(models.TextChoices):
 class Enrolment(models.Model):
     """An annotator in one study."""
 
-    class Outcome(models.TextChoices):
-        FINISHED = "finished"
-        SCREENED_OUT = "screened_out"
-        LEFT_EARLY = "left_early"
-        DISMISSED = "dismissed"  # excluded by hand before their end
-
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="enrolments")
     annotator = models.ForeignKey(Annotator, on_delete=models.CASCADE, related_name="enrolments")
     token = models.CharField(max_length=64, unique=True, default=new_token, editable=False)
     code = models.CharField(max_length=40, default=new_code, help_text="Their own code, when they came by plain link.")
     platform_ids = models.JSONField(default=dict, blank=True, help_text="Prolific's STUDY_ID and SESSION_ID.")
     consented_at = models.DateTimeField(default=timezone.now)
+    protocol = models.ForeignKey(
+        ProtocolVersion,
+        null=True,
+        on_delete=models.RESTRICT,
+        related_name="enrolments",
+        help_text="The one that they met in this round. Imported and simulated people have none, and no pay.",
+    )
+    round = models.PositiveSmallIntegerField(default=1, help_text="Each has its own code, ending and pay.")
+    round_began_at = models.DateTimeField(default=timezone.now)
+    earlier_answers = models.PositiveIntegerField(default=0, help_text="After practice, in earlier rounds.")
+    invited = models.BooleanField(default=False, help_text="To a further round.")
 
     standing = models.CharField(max_length=12, choices=Standing, default=Standing.PROVISIONAL)
     standing_by_hand = models.CharField(max_length=12, choices=Standing, blank=True, help_text="Overrules the gate.")
@@ -85,14 +91,17 @@ class Enrolment(models.Model):
     flagged_answers = models.PositiveIntegerField(default=0, help_text="Too quick, or impossibly long.")
     median_seconds = models.FloatField(null=True)
     holds_places = models.BooleanField(default=True, editable=False, help_text="Their answers count in the quotas.")
+    needs_judging = models.BooleanField(default=False, editable=False, help_text="See collecting.judging.")
     revision = models.PositiveIntegerField(default=0, editable=False, help_text="See collecting.revision.")
 
     sitting = models.CharField(max_length=64, blank=True, help_text="The page load that may take trials.")
     # No index, so that PostgreSQL can rewrite the row in place at each answer.
     present_until = models.DateTimeField(null=True, help_text="Null once they have ended or gone.")
-    active_seconds = models.FloatField(default=0, help_text="Time worked, for pay. Absences are left out.")
-    last_seen_at = models.DateTimeField(default=timezone.now)
-    outcome = models.CharField(max_length=12, choices=Outcome, blank=True)
+    active_seconds = models.FloatField(default=0, help_text="In all rounds. See pay.time_worked.")
+    last_answer_at = models.DateTimeField(default=timezone.now, help_text="At first, when the round began.")
+    ending = models.ForeignKey(
+        "Ending", null=True, on_delete=models.SET_NULL, related_name="+", help_text="Null while they may take trials."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "annotator"], name="one_enrolment_a_study")]
@@ -103,6 +112,11 @@ class Enrolment(models.Model):
     @property
     def accuracy(self) -> float | None:
         return self.right_answers / self.graded_answers if self.graded_answers else None
+
+    @property
+    def planned_questions(self) -> int:
+        """The most that they can answer in this round."""
+        return self.study.questions_a_person(self.study.showable_images - self.earlier_answers)
 
 
 class StandingChange(models.Model):

@@ -19,12 +19,21 @@ DEFAULT_CONSENT = (
     "\n\nTaking part is voluntary, and you may stop at any time."
 )
 _CODE = RegexValidator(r"\A[A-Za-z0-9]+\Z", "Use letters and digits only.")
+_CURRENCY = RegexValidator(r"\A[A-Za-z]{3}\Z", "Use three letters, such as GBP or USD.")
 _KEY = RegexValidator(r"\A[A-Za-z0-9_-]+\Z", "Use letters, digits, - and _ only.")
 
 
 def new_code() -> str:
     """Without the characters that people misread when they copy a code."""
     return "".join(secrets.choice("ABCDEFGHJKMNPQRSTUVWXYZ23456789") for _ in range(8))
+
+
+def new_return_codes() -> dict[str, str]:
+    """For the endings that do not earn the reward."""
+    return {
+        how: new_code()
+        for how in ("left_early", "study_closed", "technical_failure", "dismissed", "no_consent", "study_full")
+    }
 
 
 def new_link_key() -> str:
@@ -144,18 +153,37 @@ class Study(models.Model):
     )
     completion_code = models.CharField(max_length=40, default=new_code, validators=[_CODE])
     screened_out_code = models.CharField(max_length=40, default=new_code, validators=[_CODE])
+    return_codes = models.JSONField(
+        default=new_return_codes, editable=False, help_text="By ending. Empty where Prolific knows only the other two."
+    )
     sona_credit_url = models.URLField(
         "SONA credit URL", blank=True, max_length=500, help_text="The client-side completion URL on SONA's study page."
     )
     hourly_rate = models.DecimalField(
-        max_digits=9, decimal_places=2, default=Decimal(12), validators=[MinValueValidator(0)]
+        max_digits=9,
+        decimal_places=2,
+        default=Decimal(12),
+        validators=[MinValueValidator(0)],
+        help_text="For the time worked. A change applies to those who arrive after it.",
     )
+    reward = models.DecimalField(
+        max_digits=9,
+        decimal_places=2,
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0)],
+        help_text="The least that someone gets who finishes or is screened out. On Prolific, the study's reward there.",
+    )
+    currency = models.CharField(max_length=3, blank=True, validators=[_CURRENCY], help_text="Such as GBP or USD.")
 
     # Kept by imports, so that pages and trials need not count.
     showable_images = models.PositiveIntegerField(default=0, editable=False)
     labels_version = models.PositiveIntegerField(default=0, editable=False)
     revision = models.PositiveBigIntegerField(default=0, editable=False, help_text="See collecting.revision.")
     settled_revision = models.PositiveBigIntegerField(default=0, editable=False, help_text="See collecting.truths.")
+    batch_began_at = models.DateTimeField(
+        null=True, editable=False, help_text="When photos were last added to answered ones, or people invited back."
+    )
 
     objects = StudyQuerySet.as_manager()
 
@@ -188,6 +216,10 @@ class Study(models.Model):
     @property
     def replicates_paper(self) -> bool:
         return self.gate_rule == self.GateRule.REPLICATE
+
+    @property
+    def people_to_judge(self) -> int:
+        return self.enrolments.filter(needs_judging=True).count()
 
     @property
     def job_subject(self) -> str:

@@ -29,6 +29,7 @@ class Trial(models.Model):
         HIDDEN = "hidden", "The tab was hidden"
         BLURRED = "blurred", "The window lost focus"
         RELOADED = "reloaded", "The page was reloaded"
+        ZOOMED = "zoomed", "The page was zoomed"
         LOAD_FAILED = "load_failed", "The image did not load"
 
     token = models.UUIDField(unique=True, default=uuid.uuid4, editable=False)

@@ -1,1 +1,1 @@
-"""What people have earned, and the lists that pay them."""
+"""How people end, what they are due, and paying it."""

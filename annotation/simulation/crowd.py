@@ -94,7 +94,7 @@ def _take_part(
     )
     enrolment = Enrolment.objects.create(study=study, annotator=annotator)
     reply = exchange(enrolment.pk, Message("simulated", opening=True), rng, _AHEAD)
-    while not reply.enrolment.outcome:
+    while not reply.enrolment.ending_id:
         reports = []
         questions = Question.objects.select_related("image").in_bulk([trial.question for trial in reply.trials])
         for trial in reply.trials:

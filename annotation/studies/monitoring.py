@@ -55,7 +55,7 @@ def annotators_of(study: Study) -> list[Enrolment]:
     """Newest first, each with the number of their trials that were `voided`."""
     voids = Trial.objects.filter(enrolment=OuterRef("pk"), state=Trial.State.VOID).values("enrolment")
     voided = Coalesce(Subquery(voids.annotate(trials=Count("pk")).values("trials")), 0)
-    return list(study.enrolments.select_related("annotator").annotate(voided=voided).order_by("-pk"))
+    return list(study.enrolments.select_related("annotator", "ending").annotate(voided=voided).order_by("-pk"))
 
 
 def _coverage(study: Study) -> Counter[int]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from django import forms
 
+from annotation.collecting.judging import finish_judging
 from annotation.forms import OptionsForm
 from annotation.models import Study
 from howhard.errors import HowhardError
@@ -33,6 +34,7 @@ def set_options(study: Study, texts: Mapping[str, str]) -> None:
         faults = "; ".join(_fault(form, name) for name in form.errors)
         raise HowhardError(" ".join(f"nothing was changed: {faults}".split()))
     form.apply()
+    finish_judging(study)
 
 
 def _value(field: forms.Field, name: str, text: str) -> str | bool:

@@ -5,29 +5,43 @@ from collections.abc import Collection
 from django.db import transaction
 
 from annotation.collecting.gold import pick_gold
+from annotation.collecting.judging import mark_for_judging
 from annotation.collecting.lifecycle import launch_problem
 from annotation.collecting.quota import apply_quotas
-from annotation.collecting.standing import reassess_each
-from annotation.models import Study
+from annotation.models import ProlificStudy, Study
 from annotation.studies.lookup import lock_study
+from annotation.studies.protocol import current_protocol
 from howhard.errors import HowhardError
 
 GATE_OPTIONS = {"accuracy_threshold", "qualifying_questions", "gate_rule"}
 ADAPTIVE_OPTIONS = {"adaptive", "target_reliability", "answer_budget"}
+FIXED_ON_PROLIFIC = {"reward", "currency", "completion_code", "screened_out_code", "recruiting", "link_key"}
 
 
+@transaction.atomic
 def save_options(study: Study, changed: Collection[str]) -> None:
-    """Writes the `changed` fields alone."""
-    with transaction.atomic():
-        lock_study(study)
-        study.save(update_fields=changed)
-        if ADAPTIVE_OPTIONS & set(changed):
-            Study.objects.filter(pk=study.pk).update(adaptive_is_over=False)
-        study.refresh_from_db()
-        if {"qualifying_questions", "questions_per_person"} & set(changed):
-            pick_gold(study, may_shrink=True)
-        if study.state == Study.State.OPEN and (problem := launch_problem(study)):
-            raise HowhardError(f"the study is open, and {problem}")
-        apply_quotas(study)
-    if GATE_OPTIONS & set(changed):
-        reassess_each(study.enrolments.all())
+    """Writes the `changed` fields alone. After a change to the gate, people wait to be judged again."""
+    stored = lock_study(study)
+    changed = {name for name in changed if getattr(study, name) != getattr(stored, name)}
+    _check_terms(stored, changed)
+    study.save(update_fields=changed)
+    if ADAPTIVE_OPTIONS & changed:
+        Study.objects.filter(pk=study.pk).update(adaptive_is_over=False)
+    study.refresh_from_db()
+    if GATE_OPTIONS & changed:
+        mark_for_judging(study.enrolments.all())
+    if {"qualifying_questions", "questions_per_person"} & changed:
+        pick_gold(study, may_shrink=True)
+    if study.state == Study.State.OPEN and (problem := launch_problem(study)):
+        raise HowhardError(f"the study is open, and {problem}")
+    if study.state != Study.State.DRAFT:
+        current_protocol(study)
+    apply_quotas(study)
+
+
+def _check_terms(stored: Study, changed: set[str]) -> None:
+    running = stored.prolific_studies.exclude(status__in=[ProlificStudy.DRAFT, *ProlificStudy.OVER])
+    if (fixed := FIXED_ON_PROLIFIC & changed) and running.exists():
+        raise HowhardError(f"{min(fixed)} cannot change while the study is published on Prolific; the hourly rate can")
+    if "currency" in changed and stored.currency and stored.enrolments.exclude(protocol=None).exists():
+        raise HowhardError(f"people have taken part for {stored.currency}, so the currency cannot change")

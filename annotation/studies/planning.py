@@ -12,6 +12,9 @@ from howhard.reliability import spearman_brown
 
 SECONDS_A_TRIAL = 4.0
 READING_SECONDS = 90
+PROLIFIC_FEE = 0.428
+PROLIFIC_MINIMUM = {"GBP": 6, "USD": 8}
+"""An hour. With no currency, the lower holds."""
 # The reliability of one answer. docs/running-a-study.md says where the two ends come from.
 ONE_ANSWER_RELIABILITY = (0.17, 0.60)
 
@@ -24,6 +27,9 @@ class Assumptions:
     honest_accuracy: float = 0.93
     guessers: float = 0.1
     platform_fee: float = 0.0
+    vat: float = 0.0
+    """On the fee."""
+    reward: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -39,7 +45,25 @@ class Plan:
     all_trials: int | None = None
     hours: float | None = None
     cost: float | None = None
+    """With the fee and VAT."""
     cost_of_rejections: float | None = None
+    fees: float | None = None
+    under_minimum: int | None = None
+    """Prolific's least pay an hour, where the rate or the reward is under it."""
+
+
+def usual_assumptions(study: Study) -> Assumptions:
+    """Prolific always has a reward: where the study names none, it is a whole sitting's pay."""
+    images, rate = study.showable_images or 1000, float(study.hourly_rate)
+    if study.recruiting != Study.Recruiting.PROLIFIC:
+        return Assumptions(images, rate, reward=float(study.reward or 0))
+    sitting = round(_seconds(study, study.questions_a_person(images), SECONDS_A_TRIAL) * rate / 3600, 2)
+    return Assumptions(images, rate, platform_fee=PROLIFIC_FEE, reward=float(study.reward or sitting))
+
+
+def under_minimum_pay(study: Study, hourly: float) -> int | None:
+    least = PROLIFIC_MINIMUM.get(study.currency, min(PROLIFIC_MINIMUM.values()))
+    return least if study.recruiting == Study.Recruiting.PROLIFIC and hourly < least else None
 
 
 def minutes_a_person(study: Study) -> int:
@@ -66,8 +90,13 @@ def make_plan(study: Study, assumed: Assumptions) -> Plan:
     people = math.ceil(trusted / passing)
     mean_answers = (1 - assumed.guessers) * honest.mean_answers + assumed.guessers * guesser.mean_answers
     hours = people * _seconds(study, mean_answers, assumed.seconds_a_trial) / 3600
-    trusted_hours = trusted * _seconds(study, questions, assumed.seconds_a_trial) / 3600
-    rate = assumed.hourly_rate * (1 + assumed.platform_fee)
+    sitting_hours = _seconds(study, questions, assumed.seconds_a_trial) / 3600
+    stopped = people * ((1 - assumed.guessers) * honest.stopped + assumed.guessers * guesser.stopped)
+    # Whoever finishes or is stopped by the gate gets at least the reward.
+    a_sitting = max(sitting_hours * assumed.hourly_rate, assumed.reward)
+    stopped_hours = hours - (people - stopped) * sitting_hours
+    pay = (people - stopped) * a_sitting + max(stopped_hours * assumed.hourly_rate, stopped * assumed.reward)
+    fee = assumed.platform_fee * (1 + assumed.vat)
     return Plan(
         trials=trials,
         reliability=(low, high),
@@ -76,8 +105,10 @@ def make_plan(study: Study, assumed: Assumptions) -> Plan:
         people=people,
         all_trials=round(people * (study.practice_questions + mean_answers)),
         hours=hours,
-        cost=hours * rate,
-        cost_of_rejections=max(hours - trusted_hours, 0) * rate,
+        cost=pay * (1 + fee),
+        cost_of_rejections=max(pay - trusted * a_sitting, 0) * (1 + fee),
+        fees=pay * fee,
+        under_minimum=under_minimum_pay(study, min(assumed.hourly_rate, assumed.reward / sitting_hours)),
     )
 
 

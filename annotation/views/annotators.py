@@ -1,19 +1,25 @@
-"""The people in a study: how they are doing, overruling the gate, paying them and erasing them."""
+"""The people in a study: how they are doing, overruling the gate, inviting them back and erasing them."""
 
+from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from annotation.collecting import rounds
 from annotation.collecting.erasure import erase
-from annotation.collecting.recruiting import personal_link
+from annotation.collecting.recruiting import may_accept_by_link, personal_link
 from annotation.collecting.standing import overrule
-from annotation.forms import BonusForm, OverruleForm
-from annotation.models import Annotator, Enrolment
-from annotation.pay import payments
+from annotation.forms import OverruleForm
+from annotation.models import Annotator, Ending, Enrolment
+from annotation.pay.forms import PaidForm
+from annotation.pay.ledger import balances_of
+from annotation.pay.records import records
+from annotation.pay.statements import state_paid
 from annotation.studies.lookup import study_or_404
 from annotation.studies.monitoring import annotators_of
 from howhard.errors import HowhardError
+from howhard.files.csv_export import csv_lines
 from howhard.web.pages import download, reporting, site_address
 
 PEOPLE_A_PAGE = 200
@@ -22,9 +28,15 @@ SHOWN_ANSWERS = 100
 
 def annotators(request: HttpRequest, slug: str) -> HttpResponse:
     study, query = study_or_404(request, slug), request.GET.get("q", "").strip()
-    people = [person for person in annotators_of(study) if _matches(person, query.lower())]
+    by_code = (
+        set(Ending.objects.filter(enrolment__study=study, code__iexact=query).values_list("enrolment", flat=True))
+        if query.isalnum()
+        else set()
+    )
+    people = [person for person in annotators_of(study) if person.pk in by_code or _matches(person, query.lower())]
     page = Paginator(people, PEOPLE_A_PAGE).get_page(request.GET.get("page"))
-    context = {"study": study, "page": page, "query": query, "bonus_form": BonusForm()}
+    context = {"study": study, "page": page, "query": query}
+    context |= {"invitable": rounds.invitable(study).count(), "invited": study.enrolments.filter(invited=True).count()}
     return render(request, "studies/annotators.html", context)
 
 
@@ -40,9 +52,9 @@ def annotator(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         "study": person.study,
         "person": person,
         "form": form,
-        "earned": payments.earned(person),
+        "record": next(iter(records(balances_of(person))), None),
+        "paid_form": PaidForm(),
         "personal_link": personal_link(person, site_address(request)) if came_by_link else None,
-        "minutes": person.active_seconds / 60,
         "changes": person.changes.select_related("by"),
         "responses": person.responses.graded().select_related("image").order_by("-position")[:SHOWN_ANSWERS],
     }
@@ -55,24 +67,41 @@ def erase_annotator(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     with reporting(request, f"{person.annotator} and all their answers are erased."):
         if request.POST.get("confirm", "").strip() != person.annotator.pseudonym:
             raise HowhardError("nothing was erased: type the person's pseudonym to confirm")
+        owed = [record.owed for record in records(balances_of(person)) if record.owed]
         erase(person)
+        if owed:
+            messages.warning(request, f"They were still owed {owed[0]}, which the Payments page keeps under no name.")
     return redirect("annotators", slug)
 
 
-def payment_list(request: HttpRequest, slug: str, kind: str) -> HttpResponseBase:
+@require_POST
+def state_payment(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    person, form = _enrolment_or_404(request, slug, pk), PaidForm(request.POST)
+    with reporting(request, "The payment is recorded."):
+        if not form.is_valid():
+            raise HowhardError("give what they were paid as an amount, such as 2.50")
+        state_paid(person, form.cleaned_data["total"])
+    return redirect("annotator", slug, pk)
+
+
+def further_round(request: HttpRequest, slug: str) -> HttpResponseBase:
+    """A GET gives the personal links of those who are invited."""
     study = study_or_404(request, slug)
-    if kind == "everyone":
-        return download(payments.payment_lines(study), f"{slug}-payments.csv")
-    if kind == "approve":
-        return download(payments.approval_lines(study), f"{slug}-approve.csv", for_spreadsheets=False)
-    if kind != "bonuses":
-        raise Http404
+    if request.method != "POST":
+        invited = study.enrolments.filter(invited=True).select_related("annotator").order_by("pk")
+        rows = [_invitation(person, site_address(request)) for person in invited]
+        return download(csv_lines(["annotator", "platform_id", "code", "link"], rows), f"{slug}-invitations.csv")
     with reporting(request):
-        if not (form := BonusForm(request.GET)).is_valid():
-            raise HowhardError("give the reward as an amount, such as 2.50")
-        lines = payments.bonus_lines(study, form.cleaned_data["reward"])
-        return download(lines, f"{slug}-bonuses.csv", for_spreadsheets=False)
+        if "withdraw" in request.POST:
+            rounds.withdraw_invitations(study)
+        else:
+            rounds.invite(study)
     return redirect("annotators", slug)
+
+
+def _invitation(person: Enrolment, address: str) -> list[str]:
+    link = personal_link(person, address) if may_accept_by_link(person) else ""
+    return [person.annotator.pseudonym, person.annotator.platform_id, person.code, link]
 
 
 def _enrolment_or_404(request: HttpRequest, slug: str, pk: int) -> Enrolment:

@@ -71,6 +71,7 @@ def confirm_question(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         if (answer := request.POST.get("answer")) not in Response.Answer.values:
             raise HowhardError("the answer is yes or no")
         confirm(question, answer == Response.Answer.YES)
+        tasks.start_judging(question.study, request.user.pk)
     return redirect("image", slug, question.image_id) if "from-image" in request.GET else redirect("images", slug)
 
 
@@ -80,4 +81,5 @@ def retire_question(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     retired = "restore" not in request.POST
     with reporting(request, f"The question is {'retired' if retired else 'restored'}, and everyone is judged again."):
         set_retired(question, retired)
+        tasks.start_judging(question.study, request.user.pk)
     return redirect("labels" if "from-labels" in request.GET else "images", slug)

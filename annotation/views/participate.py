@@ -7,18 +7,20 @@ from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.middleware.csrf import get_token
 from django.shortcuts import render
+from django.templatetags.static import static
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from annotation.api.authentication import token_of
-from annotation.collecting.lifecycle import refusal
 from annotation.collecting.recruiting import platform_arrival, study_of_link
 from annotation.collecting.sql import rows
-from annotation.models import Study
+from annotation.models import How, Study
+from annotation.pay.platforms import before_enrolment
 from annotation.photos import DISPLAY_SIDE, sized_copy
 from annotation.studies.lookup import study_or_404
 from annotation.studies.planning import minutes_a_person
+from annotation.studies.protocol import consent_digest
 from howhard.errors import HowhardError
 from howhard.web.filters import sentence
 
@@ -38,7 +40,7 @@ def participate(request: HttpRequest, slug: str, link_key: str = "") -> HttpResp
         return preview(request, slug)
     config: dict[str, Any] = {"enrolUrl": study.enrol_path, "trialsUrl": reverse("api-trials")}
     try:
-        config |= {"byPlainLink": platform_arrival(study, request.GET.dict()) is None, "refusal": refusal(study)}
+        config |= {"byPlainLink": platform_arrival(study, request.GET.dict()) is None}
     except HowhardError as error:
         # The whole page all the same: a personal link's token is in the fragment, which only the browser sees.
         return _page(request, study, config | {"linkProblem": sentence(str(error))}, status=400)
@@ -70,10 +72,15 @@ def _by_personal_link(request: HttpRequest, slug: str) -> HttpResponse:
     """
     token = token_of(request)
     if token and (study := Study.objects.filter(slug=slug, enrolments__token=token).first()):
-        return _page(request, study, {"trialsUrl": reverse("api-trials")})
+        return _page(
+            request, study, {"enrolUrl": reverse("api-enrol", args=[slug]), "trialsUrl": reverse("api-trials")}
+        )
     return render(request, "annotate/no_study.html", status=404)
 
 
 def _page(request: HttpRequest, study: Study, config: dict[str, Any], status: int = 200) -> HttpResponse:
-    context = {"study": study, "minutes": minutes_a_person(study), "config": config | {"blockSize": study.block_size}}
+    config |= {"blockSize": study.block_size, "hasPractice": study.practice_questions > 0}
+    config |= {"consentDigest": consent_digest(study), "script": static("annotate/main.js")}
+    unsupported = before_enrolment(study, How.TECHNICAL_FAILURE)
+    context = {"study": study, "minutes": minutes_a_person(study), "config": config, "unsupported": unsupported}
     return render(request, "annotate/page.html", context, status=status)

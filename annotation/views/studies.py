@@ -8,12 +8,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from annotation import tasks
 from annotation.collecting.lifecycle import change_state
 from annotation.collecting.recruiting import participant_link
 from annotation.forms import NewStudyForm, OptionsForm, PlanForm
 from annotation.models import Image, Study
 from annotation.studies.lookup import study_or_404
-from annotation.studies.planning import Assumptions, make_plan, minutes_a_person
+from annotation.studies.planning import Assumptions, make_plan, minutes_a_person, usual_assumptions
+from annotation.studies.protocol import history
 from howhard.web.pages import reporting, site_address
 
 
@@ -36,17 +38,17 @@ def options(request: HttpRequest, slug: str) -> HttpResponse:
     if form.is_valid():
         with reporting(request):
             form.apply()
+            tasks.start_judging(study, request.user.pk)
             messages.success(request, "The options are saved.")
             if form.instance.link_key != study.link_key:
                 messages.success(request, f"The link is now {participant_link(form.instance, site_address(request))}")
             return redirect("options", slug)
-    return render(request, "studies/options.html", {"study": study, "form": form})
+    return render(request, "studies/options.html", {"study": study, "form": form, "history": history(study)})
 
 
 def planner(request: HttpRequest, slug: str) -> HttpResponse:
     study = study_or_404(request, slug)
-    usual = asdict(Assumptions(study.showable_images or 1000, float(study.hourly_rate)))
-    form = PlanForm(usual | request.GET.dict())
+    form = PlanForm(asdict(usual_assumptions(study)) | request.GET.dict())
     plan = make_plan(study, Assumptions(**form.cleaned_data)) if form.is_valid() else None
     context = {"study": study, "form": form, "plan": plan, "minutes": minutes_a_person(study)}
     return render(request, "studies/planner.html", context)

@@ -49,7 +49,7 @@ def audit_quotas(study: Study) -> None:
     rows = Response.objects.filter(enrolment__study=study).exclude(kind="practice")
     for row in rows.values_list("enrolment", "question", "answer", "question__true_answer", "surplus", named=True):
         answers[row.enrolment].append(row)
-    stopped = set(study.enrolments.filter(outcome="screened_out").values_list("pk", flat=True))
+    stopped = set(study.enrolments.filter(ending__how="screened_out").values_list("pk", flat=True))
     trusted = {
         person
         for person, own in answers.items()

@@ -33,8 +33,9 @@ class Client:
         self.port, self.traffic = port, traffic
         self.streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
 
-    async def get(self, kind: str, path: str) -> bytes:
-        return await self._until_answered(kind, f"GET {path} HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n")
+    async def get(self, kind: str, path: str, authorization: str = "") -> bytes:
+        head = f"Authorization: {authorization}\r\n" if authorization else ""
+        return await self._until_answered(kind, f"GET {path} HTTP/1.1\r\nHost: 127.0.0.1\r\n{head}\r\n")
 
     async def post(self, kind: str, path: str, body: object, authorization: str = "") -> Any:
         text = json.dumps(body)

@@ -73,7 +73,7 @@ def _prepare(is_late: bool, images: int) -> tuple[BaseDatabaseWrapper, Iterator[
 @transaction.atomic
 def _fill_all_but_a_hundredth(study: Study, people: int) -> None:
     annotators = Annotator.objects.bulk_create(Annotator(source="simulated", external_id=n) for n in range(people))
-    done = {"study": study, "standing": "trusted", "outcome": "finished"}
+    done = {"study": study, "standing": "trusted"}
     Enrolment.objects.bulk_create(Enrolment(annotator=annotator, **done) for annotator in annotators)
     token = "lower(hex(randomblob(16)))"
     if connection.vendor == "postgresql":

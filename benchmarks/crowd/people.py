@@ -17,6 +17,7 @@ TIMING = {
     **{"onset_method": "element-timing", "input_device": "keyboard", "frame_rate": 60.0, "timer_resolution_ms": 0.005},
     **{"displayed_width": 1000.0, "displayed_height": 750.0, "pixel_ratio": 1.0},
 }
+QUIET_SECONDS = 4  # after which the page asks for news
 _SCRIPTS = sorted(f"annotate/{path.name}" for path in (ASSET_DIR / "static/annotate").glob("*.js"))
 _SCRIPTS.remove("annotate/resume.js")  # only an old link loads it
 PAGE_FILES = ("css/base.css", "css/annotate.css", "icon.svg", *_SCRIPTS)
@@ -129,6 +130,9 @@ class Browser:
         if self.crowd.loads_pictures and not await self._load(trials):
             return await self._exchange()
         if self.crowd.pace_seconds:
+            if due - time.monotonic() > QUIET_SECONDS:
+                await asyncio.sleep(QUIET_SECONDS)
+                await self.client.get("news", f"/api/v1/trials?sitting={self.sitting}", f"Annotator {self.token}")
             await asyncio.sleep(due - time.monotonic())
         async with self.crowd.turn:
             trial = trials[0]

@@ -71,7 +71,6 @@ def _add_person(study: Study, number: int, questions: list[Question], rng: rando
         study=study,
         annotator=Annotator.objects.create(source="simulated", scope=study.slug, external_id=str(number)),
         gated=False,
-        outcome="finished",
     )
     trials = Trial.objects.bulk_create(
         Trial(enrolment=enrolment, question=each, kind="gold" if each.gold else "main", state="answered")

@@ -14,9 +14,15 @@ from django.db.models import Model
 from howhard.errors import HowhardError
 
 Table = type[Model]
-TRANSIENT = {"accounts.tokenbucket", "accounts.allowance", "jobs.worker", "sessions.session"}
-"""Tables that describe this moment and these machines. Backups leave them out. A database that is not yet
-upgraded has its token buckets in `allowance`."""
+TRANSIENT = {
+    "accounts.tokenbucket",
+    "accounts.allowance",
+    "annotation.prolifictoken",
+    "jobs.worker",
+    "sessions.session",
+}
+"""Tables that describe this moment and these machines, or can spend money. Backups leave them out. A database that is
+not yet upgraded has its token buckets in `allowance`."""
 _SELF_FILLING = {"accounts.setuplink", "auth.permission", "contenttypes.contenttype"}
 
 

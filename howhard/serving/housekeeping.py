@@ -9,8 +9,9 @@ from django.db import close_old_connections
 from analysis.concepts.tasks import follow_click_streams
 from analysis.scores.adaptive_collection import extend_adaptive_studies
 from analysis.scores.tasks import score_quiet_studies
-from annotation.collecting.absence import settle_absent
+from annotation.collecting.absence import settle_absent, settle_closed
 from annotation.collecting.truths import settle_open_studies
+from annotation.tasks import resume_study_jobs
 from howhard.jobs.broker import drop_delivered_messages
 from howhard.jobs.outages import OUTAGES, first_line
 from howhard.jobs.presence import PRESENCE
@@ -29,6 +30,8 @@ def revive_jobs() -> None:
 CHORES = (
     revive_jobs,
     settle_absent,
+    settle_closed,
+    resume_study_jobs,
     settle_open_studies,
     extend_adaptive_studies,
     score_quiet_studies,

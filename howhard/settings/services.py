@@ -1,4 +1,4 @@
-"""The database and the broker."""
+"""The database, the broker and Prolific."""
 
 import os
 from pathlib import Path
@@ -46,6 +46,8 @@ CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # touches non
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+
+PROLIFIC_URL = (os.environ.get("HOWHARD_PROLIFIC_URL") or "https://api.prolific.com/api/v1").rstrip("/") + "/"
 
 for _path in OWN_PATHS:
     make_private(_path)

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 
 from django import template
 
@@ -42,3 +43,8 @@ def span(interval: Sequence[float] | str | None, decimals: int = 3) -> str:
 @register.filter
 def minus(first: float, second: float) -> float:
     return first - second
+
+
+@register.filter
+def money(amount: Decimal | None) -> str:
+    return "unknown" if amount is None else f"{amount:,.2f}".replace("-", "\N{MINUS SIGN}")

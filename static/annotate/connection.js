@@ -4,6 +4,7 @@ import { randomId } from "./journal.js";
 import { postUntilAnswered } from "./network.js";
 
 const REPORTS_A_MESSAGE = 50;
+const QUIET_MS = 4000;
 
 /** Fires "change" whenever its state does. */
 export class Connection extends EventTarget {
@@ -11,6 +12,9 @@ export class Connection extends EventTarget {
   trials = []; // leased, and not yet started
   feedback = new Map();
   planned = 0;
+  qualifying = 0;
+  round = 1;
+  invited = false;
   completion = null;
   offline = false;
   refusal = null;
@@ -18,6 +22,9 @@ export class Connection extends EventTarget {
 
   #answered = 0;
   #started = new Set();
+  #unshown = []; // taken back before they were started; the server can hand out their photos again
+  #heardAt = 0;
+  #listens = false;
   #sitting = randomId();
   #sending = null;
   #wanted = false;
@@ -37,6 +44,10 @@ export class Connection extends EventTarget {
 
   get isBusy() {
     return this.#sending !== null;
+  }
+
+  get isOver() {
+    return Boolean(this.completion) || this.stage === "elsewhere";
   }
 
   holds(trial) {
@@ -68,6 +79,35 @@ export class Connection extends EventTarget {
     this.checking = this.exchange().finally(() => (this.checking = null));
   }
 
+  /** An idle page asks whether the study has closed or gone on elsewhere. That renews no lease. */
+  async askForNews() {
+    const isIdle = this.stage && !this.isOver && !this.isBusy && !this.refusal;
+    if (!this.#listens || !isIdle || Date.now() - this.#heardAt < QUIET_MS) return;
+    this.#heardAt = Date.now();
+    const options = { headers: this.headers, cache: "no-store", signal: AbortSignal.timeout(QUIET_MS) };
+    const reply = await fetch(`${this.url}?sitting=${this.#sitting}`, options).then((got) => got.json()).catch(() => null);
+    if (reply?.has_news) await this.exchange();
+  }
+
+  listenForNews() {
+    this.#listens = true;
+    const isTiming = () => document.body.dataset.screen === "stage";
+    setInterval(() => document.hidden || isTiming() || this.askForNews(), QUIET_MS / 8);
+  }
+
+  /** Runs `action` with a signal that aborts once `hasHappened`. */
+  async until(hasHappened, action) {
+    const waiting = new AbortController();
+    const look = () => hasHappened() && waiting.abort();
+    this.addEventListener("change", look, { signal: waiting.signal });
+    look();
+    try {
+      return await action(waiting.signal);
+    } finally {
+      waiting.abort();
+    }
+  }
+
   stop() {
     this.#stopping = true;
     return this.exchange();
@@ -79,7 +119,7 @@ export class Connection extends EventTarget {
 
   async #sendAll() {
     try {
-      while (this.#wanted || this.outbox.length) await this.#sendOne();
+      while (this.#wanted || this.outbox.length || this.#unshown.length) await this.#sendOne();
     } catch (error) {
       this.refusal = error.message;
     }
@@ -93,7 +133,7 @@ export class Connection extends EventTarget {
       this.#wanted = false;
       reports = this.outbox.slice(0, REPORTS_A_MESSAGE);
       const opening = this.stage === null;
-      const unstarted = opening ? this.unstartedBefore : [];
+      const unstarted = opening ? this.unstartedBefore : this.#unshown;
       return { sitting: this.#sitting, opening, reports, unstarted, stop: this.#stopping };
     };
     const reply = await postUntilAnswered(this.url, makeBody, this.headers, (trouble) => {
@@ -102,16 +142,19 @@ export class Connection extends EventTarget {
     });
     this.outbox = this.outbox.slice(reports.length);
     this.journal.forget(reports);
+    this.#heardAt = Date.now();
+    this.#unshown = this.trials.map(({ id }) => id).filter((id) => !reply.trials.some((trial) => trial.id === id));
     this.trials = reply.trials.filter(({ id }) => !this.#started.has(id));
     for (const { trial, was_right } of reply.feedback) this.feedback.set(trial, was_right);
     this.#answered = reply.answered;
-    Object.assign(this, { stage: reply.stage, planned: reply.planned, completion: reply.completion });
+    const { stage, planned, qualifying, completion, round = 1, invited } = reply;
+    Object.assign(this, { stage, planned, qualifying, completion, round, invited });
     this.#save();
     this.#changed();
   }
 
   #save() {
-    this.journal.save(this.outbox, this.trials.map(({ id }) => id));
+    this.journal.save(this.outbox, [...this.trials.map(({ id }) => id), ...this.#unshown]);
   }
 
   #changed() {

@@ -1,8 +1,10 @@
 // Deliberate presses only: a held key, or the release of the press that ended the last step, does nothing.
 
 const GO_KEYS = [" ", "enter"];
+const DOUBLE_PRESS_MS = 300;
 const held = new Set();
 const fresh = new WeakSet();
+let decidingPress = {};
 
 addEventListener("keydown", (event) => {
   if (!event.repeat && !held.has(event.code)) fresh.add(event);
@@ -13,6 +15,9 @@ addEventListener("keyup", (event) => held.delete(event.code), true);
 addEventListener("blur", () => held.clear());
 
 const isPlainPress = (event) => fresh.has(event) && !(event.ctrlKey || event.altKey || event.metaKey);
+
+/** The key that ended the search, struck twice, is no answer. */
+const isDoublePress = ({ code }) => code !== "Space" && code === decidingPress.code && performance.now() - decidingPress.at < DOUBLE_PRESS_MS;
 
 /** Resolves to what `listen` passes on, or to null when `signal` aborts; its listeners are then removed. */
 function firstOf(signal, listen) {
@@ -43,7 +48,9 @@ export function chosenButton(screen, signal) {
       // On a keyboard whose letters are not Latin, the key's place stands in for its letter.
       const name = /^[^\x00-\x7f]$/.test(key) ? event.code.replace("Key", "").toLowerCase() : key;
       const button = buttons.find((each) => !each.disabled && each.dataset.keys.split(" ").includes(name));
-      if (!button || !isPlainPress(event) || (key === "enter" && event.target.closest?.("a, button, summary"))) return;
+      if (!button || !isPlainPress(event) || isDoublePress(event)) return;
+      if (GO_KEYS.includes(event.key.toLowerCase()) && event.target.closest?.("a, button, summary")) return; // its own
+      if (key === "space" && screen.matches(".sheet") && button.getBoundingClientRect().bottom > innerHeight) return; // scrolls
       event.preventDefault();
       finish(button);
     }, options);
@@ -51,17 +58,20 @@ export function chosenButton(screen, signal) {
 }
 
 /** The moment of the decision, from the input event's own clock, and the device that made it. */
-export function decision(signal) {
+export function decision(signal, notBefore) {
+  // iOS can give an event the time 0, or one from a clock that has drifted. The moment of handling it is then the best.
+  const timeOf = ({ timeStamp }, now = performance.now()) => (timeStamp > notBefore && timeStamp <= now + 1 ? timeStamp : now);
   return firstOf(signal, (finish, options) => {
     addEventListener("pointerdown", (event) => {
       const device = ["touch", "pen"].includes(event.pointerType) ? event.pointerType : "mouse";
-      if (event.button === 0) finish({ at: event.timeStamp, device });
+      if (event.button === 0) finish({ at: timeOf(event), device });
     }, options);
     addEventListener("keydown", (event) => {
       const isTyping = event.key.length === 1 || event.key === "Enter" || event.key.startsWith("Arrow");
       if (!isTyping || !isPlainPress(event)) return;
       event.preventDefault();
-      finish({ at: event.timeStamp, device: "keyboard" });
+      decidingPress = { code: event.code, at: performance.now() };
+      finish({ at: timeOf(event), device: "keyboard" });
     }, options);
   });
 }

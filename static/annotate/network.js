@@ -6,7 +6,12 @@ const LONGEST_WAIT_MS = 5_000;
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** The server understood and said no, so trying again cannot help. */
-export class Refusal extends Error {}
+export class Refusal extends Error {
+  constructor(message, completion) {
+    super(message);
+    this.completion = completion; // for someone who is turned away
+  }
+}
 
 /** Waits out outages. `onTrouble` hears true at each failure, and false when a request gets through. */
 export async function postUntilAnswered(url, makeBody, headers, onTrouble) {
@@ -25,7 +30,7 @@ export async function postUntilAnswered(url, makeBody, headers, onTrouble) {
         onTrouble(false);
         return body;
       }
-      if ([400, 401, 403, 404].includes(response.status)) throw new Refusal(body.detail ?? JSON.stringify(body));
+      if ([400, 401, 403, 404].includes(response.status)) throw new Refusal(body.detail ?? JSON.stringify(body), body.completion);
     } catch (error) {
       if (error instanceof Refusal) throw error;
     }

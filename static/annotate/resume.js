@@ -28,6 +28,6 @@ if (tokenInAddress()) {
     document.title = page.title;
     document.body.replaceChildren(...page.querySelectorAll("body > :not(script[src])"));
     document.querySelector("noscript").remove(); // a parsed page holds its content as elements
-    await import("./main.js");
+    await import("./start.js");
   }
 }

@@ -2,6 +2,9 @@
 
 import { chosenButton } from "./input.js";
 
+const DOUBLE_TAP_MS = 300;
+let settling;
+
 /** Shows one screen, with its data-field elements filled in. */
 export function show(name, fields = {}) {
   const screen = document.getElementById(name);
@@ -10,6 +13,10 @@ export function show(name, fields = {}) {
     for (const other of document.querySelectorAll(".screen")) other.hidden = other !== screen;
     document.body.dataset.screen = name;
     scrollTo(0, 0);
+    // The second half of a double tap must not press what has just come under the finger.
+    document.body.classList.add("settling");
+    clearTimeout(settling);
+    settling = setTimeout(() => document.body.classList.remove("settling"), DOUBLE_TAP_MS);
   }
   for (const [field, content] of Object.entries(fields)) {
     screen.querySelector(`[data-field="${field}"]`).replaceChildren(...[content].flat());
@@ -26,20 +33,24 @@ export function questionNodes({ question, target }) {
   return [question.slice(0, start), bold, question.slice(start + target.length)];
 }
 
-export function showStatus({ stage, answered, planned, offline }) {
+export function showStatus({ stage, answered, planned, qualifying, offline }) {
   const isWorking = ["practice", "qualifying", "main"].includes(stage);
   document.getElementById("status").hidden = !isWorking;
   document.getElementById("offline").hidden = !offline;
   if (!isWorking) return;
-  Object.assign(document.getElementById("progress"), { max: planned, value: answered });
+  const total = stage === "qualifying" ? Math.min(qualifying, planned) : planned;
+  Object.assign(document.getElementById("progress"), { max: total, value: answered });
   const label = { practice: "Practice", qualifying: "First questions", main: "Questions" }[stage];
-  document.getElementById("count").textContent = `${label}: ${Math.min(answered, planned)} of ${planned}`;
+  document.getElementById("count").textContent = `${label}: ${Math.min(answered, total)} of ${total}`;
 }
 
-export function showEnd({ stage, completion }) {
-  const screen = show("end", { code: completion.code });
-  for (const part of screen.querySelectorAll("[data-outcome]")) part.hidden = part.dataset.outcome !== stage;
-  const back = screen.querySelector("#return");
-  back.hidden = !completion.url;
-  if (completion.url) back.querySelector("a").href = completion.url;
+/** `detail` says why someone was turned away, in place of the usual words. */
+export function showEnd({ ending, code, url, paid_by }, detail = "") {
+  const screen = show("end", { code, detail });
+  for (const part of screen.querySelectorAll("[data-ending]")) part.hidden = part.dataset.ending !== ending;
+  for (const part of screen.querySelectorAll("[data-paid-by]")) part.hidden = part.dataset.paidBy !== paid_by;
+  for (const part of screen.querySelectorAll("[data-usual]")) part.hidden = Boolean(detail);
+  screen.querySelector("#own-code").hidden = !code;
+  screen.querySelector("#return").hidden = !url;
+  if (url) screen.querySelector("#return a").href = url;
 }

@@ -10,6 +10,7 @@ const timerResolution = measureTimerResolution();
 
 /** Shows a cross, then the image until the person decides. Resolves to null if `signal` aborts first. */
 export async function timeSearch(stage, image, signal) {
+  const began = performance.now();
   const frameRate = await fixate(stage, signal);
   if (signal.aborted) return null;
 
@@ -18,7 +19,7 @@ export async function timeSearch(stage, image, signal) {
   // This frame paints the image, so the next begins as it reaches the screen.
   const secondFrame = await nextFrame(signal);
   const { width, height } = image.getBoundingClientRect();
-  const decided = await decision(signal);
+  const decided = await decision(signal, began);
   stage.replaceChildren();
   const painted = await paint.time();
   if (!decided) return null;

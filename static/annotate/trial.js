@@ -3,45 +3,48 @@
 import { sleep } from "./network.js";
 import { ask, questionNodes, show } from "./screens.js";
 import { timeSearch } from "./stimulus.js";
+import { isZoomed, watchZoom } from "./zoom.js";
 
 const CHECK_WAIT_MS = 1500;
+export const STOP = Symbol("stop");
 
-/** Resolves to the outcome to report, or to null where the trial was taken back before it began. */
+/** Resolves to the outcome to report, to STOP, or to null where the trial was taken back before it began. */
 export async function runTrial(trial, server, pictures) {
-  const image = await whileHeld(trial, server, (signal) => getReady(trial, pictures, signal));
-  // Back from another tab, this page may not know yet that the study went on there.
-  if (server.checking) await Promise.race([server.checking, sleep(CHECK_WAIT_MS)]);
+  const image = await server.until(() => !server.holds(trial), (signal) => getReady(trial, pictures, signal));
+  if (image === STOP) return STOP;
+  // Back from another tab or from sleep, this page may not know yet that the study went on elsewhere.
+  await Promise.race([server.checking ?? server.askForNews(), sleep(CHECK_WAIT_MS)]);
   if (!server.holds(trial)) return null;
   if (!image) return { void: "load_failed" };
+  if (isZoomed()) return null;
 
   server.start(trial);
   const attention = watchAttention();
+  const searching = new AbortController();
+  watchZoom(() => isZoomed() && attention.abort("zoomed"), searching.signal);
   const timed = await timeSearch(show("stage"), image, attention.signal);
+  searching.abort();
   const button = timed && (await ask("answer", { target: trial.target }, attention.signal));
   const outcome = button ? { answer: button.value === "yes", ...timed } : { void: attention.signal.reason };
   attention.abort();
   return outcome;
 }
 
-/** Ready is enabled only once the image is decoded. Resolves to the image when it is pressed. */
+/** Ready is enabled once the image is decoded and can be seen whole. Resolves to the image when it is pressed. */
 async function getReady(trial, pictures, signal) {
   const ready = show("question", { question: questionNodes(trial) }).querySelector("button");
-  ready.disabled = true;
-  const takenBack = new Promise((resolve) => signal.addEventListener("abort", () => resolve(null)));
-  const image = await Promise.race([pictures.get(trial), takenBack]);
-  if (!image) return null;
-  ready.disabled = false;
-  return (await ask("question", {}, signal)) && image;
-}
-
-async function whileHeld(trial, server, action) {
-  const held = new AbortController();
-  server.addEventListener("change", () => server.holds(trial) || held.abort(), { signal: held.signal });
-  try {
-    return await action(held.signal);
-  } finally {
-    held.abort();
-  }
+  let image = null;
+  const allowReady = () => (ready.disabled = !image || isZoomed());
+  allowReady();
+  watchZoom(allowReady, signal);
+  const failed = new Promise((resolve) => {
+    pictures.get(trial).then((loaded) => {
+      image = loaded;
+      if (!signal.aborted) loaded ? allowReady() : resolve(null);
+    });
+  });
+  const chosen = await Promise.race([ask("question", {}, signal), failed]);
+  return chosen && (chosen.value === "stop" ? STOP : image);
 }
 
 /** Aborts, with the reason, when the person's attention goes elsewhere. */

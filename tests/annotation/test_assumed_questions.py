@@ -74,7 +74,7 @@ def test_people_who_see_what_the_folders_leave_out_are_trusted_and_the_crowd_dec
 
 def test_someone_who_always_says_yes_is_stopped_with_no_answer_graded_wrong(pets):
     person = take_part(pets, lambda question: True).enrolment
-    assert (person.outcome, person.standing, person.accuracy) == ("screened_out", "excluded", 1)
+    assert (person.ending.how, person.standing, person.accuracy) == ("screened_out", "excluded", 1)
 
 
 @pytest.mark.parametrize("always", [True, False])
@@ -83,7 +83,7 @@ def test_no_decision_of_the_crowd_undoes_a_stop(pets, always):
     while pets.questions.filter(open_slots__gt=0).exists():
         take_part(pets)
         settle_truths(pets)
-        assert person.enrolment.outcome == "screened_out"
+        assert person.enrolment.ending.how == "screened_out"
 
 
 def test_a_few_undecided_yeses_among_decided_nos_are_not_always_yes():

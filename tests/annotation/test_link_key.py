@@ -97,7 +97,7 @@ def test_a_platforms_id_alone_gets_nobodys_token(options, own, guessed):
             refused = enrol(study.enrol_path, link=guessed, consent=consent)
             assert refused.status_code == 400 and "already been used" in refused.json()["detail"]
             assert enrol(study.enrol_path, person.key, own, consent).json() == {"token": person.token}
-    assert study.enrolments.get().outcome == ""
+    assert study.enrolments.get().ending is None
 
 
 def test_two_browsers_that_enrol_one_code_at_once_do_not_share_a_token(monkeypatch):

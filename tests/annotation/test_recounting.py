@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Sum
 
 from annotation.collecting.gold_editing import set_gold, set_retired
+from annotation.collecting.judging import finish_judging
 from annotation.collecting.quota import recount
 from annotation.collecting.standing import lock_enrolment, reassess
 from annotation.models import Enrolment, Response
@@ -18,7 +19,7 @@ pytestmark = pytest.mark.django_db
 
 
 def stored(study):
-    people = study.enrolments.order_by("pk").values("standing", "outcome", "answers", "right_answers", "holds_places")
+    people = study.enrolments.order_by("pk").values("standing", "ending", "answers", "right_answers", "holds_places")
     surplus = Response.objects.filter(surplus=True).values_list("pk", flat=True)
     return list(people), set(surplus), set(study.questions.values_list("pk", "open_slots"))
 
@@ -34,6 +35,7 @@ def mishap(study, person):
         set_gold(random.choice(study.images.filter(questions__retired=False).order_by("pk")), True)
     elif luck < 0.10:
         person.walk_away()
+    finish_judging(study)
 
 
 def test_judging_and_counting_afresh_changes_nothing():
@@ -49,7 +51,7 @@ def test_judging_and_counting_afresh_changes_nothing():
             assert stored(study) == before
             transaction.set_rollback(True)
     audit(study)
-    assert study.enrolments.filter(outcome="screened_out").exists()
+    assert study.enrolments.filter(ending__how="screened_out").exists()
 
 
 def test_after_the_quota_is_lowered_only_the_first_lease_to_be_answered_counts():

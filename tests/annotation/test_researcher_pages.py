@@ -1,5 +1,3 @@
-from decimal import Decimal
-
 import pytest
 from django.forms.models import model_to_dict
 
@@ -92,18 +90,10 @@ def test_erasing_removes_every_trace_and_reopens_the_questions(study, researcher
     audit(study)
 
 
-def test_prolific_lists_pay_everyone_who_ended_and_exports_use_pseudonyms(study, researcher):
-    Study.objects.update(recruiting="prolific", hourly_rate=Decimal(12))
-    good, guesser, leaver = (
-        ApiAnnotator(study, link={"PROLIFIC_PID": pid}) for pid in ("pidgood", "pidguess", "pidleft")
-    )
-    good.finish()
-    guesser.answer(2).answer(2, right=False)
-    leaver.qualify().walk_away()
-    study.enrolments.filter(token__in=[good.token, leaver.token]).update(active_seconds=1201)
-    assert text_of(researcher.get("/studies/study/payments/approve.csv")) == "pidgood\npidguess\n"
-    assert text_of(researcher.get("/studies/study/payments/bonuses.csv?reward=2.50")) == "pidgood,1.51\npidleft,4.01\n"
-    assert ",pidleft,,unfinished," in text_of(researcher.get("/studies/study/payments/everyone.csv"))
+def test_exports_use_pseudonyms_and_a_person_is_found_by_their_id(study, researcher):
+    Study.objects.update(recruiting="prolific")
+    for pid in ("pidgood", "pidguess"):
+        ApiAnnotator(study, link={"PROLIFIC_PID": pid}).answer(2)
     assert "pidgood" not in text_of(researcher.get("/studies/study/export/responses.csv"))
     assert "pidgood" in text_of(researcher.get("/studies/study/export/responses.csv?identify=1"))
     assert len(researcher.get("/studies/study/annotators/?q=PIDGUESS").context["page"]) == 1
@@ -132,7 +122,7 @@ def test_options_that_would_break_an_open_study_are_refused(study, researcher, d
 def test_the_planner_counts_trials_and_the_price_of_the_gate(study, researcher):
     plan = researcher.get("/studies/study/planner/", {"images": 10_000, "platform_fee": 0.5}).context["plan"]
     assert (plan.trials, plan.trusted_people) == (60_000, 245)  # 9,944 images x 6 answers, at 300 - 56 a person
-    assert plan.cost == pytest.approx(plan.hours * 12 * 1.5)
+    assert plan.cost == pytest.approx(plan.hours * 12 * 1.5) == pytest.approx(3 * plan.fees)
     assert 0.01 < plan.cost_of_rejections / plan.cost < 0.02
     command("options", "study", "gate_rule=paper")
     plan = researcher.get("/studies/study/planner/", {"images": 10_000}).context["plan"]

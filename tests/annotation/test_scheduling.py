@@ -1,11 +1,10 @@
 from collections import Counter
-from datetime import timedelta
 from itertools import combinations
 
 import pytest
 from django.db import IntegrityError
-from django.utils import timezone
 
+from annotation.collecting.judging import finish_judging
 from annotation.collecting.lifecycle import change_state, is_complete
 from annotation.collecting.standing import overrule
 from annotation.models import Response, Sighting, Trial
@@ -139,14 +138,19 @@ def test_changing_the_quota_or_the_gate_applies_to_what_is_there(tiny):
         audit(tiny, full=True)
     tiny.qualifying_questions, tiny.state = 50, "paused"
     save_options(tiny, ["qualifying_questions", "state"])
+    finish_judging(tiny)
     assert not tiny.enrolments.filter(standing="trusted").exists()
     audit(tiny)
+
+
+def told_to_a_newcomer(client, study):
+    return client.post(study.enrol_path, {"consent": False, "key": "a" * 32}, "application/json").json()["detail"]
 
 
 def test_a_pause_lets_people_finish_and_closing_gives_them_their_codes(study, client):
     person = ApiAnnotator(study).qualify()
     change_state(study, "paused")
-    assert "paused" in client.get(study.participant_path).context["config"]["refusal"]
+    assert "paused" in told_to_a_newcomer(client, study)
     assert person.answer(2).reply["stage"] == "main"
     change_state(study, "closed")
     assert person.answer().reply["completion"]["code"] == person.enrolment.code
@@ -158,16 +162,7 @@ def test_a_study_whose_last_questions_are_leased_is_only_full_for_now(tiny, clie
     working = []
     while tiny.questions.filter(open_slots__gt=0).exists():
         working.append(ApiAnnotator(tiny).qualify())
-    assert "full for now" in client.get(tiny.participant_path).context["config"]["refusal"]
-
-
-def test_answers_given_in_a_long_outage_are_paid(study):
-    person = ApiAnnotator(study).qualify()
-    for reports, paid in (([], 0), ([person.report(person.trials[0])], 600)):
-        study.enrolments.update(active_seconds=0, last_seen_at=timezone.now() - timedelta(hours=1))
-        person.walk_away()
-        person.send(*reports)
-        assert person.enrolment.active_seconds == paid
+    assert "full for now" in told_to_a_newcomer(client, tiny)
 
 
 def test_progress_counts_neither_leases_nor_provisional_answers(study):

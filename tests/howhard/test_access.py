@@ -170,7 +170,7 @@ def test_an_annotator_cannot_touch_anothers_trial_or_reach_an_image_that_is_not_
     other.sitting = person.sitting
     other.send(opening=True, unstarted=person.trials, stop=True)
     assert list(Trial.objects.filter(token__in=person.trials).order_by("pk").values()) == trials
-    assert not Response.objects.filter(enrolment__study=study).exists() and not person.enrolment.outcome
+    assert not Response.objects.filter(enrolment__study=study).exists() and not person.enrolment.ending
 
     image = Trial.objects.get(token=person.trials[0]).question.image
     told = client.get(study.participant_path).text + json.dumps(person.reply)

@@ -1,8 +1,10 @@
 """A researcher and scripted participants, who know an installation only over HTTP."""
 
 import csv
+import html
 import io
 import json
+import re
 import secrets
 from pathlib import Path
 
@@ -54,6 +56,19 @@ class Installation:
         reply = self.session.fetch(f"/api/v1/{path}", method=method, headers=headers, **options)
         assert reply.ok, (path, reply.text())
         return reply.json()
+
+    def submit(self, page, path, **fields):
+        token = re.search(r'csrfmiddlewaretoken" value="(\w+)', self.session.get(f"/studies/{page}").text())[1]
+        assert self.session.post(f"/studies/{path}", form={"csrfmiddlewaretoken": token, **fields}).ok
+
+    def set_options(self, slug, **changes):
+        """The form posts each option twice: as it was, and as it is to be."""
+        page = self.session.get(f"/studies/{slug}/options/").text()
+        found = re.findall(r'type="hidden" name="initial-(\w+)"(?: value="([^"]*)")?', page)
+        was = {name: html.unescape(value) for name, value in found}
+        self.submit(
+            f"{slug}/options/", f"{slug}/options/", **{f"initial-{k}": v for k, v in was.items()}, **was | changes
+        )
 
     def payment_of(self, name):
         return next(row for row in self.rows("pets/payments/everyone.csv") if row["platform_id"] == name)

@@ -32,11 +32,35 @@ def keys(value, path=""):
     return set().union(*(keys(each, f"{path}[]") for each in value)) if isinstance(value, list) else set()
 
 
-@pytest.mark.parametrize("name", DOWNLOADS)
+@pytest.mark.parametrize("name", [name for name in DOWNLOADS if name.endswith(("responses.csv", "scores.csv"))])
 def test_the_old_columns_of_an_export_hold_the_same_values(upgraded, name):
     old = cells((FIXTURE / "exports" / name).read_bytes())
     assert len(old) > 1
     assert [row[: len(old[0])] for row in upgraded.first_downloads[name]] == old
+
+
+def test_earlier_people_are_unknown_until_the_researcher_says_and_then_owed_what_the_old_lists_held(upgraded):
+    old = {
+        name: cells((FIXTURE / "exports" / f"pets-{name}.csv").read_bytes())
+        for name in ("everyone", "approve", "bonuses")
+    }
+    people = [row for row in old["everyone"] if row[1] == "prolific"]
+    header, *new = upgraded.first_downloads["pets-everyone.csv"]
+    assert [row[:6] + row[7:9] for row in new] == [row[:6] + row[7:9] for row in people]
+    assert all(
+        0 <= int(now[6]) - int(before[6]) <= 1 for now, before in zip(new, people, strict=True)
+    )  # one is retired
+    assert {(row[header.index("paid")], row[header.index("owed")]) for row in new} == {("unknown", "unknown")}
+    assert upgraded.first_downloads["pets-approve.csv"] == upgraded.first_downloads["pets-bonuses.csv"] == []
+
+    upgraded.submit("pets/payments/", "pets/payments/earlier/", paid="all")  # refused, since no reward is set
+    assert upgraded.payment_of("finished")["owed"] == "unknown"
+    upgraded.set_options("pets", reward="0.50")
+    upgraded.submit("pets/payments/", "pets/payments/earlier/", paid="nothing")
+    ended = {row[2] for row in people if row[4] != "unfinished"}
+    for name in ("approve", "bonuses"):
+        listed = upgraded.download(f"pets/payments/{name}.csv")
+        assert [row for row in listed if row[0] in ended] == [row for row in old[name] if row[0] in ended]
 
 
 @pytest.mark.parametrize("slug", ["pets", "lab", "folders"])
@@ -75,7 +99,7 @@ def test_people_resume_and_fill_the_study(upgraded, browser):
         upgraded.enrol(next(newcomers)).finish()
     for name in ("at-work", "qualifying", "away"):
         payment = upgraded.payment_of(name)
-        assert (payment["outcome"], payment["standing"]) == ("finished", "trusted"), name
+        assert (payment["ending"], payment["standing"]) == ("finished", "trusted"), name
     assert {row["image"] for row in upgraded.responses_of("at-work") if row["kind"] == "gold"} == set(FACTS["gold"])
     assert {row["image"] for row in upgraded.responses_of("qualifying") if row["kind"] == "gold"} == set(FACTS["gold"])
     audit(upgraded)

@@ -41,7 +41,7 @@ def test_one_annotator_passes_the_gate_another_fails_and_a_worker_scores(new_stu
 
     careless.finish(right=False)
     assert "ends here" in careless.text("#end")
-    assert (careless.enrolment.standing, careless.enrolment.outcome) == ("excluded", "screened_out")
+    assert (careless.enrolment.standing, careless.enrolment.ending.how) == ("excluded", "screened_out")
     assert careless.enrolment.answers < 10
     audit(study)
 

@@ -136,7 +136,7 @@ def test_opening_the_link_or_declining_uses_nothing_up(new_study, new_page):
     page.request.head(study.participant_path)
     page.goto(study.participant_path)
     page.get_by_role("button", name="No, thank you").click()
-    page.get_by_text("Nothing was recorded").wait_for()
+    page.get_by_text("Nothing about you was recorded").wait_for()
     assert (Annotator.objects.count(), study.enrolments.count()) == (annotators, 0)
     assert not study.questions.filter(trials__isnull=False).exists()
 
@@ -162,10 +162,11 @@ def test_someone_who_stops_at_a_break_gets_a_code_and_the_next_person_starts_afr
     study = new_study(block_size=4)
     first = join(study)
     first.answer(4)
+    first.wait_for_screen("break")
     first.page.get_by_role("button", name="Stop here").click()
     first.wait_for_screen("end")
     enrolment = first.enrolment
-    assert (first.text("#end .code"), enrolment.outcome, enrolment.answers) == (enrolment.code, "left_early", 4)
+    assert (first.text("#end .code"), enrolment.ending.how, enrolment.answers) == (enrolment.code, "left_early", 4)
     audit(study)
 
     first.page.goto(study.participant_path)

@@ -64,7 +64,7 @@ def test_the_time_runs_from_the_image_to_the_decision(new_study, new_page, metho
 class Pointing(Participant):
     def press(self, screen, key):
         target = {"y": "[value=yes]", "n": "[value=no]"}.get(key, "" if screen == "stage" else "button")
-        self.point(self.page.locator(f"#{screen} {target}"))
+        self.point(self.page.locator(f"#{screen} {target}").first)
 
     def point(self, target):
         target.click()
@@ -154,7 +154,7 @@ def test_ready_waits_for_the_image_and_few_are_loaded_ahead(new_study, join):
     person.page.keyboard.press("Space")
     person.page.wait_for_timeout(600)
     assert person.screen == "question"
-    assert person.page.locator("#question button").is_disabled()
+    assert person.page.locator("#question button").first.is_disabled()
     assert len(held) == 3
     for route in held:
         route.continue_()

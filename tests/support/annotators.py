@@ -42,6 +42,15 @@ class ApiAnnotator:
         return Enrolment.objects.get(token=self.token)
 
     @property
+    def ending(self):
+        """How the last reply says that they ended, if it does."""
+        return self.reply["completion"] and self.reply["completion"]["ending"]
+
+    @property
+    def code(self):
+        return self.reply["completion"]["code"]
+
+    @property
     def trials(self):
         return [trial["id"] for trial in self.reply["trials"]]
 

@@ -8,6 +8,7 @@ from analysis.concepts.recording import NewClick, record_clicks
 from annotation.datasets.reading import read_dataset
 from annotation.importing.images import import_images
 from annotation.models import Study
+from annotation.pay.payouts import prepare
 from predictor.backbone_spec import EDGE_BACKBONE
 from tests.support.annotators import ApiAnnotator
 from tests.support.datasets import write_voc
@@ -30,6 +31,7 @@ def hostile_study(folder, owner, slug="hostile"):
     study.refresh_from_db()
     for _ in range(3):
         ApiAnnotator(study).finish()
+    prepare(study, "direct", owner.pk)
     with (table := folder / f"{TEXT}.csv").open("w", newline="") as stream:
         rows = [(TEXT, name, 600 + 20 * number, 1) for number, name in enumerate(labels)]
         csv.writer(stream).writerows([("annotator", "image", "rt_ms", "correct"), *rows])

@@ -56,5 +56,7 @@ def _audit(study, full):
     assert not study.questions.filter(gold=True, open_slots__gt=0).exists()
     trusted = responses.filter(surplus=False, enrolment__standing="trusted", question__quota__gt=0)
     assert study_progress(study)["answers_counted"] == trusted.count()
-    seen = Counter(trials.values_list("enrolment__annotator", "question__image__copy_group"))
+    seen = Counter(
+        trials.exclude(void_reason="load_failed").values_list("enrolment__annotator", "question__image__copy_group")
+    )
     assert max(seen.values(), default=1) == 1, "somebody was handed one picture twice"

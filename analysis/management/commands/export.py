@@ -13,7 +13,7 @@ from howhard.files.private import OWNER_ONLY
 
 
 class Command(ScoresCommand):
-    help = "Write a study's responses, questions or active scores as CSV, or its scores into a copy of a COCO file."
+    help = "Write a study's responses, questions, payments or scores as CSV, or its scores into a copy of a COCO file."
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
@@ -41,7 +41,7 @@ class Command(ScoresCommand):
                 self.warn(f"{coco}: there is no score for {count}, such as {copy.unscored[0]}; they get null")
         texts = copy.texts() if coco else export_lines(found, kind, options["identify"])
         if out:
-            with replacing(out, OWNER_ONLY if options["identify"] else 0o666) as stream:
+            with replacing(out, OWNER_ONLY if options["identify"] or kind == "payments" else 0o666) as stream:
                 stream.writelines(text.encode(errors="backslashreplace") for text in texts)
         else:
             for text in texts:

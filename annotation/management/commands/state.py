@@ -10,7 +10,7 @@ from howhard.command import StudyCommand
 
 
 class Command(StudyCommand):
-    help = "Launch, pause or close a study. A pause lets those at work finish; closing gives them their codes at once."
+    help = "Launch, pause or close a study. A pause lets those at work finish; closing ends everyone's part at once."
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)

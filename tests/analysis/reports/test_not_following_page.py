@@ -30,7 +30,7 @@ def test_the_progress_page_names_someone_who_presses_at_once_while_they_work(adm
     assert named() == []
     hasty = work(lambda image: random.gauss(250, 25))
     assert named() == [hasty.enrolment]
-    assert (hasty.enrolment.standing, hasty.enrolment.outcome) == ("trusted", "")
+    assert (hasty.enrolment.standing, hasty.enrolment.ending) == ("trusted", None)
     page = admin_client.get("/studies/study/").text
     assert ("1 person does not seem to search" in page, "<td>Sure</td>" in page) == (True, True)
     overrule(hasty.enrolment, "excluded", "does not search", None)

@@ -1,0 +1,58 @@
+"""How a study's answers were collected, as a score set keeps it for the methods paragraph."""
+
+from collections import Counter
+from dataclasses import asdict
+from typing import Any
+
+from django.db.models import Count, Q, QuerySet
+
+from annotation.collecting.standing import gate_of
+from annotation.models import Annotator, Enrolment, ProtocolVersion, Response, Standing, Study, TrialKind
+
+
+def collection_facts(study: Study) -> dict[str, Any]:
+    """The gate is today's, since it has judged everyone. The rest is what the people met."""
+    imported = study.enrolments.filter(annotator__source=Annotator.Source.IMPORTED)
+    responses = Response.objects.filter(enrolment__in=imported)
+    own = study.enrolments.exclude(pk__in=imported).filter(answers__gt=0)
+    asked = study.questions.filter(retired=False, responses__isnull=False)
+    return {
+        "gate": asdict(gate_of(study)),
+        "imported": {
+            "people": imported.count(),
+            "gated": imported.filter(gated=True).count(),
+            "responses": responses.count(),
+            "timeouts": responses.filter(at_least_ms__isnull=False).count(),
+        },
+        "own": _own(study, own) if own.exists() else None,
+        "sources": dict(asked.values_list("source").annotate(Count("pk", distinct=True))),
+        "by_hand": dict(Counter(study.enrolments.exclude(standing_by_hand="").values_list("standing", flat=True))),
+        "erased": study.erasures.count(),
+    }
+
+
+def _own(study: Study, people: QuerySet[Enrolment]) -> dict[str, Any]:
+    met = ProtocolVersion.objects.filter(Q(enrolments__in=people) | Q(pk__in=people.values("endings__protocol")))
+    versions = [version.options for version in met.distinct()]
+    answers = Response.objects.filter(enrolment__in=people)
+    practice = Counter(answers.filter(kind=TrialKind.PRACTICE).values_list("enrolment", flat=True))
+    counted = answers.filter(enrolment__standing=Standing.TRUSTED, question__retired=False)
+    measured = counted.exclude(kind=TrialKind.PRACTICE).values("image").distinct()
+    sides = study.questions.filter(retired=False, image__in=measured).values("image")
+    by_gate = people.filter(standing_by_hand="")
+
+    def option(name: str) -> list[Any]:
+        return sorted({options[name] for options in versions} or {getattr(study, name)})  # a simulation has none
+
+    return {
+        "images": measured.count(),
+        "one_sided": sides.annotate(kinds=Count("expected_answer", distinct=True)).filter(kinds=1).count(),
+        "answers_per_question": option("answers_per_question"),
+        "adaptive": any(option("adaptive")),
+        "practice": sorted({practice[pk] for pk in people.values_list("pk", flat=True)}),
+        "qualifying": option("qualifying_questions"),
+        "gold_images": answers.filter(kind=TrialKind.GOLD).values("image").distinct().count(),
+        "judged": by_gate.count(),
+        "passed": by_gate.filter(standing=Standing.TRUSTED).count(),
+        "came_back": people.filter(round__gt=1).count(),
+    }

@@ -1,0 +1,23 @@
+from django.db import models
+from django.utils import timezone
+
+from annotation.models.study import Study
+
+
+class ProtocolVersion(models.Model):
+    """A launched study's options, from one change to the next. It never changes."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="protocol_versions")
+    made_at = models.DateTimeField(default=timezone.now)
+    hourly_rate = models.DecimalField(max_digits=9, decimal_places=2)
+    reward = models.DecimalField(max_digits=9, decimal_places=2, null=True)
+    currency = models.CharField(max_length=3, blank=True)
+    consent_text = models.TextField()
+    options = models.JSONField(help_text="The others, by name.")
+    at_upgrade = models.BooleanField(default=False, help_text="Its people came before versions were kept.")
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"The protocol of {self.study} from {self.made_at:%Y-%m-%d %H:%M}"

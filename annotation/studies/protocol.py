@@ -1,0 +1,55 @@
+"""The record of a launched study's options, and of who met which."""
+
+import hashlib
+from typing import Any, NamedTuple
+
+from annotation.models import ProtocolVersion, Study
+
+TERMS = ("hourly_rate", "reward", "currency", "consent_text")
+OPTIONS = (
+    *("name", "answers_per_question", "questions_per_person", "practice_questions", "block_size", "lease_minutes"),
+    *("adaptive", "target_reliability", "answer_budget", "qualifying_questions", "accuracy_threshold", "gate_rule"),
+    *("instructions", "recruiting", "completion_code", "screened_out_code"),
+)
+"""All the others but the two secrets: the link's key and SONA's URL."""
+
+
+class Change(NamedTuple):
+    version: ProtocolVersion
+    people: int
+    changed: dict[str, Any]
+    """The new values, by the options' labels. The first version has none."""
+
+
+def current_protocol(study: Study) -> ProtocolVersion:
+    """Of a locked study. It is a new version if the options have changed."""
+    now = {name: getattr(study, name) for name in (*TERMS, *OPTIONS)}
+    if (last := study.protocol_versions.last()) and _values(last) == now:
+        return last
+    terms = {name: now.pop(name) for name in TERMS}
+    return study.protocol_versions.create(**terms, options=now)
+
+
+def consent_digest(study: Study) -> str:
+    """The page sends it back, so that nobody is tied to a text that they did not read."""
+    return hashlib.sha256(study.consent_text.encode()).hexdigest()[:16]
+
+
+def history(study: Study) -> list[Change]:
+    changes, before = [], None
+    for version in study.protocol_versions.all():
+        values = _values(version)
+        changed = {_label(name): value for name, value in values.items() if before and before.get(name) != value}
+        people = {*version.enrolments.values_list("pk"), *version.endings.values_list("enrolment")}
+        changes.append(Change(version, len(people), changed))
+        before = values
+    return changes
+
+
+def _values(version: ProtocolVersion) -> dict[str, Any]:
+    return {name: getattr(version, name) for name in TERMS} | version.options
+
+
+def _label(name: str) -> str:
+    field: Any = Study._meta.get_field(name)
+    return field.verbose_name
