@@ -95,8 +95,9 @@ def enrol(study: Study, arrival: Arrival, browser_key: str, digest: str | None =
         study = _lock_for_consent(study, digest)
         if enrolment := earlier_enrolment(study, arrival, browser_key):  # a double click sends two requests
             return enrolment
-        if invited := _enrolment_of(study, arrival):
-            enrolment = lock_enrolment(invited.pk)
+        if known := _enrolment_of(study, arrival):
+            if not is_invited(enrolment := lock_enrolment(known.pk)):
+                return _if_their_own(enrolment, arrival, browser_key)
             enrolment.token = _token_of_browser(study.pk, arrival, browser_key)  # an id alone must not get the old one
             begin_round(enrolment, tally_of(enrolment).questions, current_protocol(study), platform_ids)
             return enrolment

@@ -136,8 +136,8 @@ def test_the_researchers_word_grades_at_once_can_be_changed_and_outweighs_the_cr
     question = person.enrolment.responses.filter(question__source="assumed", answer="yes", kind="main")[0].question
     for answer, wrong in (("no", 1), ("yes", 0), ("no", 1)):
         admin_client.post(f"/studies/pets/questions/{question.pk}/confirm/", {"answer": answer})
-        assert person.enrolment.graded_answers - person.enrolment.right_answers == wrong
         assert exported("scores")["wrong"].sum() == wrong
+        assert person.enrolment.graded_answers - person.enrolment.right_answers == wrong
     while pets.questions.filter(open_slots__gt=0).exists():
         take_part(pets)
     assert sources("pets")[question.image.name, question.category.name] == "confirmed"

@@ -94,10 +94,10 @@ def test_a_platforms_id_alone_gets_nobodys_token(options, own, guessed):
     for state in ("open", "closed"):
         command("state", "study", state)
         for consent in (False, True):
-            refused = enrol(study.enrol_path, link=guessed, consent=consent)
-            assert refused.status_code == 400 and "already been used" in refused.json()["detail"]
+            refused = enrol(study.enrol_path, link=guessed, consent=consent).json()
+            assert not refused.get("token") and "already" in refused["detail"] and person.enrolment.code not in str(refused)
             assert enrol(study.enrol_path, person.key, own, consent).json() == {"token": person.token}
-    assert study.enrolments.get().ending is None
+    assert study.enrolments.get().ending.how == "study_closed"
 
 
 def test_two_browsers_that_enrol_one_code_at_once_do_not_share_a_token(monkeypatch):

@@ -6,6 +6,8 @@ from annotation.forms import OptionsForm
 from annotation.models import Annotator, Response, Sighting, Study
 from annotation.simulation.crowd import simulate
 from annotation.studies.planning import Assumptions, make_plan
+from howhard.jobs.models import Job
+from howhard.jobs.running import run_job
 from tests.support.annotators import ApiAnnotator
 from tests.support.studies import audit, command, make_study
 
@@ -17,7 +19,7 @@ def text_of(download):
 
 
 def save_options(client, study, **changes):
-    form = model_to_dict(study, OptionsForm.Meta.fields) | changes
+    form = model_to_dict(study, OptionsForm.Meta.fields) | {"reward": ""} | changes
     return client.post("/studies/study/options/", form, follow=True).text
 
 
@@ -42,6 +44,8 @@ def test_a_wrong_gold_label_is_flagged_and_retiring_it_restores_people(study, re
     assert "keep failing 1 gold question" in researcher.get("/studies/study/").text
 
     researcher.post(f"/studies/study/questions/{mislabelled.pk}/retire/")
+    assert "4 people are being judged again" in researcher.get("/studies/study/").text
+    run_job(str(Job.objects.get().pk))
     assert (unlucky.enrolment.standing, unlucky.enrolment.answers) == ("trusted", 57)
     assert not ApiAnnotator(study).finish().enrolment.trials.filter(question=mislabelled).exists()
     audit(study)

@@ -71,8 +71,7 @@ def full(django_db_setup, django_db_blocker, tmp_path_factory):
     """A study with a row of every kind that an address can name. It is made once, and then rolled back."""
     folder, edges = tmp_path_factory.mktemp("access"), ("--backbone", "builtin/edges")
     with django_db_blocker.unblock(), transaction.atomic(), pytest.MonkeyPatch.context() as patch:
-        for module in ("predictor.metrics", "predictor.comparison.rows"):
-            patch.setattr(f"{module}.RESAMPLES", 10)
+        patch.setattr("predictor.metrics.RESAMPLES", 10)
         study = hostile_study(folder, User.objects.create_user("alice"))
         command("train", study.slug, *edges)
         command("experiment", "localization", study.slug, "--quick", "--photos", 20, "--windows", 20, *edges)

@@ -47,6 +47,7 @@ class Participant:
 
     def consent(self):
         self.wait_for_screen("consent")
+        self.wait_for('!document.body.classList.contains("settling")')
         self.page.click("#consent [value=yes]")
         self.wait_for_screen("instructions")
         return self

@@ -12,6 +12,7 @@ from analysis.predictors.models import StoredModel
 from analysis.scores import tasks
 from annotation.collecting.erasure import erase
 from annotation.collecting.gold_editing import set_retired
+from annotation.collecting.judging import finish_judging
 from annotation.collecting.revision import revision_of
 from annotation.collecting.standing import overrule
 from annotation.collecting.truths import confirm
@@ -218,6 +219,7 @@ def test_the_revision_rises_exactly_when_the_counted_answers_change(study):
     for event in [*random.choices(events, k=60), lambda person: erase(person.enrolment)]:
         before, revision = counted(), revision_of(study)
         event(random.choice(people))
+        finish_judging(study)
         assert revision_of(study) > revision if counted() != before else revision_of(study) == revision
 
 

@@ -63,7 +63,8 @@ def test_the_methods_count_what_was_really_asked(study):
     ApiAnnotator(study).finish()
     answered = set(Response.objects.exclude(kind="practice").values_list("image", flat=True))
     assert len(answered) < study.showable_images
-    study.questions.filter(pk=study.questions.filter(gold=False).first().pk).update(retired=True)
+    unasked = study.questions.filter(gold=False, image__in=answered, responses=None).first()
+    study.questions.filter(pk=unasked.pk).update(retired=True)
     methods = report()["methods"]
     assert f"measured on {len(answered)} images" in methods
     assert "(but 1 had only one of the two)" in methods
