@@ -95,7 +95,11 @@ def test_a_platforms_id_alone_gets_nobodys_token(options, own, guessed):
         command("state", "study", state)
         for consent in (False, True):
             refused = enrol(study.enrol_path, link=guessed, consent=consent).json()
-            assert not refused.get("token") and "already" in refused["detail"] and person.enrolment.code not in str(refused)
+            assert (
+                not refused.get("token")
+                and "already" in refused["detail"]
+                and person.enrolment.code not in str(refused)
+            )
             assert enrol(study.enrol_path, person.key, own, consent).json() == {"token": person.token}
     assert study.enrolments.get().ending.how == "study_closed"
 

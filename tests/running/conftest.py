@@ -13,6 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 from howhard.accounts.models import User
 from tests.support.needs import program
 from tests.support.participant import Participant
+from tests.support.prolific import Prolific
 from tests.support.server import PATIENCE_SECONDS, serving
 from tests.support.studies import make_study
 
@@ -21,7 +22,13 @@ expect.set_options(timeout=1000 * PATIENCE_SECONDS)
 
 
 @pytest.fixture(scope="package")
-def server(django_db_setup, django_db_blocker, tmp_path_factory):
+def prolific():
+    with Prolific() as stand_in:
+        yield stand_in
+
+
+@pytest.fixture(scope="package")
+def server(django_db_setup, django_db_blocker, tmp_path_factory, prolific):
     name = connection.settings_dict["NAME"]
     if connection.vendor == "sqlite":
         database_url = f"sqlite:///{name}"
@@ -29,7 +36,8 @@ def server(django_db_setup, django_db_blocker, tmp_path_factory):
         database_url = urlsplit(os.environ["DATABASE_URL"])._replace(path=f"/{name}").geturl()
     with django_db_blocker.unblock(), pytest.MonkeyPatch.context() as patch:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # Playwright's synchronous API keeps an event loop running
-        with serving(tmp_path_factory.mktemp("server"), os.environ | {"DATABASE_URL": database_url}) as running:
+        environment = os.environ | {"DATABASE_URL": database_url, "HOWHARD_PROLIFIC_URL": prolific.url}
+        with serving(tmp_path_factory.mktemp("server"), environment) as running:
             running.get("/healthz")
             yield running
         call_command("flush", interactive=False)
