@@ -24,6 +24,7 @@ of_a_study = [
     path("payments/lists/", payments.prepare_list, name="prepare-list"),
     path("payments/lists/<int:pk>/", payments.payout, name="payout"),
     path("payments/earlier/", payments.earlier_payments, name="earlier-payments"),
+    path("payments/reward/", payments.correct_reward, name="correct-reward"),
     path("prolific/", prolific.prolific, name="prolific"),
     path("prolific/token/", prolific.token, name="prolific-token"),
     path("prolific/publish/", prolific.publish, name="prolific-publish"),

@@ -16,7 +16,7 @@ from annotation.collecting.recording import Report, record
 from annotation.collecting.sql import rows
 from annotation.collecting.standing import Tally, lock_enrolment, reassess, tally_of
 from annotation.collecting.unshown import free_unshown
-from annotation.models import Enrolment, Trial
+from annotation.models import Enrolment, How, Trial
 from annotation.pay.endings import end
 from annotation.pay.ledger import enter_earnings
 from annotation.pay.time_worked import count_time
@@ -116,6 +116,9 @@ def _pay_for(enrolment: Enrolment, tally: Tally, times: Sequence[float]) -> None
     count_time(enrolment, times, before, is_first=enrolment.last_answer_at == enrolment.round_began_at)
     if enrolment.ending_id:  # they waited offline
         enter_earnings(enrolment, tally.questions)
+        was_cut_off = enrolment.ending and enrolment.ending.how == How.STUDY_CLOSED
+        if was_cut_off and dead_ends.at_closing(enrolment, tally) == How.FINISHED:
+            end(enrolment, How.FINISHED, tally.questions)
 
 
 def _note_presence(enrolment: Enrolment, tally: Tally, wants_to_stop: bool) -> None:

@@ -75,9 +75,16 @@ def earlier_enrolment(study: Study, arrival: Arrival, browser_key: str) -> Enrol
     if is_invited(enrolment) and arrival.source == Annotator.Source.PROLIFIC:
         if is_new_submission or not enrolment.platform_ids:
             return None
-    elif is_new_submission and enrolment.ending_id:  # their old code would earn a second reward
+    elif (
+        is_new_submission and enrolment.endings.filter(round=enrolment.round).exists()
+    ):  # their old code would earn a second reward
         raise NotAdmitted("you have taken part in this study already, so you cannot take part again")
-    return _if_their_own(enrolment, arrival, browser_key)
+    enrolment = _if_their_own(enrolment, arrival, browser_key)
+    if is_new_submission:  # the old one timed out, and the code that they will get is for this one
+        platform_ids = checked_ids(study, arrival.external_id, arrival.platform_ids)
+        study.enrolments.filter(pk=enrolment.pk, ending=None).update(platform_ids=platform_ids)
+        enrolment.submissions.filter(round=enrolment.round).delete()
+    return enrolment
 
 
 def enrol(study: Study, arrival: Arrival, browser_key: str, digest: str | None = None) -> Enrolment:

@@ -255,6 +255,7 @@ class Migration(migrations.Migration):
                             ("reward", "Reward paid"),
                             ("bonus", "Bonus paid"),
                             ("paid", "Paid"),
+                            ("returned", "Submission cannot be approved"),
                             ("unknown", "Earlier payments unknown"),
                             ("stated", "Payments stated"),
                         ],
@@ -403,6 +404,15 @@ class Migration(migrations.Migration):
                 ("made_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("hourly_rate", models.DecimalField(decimal_places=2, max_digits=9)),
                 ("reward", models.DecimalField(decimal_places=2, max_digits=9, null=True)),
+                (
+                    "corrected_reward",
+                    models.DecimalField(
+                        decimal_places=2,
+                        help_text="Where the researcher says that `reward` was a slip.",
+                        max_digits=9,
+                        null=True,
+                    ),
+                ),
                 ("currency", models.CharField(blank=True, max_length=3)),
                 ("consent_text", models.TextField()),
                 ("options", models.JSONField(help_text="The others, by name.")),

@@ -108,6 +108,7 @@ class LedgerEntry(models.Model):
         REWARD = "reward", "Reward paid"
         BONUS = "bonus", "Bonus paid"
         PAID = "paid", "Paid"
+        RETURNED = "returned", "Submission cannot be approved"  # a second one takes that back
         UNKNOWN = "unknown", "Earlier payments unknown"  # the amount is what a list may have paid for their time
         STATED = "stated", "Payments stated"
 

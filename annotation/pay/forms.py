@@ -5,6 +5,15 @@ from annotation.models import ProlificStudy
 
 class PaidForm(forms.Form):
     total = forms.DecimalField(label="Paid in all, in their last round", min_value=0, max_digits=12, decimal_places=2)
+    submission = forms.ChoiceField(
+        label="Their submission on Prolific",
+        required=False,
+        choices=[("", "Not approved yet"), ("approved", "Approved"), ("returned", "Returned or timed out")],
+    )
+
+
+class RewardForm(forms.Form):
+    mistaken = forms.DecimalField(max_digits=9, decimal_places=2)
 
 
 class TokenForm(forms.Form):

@@ -16,6 +16,7 @@ from annotation.models import (
     Enrolment,
     LedgerEntry,
     Payout,
+    ProlificToken,
     ProtocolVersion,
     Study,
     Submission,
@@ -38,13 +39,14 @@ class Balance:
     endings: list[Ending] = field(default_factory=list)
     reward: Decimal | None = NOTHING
     """None on Prolific, until the researcher says what it is there."""
+    reward_from: ProtocolVersion | None = None
     on_lists: dict[str, Decimal] = field(default_factory=dict)
     """By the kind of each open payout that holds them."""
     may_be_paid: bool = False
     """A bonus was sent to Prolific, and no answer came."""
     submission: Submission | None = None
-    is_tracked: bool = False
-    """They came by a study that howhard made on Prolific, so they should have a submission."""
+    is_followed: bool = False
+    """They came by a study on Prolific whose records howhard reads, so they should have a submission."""
 
     def total(self, *kinds: str) -> Decimal:
         return sum((entry.amount for entry in self.entries if entry.kind in kinds), NOTHING)
@@ -80,6 +82,15 @@ class Balance:
         return not self.person or self.round < self.person.round or self.person.ending_id is not None
 
     @property
+    def is_payable(self) -> bool:
+        """How they are paid is settled. Someone who was let back in keeps their reward."""
+        return self.has_ended or any(ending.rewarded for ending in self.endings)
+
+    @property
+    def prolific_study(self) -> str:
+        return self.platform_ids.get("STUDY_ID", "")
+
+    @property
     def platform_ids(self) -> dict[str, str]:
         return self.endings[-1].platform_ids if self.endings else self.person.platform_ids if self.person else {}
 
@@ -89,14 +100,33 @@ class Balance:
         return sum(entry.kind == Kind.REWARD for entry in self.entries) % 2 == 1
 
     @property
+    def is_returned(self) -> bool:
+        """Or timed out, by Prolific's records or the researcher's word."""
+        if self.submission and self.submission.status in Submission.UNREWARDED:
+            return True
+        return sum(entry.kind == Kind.RETURNED for entry in self.entries) % 2 == 1
+
+    @property
+    def may_have_returned(self) -> bool:
+        """They were asked to, and then went on to earn the reward. Only Prolific knows whether they did."""
+        return bool(self.endings) and not self.endings[0].approves and not self.is_followed
+
+    @property
     def awaits_approval(self) -> bool:
-        can_be_approved = not self.submission or self.submission.status not in Submission.UNREWARDED
-        return any(ending.approves for ending in self.endings) and can_be_approved and not self.has_reward
+        return any(ending.approves for ending in self.endings) and not (self.is_returned or self.has_reward)
+
+    @property
+    def owed_besides_approval(self) -> Decimal:
+        return self.owed - ((self.awaits_approval and self.reward) or NOTHING)
 
     def enter(self, kind: str, amount: Decimal, payout: Payout | None = None) -> None:
         assert self.person
         row = {"study_id": self.person.study_id, "round": self.round, "payout": payout}
         self.entries.append(self.person.ledger.create(kind=kind, amount=amount, **row))
+
+    def set_approved(self, approved: bool) -> None:
+        if approved != self.has_reward:
+            self.enter(Kind.REWARD, (self.reward or NOTHING) if approved else -self.total(Kind.REWARD))
 
 
 def enter_earnings(person: Enrolment, answers: int) -> None:
@@ -159,27 +189,21 @@ def _new_earnings(person: Enrolment, answers: int, entries: Iterable[LedgerEntry
 
 
 def _fill_in_rewards(study: Study, found: Iterable[Balance]) -> None:
-    versions = {version.pk: version for version in study.protocol_versions.all()}
-    met = set(study.enrolments.values_list("protocol", flat=True).distinct())
-    tracked = {each.external_id: each.reward for each in study.prolific_studies.all() if each.is_published}
+    versions = list(study.protocol_versions.all())
+    published = [each for each in study.prolific_studies.all() if each.is_published]
+    rewards = {each.external_id: each.reward for each in published}
+    followed = {each.external_id for each in published if ProlificToken.objects.filter(user=each.by_id).exists()}
     for balance in found:
         assert balance.person
-        version = versions[(balance.endings[-1] if balance.endings else balance.person).protocol_id or 0]
-        balance.is_tracked = balance.platform_ids.get("STUDY_ID") in tracked
-        if not balance.is_on_prolific:
-            balance.reward = version.reward or NOTHING
-        elif balance.is_tracked:
-            balance.reward = tracked[balance.platform_ids["STUDY_ID"]]
-        elif balance.has_reward:
-            balance.reward = balance.total(Kind.REWARD)
-        else:
-            balance.reward = _stated_reward(version, versions.values(), met)
-
-
-def _stated_reward(version: ProtocolVersion, versions: Iterable[ProtocolVersion], met: set[int]) -> Decimal | None:
-    """Prolific always has a reward, so one that is stated late holds for those who came before it, too."""
-    stated = [each for each in versions if each.pk >= version.pk and each.reward is not None]
-    return next((each for each in stated if each.pk in met or each == version), stated[-1]).reward if stated else None
+        met = (balance.endings[-1] if balance.endings else balance.person).protocol_id or 0
+        # Prolific always has a reward, so the first that is stated holds for those who came before it, too.
+        holding = (each for each in versions if each.pk == met or (balance.is_on_prolific and each.pk > met))
+        balance.reward_from = next((each for each in holding if each.true_reward is not None), None)
+        balance.is_followed = balance.prolific_study in followed
+        if balance.prolific_study in rewards:
+            balance.reward, balance.reward_from = rewards[balance.prolific_study], None
+        elif balance.reward_from or balance.is_on_prolific:
+            balance.reward = balance.reward_from and balance.reward_from.true_reward
 
 
 def _erased(study: Study) -> list[Balance]:

@@ -1,12 +1,12 @@
 """The lists of what is still owed, and recording that one was paid."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from typing import NamedTuple
 
 from django.db import transaction
 
-from annotation.models import LedgerEntry, Payout, Study, Submission
+from annotation.models import LedgerEntry, Payout, Study
 from annotation.pay.ledger import NOTHING, Balance, Kind, balances
 from annotation.studies.lookup import lock_study
 from howhard.errors import HowhardError
@@ -29,8 +29,14 @@ def lines_owed(found: Iterable[Balance], kind: str) -> list[Line]:
         return [Line(each, each.reward or NOTHING) for each in payable if each.awaits_approval]
     if lacks_reward(payable):
         raise HowhardError(NO_REWARD)
-    lines = (Line(each, each.owed - ((each.awaits_approval and each.reward) or NOTHING)) for each in payable)
-    return [line for line in lines if line.amount > 0 and line.balance.has_ended and not is_held(line.balance)]
+    lines = (Line(each, each.owed_besides_approval) for each in payable if each.is_payable and not is_held(each))
+    return [line for line in lines if line.amount > 0]
+
+
+def next_list(found: Iterable[Balance], kind: str) -> list[Line]:
+    """Prolific takes a list for one of its studies at a time."""
+    lines = lines_owed(found, kind)
+    return [line for line in lines if line.balance.prolific_study == lines[0].balance.prolific_study]
 
 
 def lacks_reward(found: Iterable[Balance]) -> bool:
@@ -39,9 +45,8 @@ def lacks_reward(found: Iterable[Balance]) -> bool:
 
 def is_held(balance: Balance) -> bool:
     """Prolific may yet approve a submission that should be returned, and then the reward would come on top."""
-    if not balance.submission:
-        return balance.is_tracked
-    return not (balance.awaits_approval or balance.has_reward or balance.submission.status in Submission.UNREWARDED)
+    is_settled = balance.awaits_approval or balance.has_reward or balance.is_returned
+    return balance.is_followed and not (balance.submission and is_settled)
 
 
 def lines_of(payout: Payout) -> list[Line]:
@@ -70,7 +75,7 @@ def prepare(study: Study, kind: str, by_id: int | None, among: Iterable[tuple[in
     lock_study(study)
     if study.payouts.filter(kind=kind, state__in=Payout.OPEN).exists():
         raise HowhardError("an earlier list of this kind is still open; see to that first")
-    lines = lines_owed(balances(study), kind)
+    lines = (next_list if among is None else lines_owed)(balances(study), kind)
     if lacks_reward(line.balance for line in lines):
         raise HowhardError(NO_REWARD)
     rows = [[each.person.pk, each.round, str(amount)] for each, amount in lines if each.person]
@@ -83,12 +88,18 @@ def prepare(study: Study, kind: str, by_id: int | None, among: Iterable[tuple[in
 
 
 @transaction.atomic
-def mark_paid(payout: Payout, state: str = Payout.State.PREPARED) -> None:
-    """Enters each line of a payout that is in `state`, once."""
+def mark_paid(payout: Payout, state: str = Payout.State.PREPARED, returned: Mapping[int, bool] | None = None) -> None:
+    """Enters each line of a payout that is in `state`, once. `returned` is by enrolment, where that is in doubt."""
     _move(payout, state, Payout.State.PAID)
     for balance, amount in lines_of(payout):
+        assert balance.person
+        if payout.kind == Payout.Kind.APPROVE and balance.may_have_returned:
+            if (has_returned := (returned or {}).get(balance.person.pk)) is None:
+                raise HowhardError(f"first say whether Prolific could approve {balance.person.annotator.external_id}")
+            if has_returned:
+                balance.enter(Kind.RETURNED, NOTHING)
         is_entered = any(entry.payout_id == payout.pk for entry in balance.entries)
-        if not is_entered and not (payout.kind == Payout.Kind.APPROVE and balance.has_reward):
+        if not is_entered and not (payout.kind == Payout.Kind.APPROVE and not balance.awaits_approval):
             balance.enter(_ENTERED_AS[Payout.Kind(payout.kind)], amount, payout)
 
 
@@ -100,14 +111,14 @@ def discard(payout: Payout, state: str = Payout.State.PREPARED, note: str = "") 
 
 @transaction.atomic
 def take_back(payout: Payout) -> None:
-    """For a list that was marked as paid by mistake. What the researcher has since stated of a person stands."""
+    """For a list that was marked as paid by mistake. What has since been stated or read of a person stands."""
     if payout.batch_id:
         raise HowhardError("Prolific has paid these bonuses, so they cannot be taken back")
     discard(payout, Payout.State.PAID, "It was marked as paid, and that was taken back.")
     for entry in list(payout.entries.all()):
         who = {"study": entry.study, "enrolment_id": entry.enrolment_id, "erased_as": entry.erased_as}
         since = LedgerEntry.objects.filter(**who, round=entry.round, pk__gt=entry.pk)
-        if not since.filter(kind=Kind.STATED).exists():
+        if not since.filter(kind__in=[Kind.STATED, *[Kind.REWARD] * (entry.kind == Kind.REWARD)]).exists():
             payout.entries.create(**who, round=entry.round, kind=entry.kind, amount=-entry.amount)
 
 

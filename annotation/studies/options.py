@@ -15,7 +15,15 @@ from howhard.errors import HowhardError
 
 GATE_OPTIONS = {"accuracy_threshold", "qualifying_questions", "gate_rule"}
 ADAPTIVE_OPTIONS = {"adaptive", "target_reliability", "answer_budget"}
-FIXED_ON_PROLIFIC = {"reward", "currency", "completion_code", "screened_out_code", "recruiting", "link_key"}
+FIXED_ON_PROLIFIC = {
+    "reward",
+    "currency",
+    "completion_code",
+    "screened_out_code",
+    "recruiting",
+    "link_key",
+    "questions_per_person",
+}
 
 
 @transaction.atomic

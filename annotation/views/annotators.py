@@ -13,7 +13,7 @@ from annotation.collecting.standing import overrule
 from annotation.forms import OverruleForm
 from annotation.models import Annotator, Ending, Enrolment
 from annotation.pay.forms import PaidForm
-from annotation.pay.ledger import balances_of
+from annotation.pay.ledger import Balance, balances_of
 from annotation.pay.records import records
 from annotation.pay.statements import state_paid
 from annotation.studies.lookup import study_or_404
@@ -52,8 +52,8 @@ def annotator(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         "study": person.study,
         "person": person,
         "form": form,
-        "record": next(iter(records(balances_of(person))), None),
-        "paid_form": PaidForm(),
+        "record": next(iter(records(found := balances_of(person))), None),
+        "paid_form": found and _paid_form(found[-1]),
         "personal_link": personal_link(person, site_address(request)) if came_by_link else None,
         "changes": person.changes.select_related("by"),
         "responses": person.responses.graded().select_related("image").order_by("-position")[:SHOWN_ANSWERS],
@@ -80,7 +80,7 @@ def state_payment(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     with reporting(request, "The payment is recorded."):
         if not form.is_valid():
             raise HowhardError("give what they were paid as an amount, such as 2.50")
-        state_paid(person, form.cleaned_data["total"])
+        state_paid(person, **form.cleaned_data)
     return redirect("annotator", slug, pk)
 
 
@@ -97,6 +97,14 @@ def further_round(request: HttpRequest, slug: str) -> HttpResponseBase:
         else:
             rounds.invite(study)
     return redirect("annotators", slug)
+
+
+def _paid_form(balance: Balance) -> PaidForm:
+    submission = "approved" if balance.has_reward else "returned" if balance.is_returned else ""
+    form = PaidForm(initial={"total": balance.paid if balance.is_known else None, "submission": submission})
+    if not balance.is_on_prolific:
+        del form.fields["submission"]
+    return form
 
 
 def _invitation(person: Enrolment, address: str) -> list[str]:

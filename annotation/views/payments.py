@@ -11,6 +11,7 @@ from annotation import tasks
 from annotation.collecting.absence import settle_closed
 from annotation.models import Payout, Study
 from annotation.pay import payouts, statements
+from annotation.pay.forms import RewardForm
 from annotation.pay.ledger import NOTHING, Balance, balances
 from annotation.pay.prolific import bonuses
 from annotation.pay.records import PAYMENT_COLUMNS, payment_rows, records
@@ -39,9 +40,10 @@ def payments(request: HttpRequest, slug: str) -> HttpResponse:
             (what, label, sum((statements.paid_before_upgrade(each, what) for each in unknown if each.person), NOTHING))
             for what, label in statements.EARLIER_PAYMENTS.items()
         ],
-        "inside": _group([each for each in waiting if not each.has_ended and not each.awaits_approval]),
-        "held": _group([each for each in waiting if each.has_ended and payouts.is_held(each)]),
+        "inside": _group([each for each in waiting if not each.is_payable]),
+        "held": _group([each for each in waiting if each.is_payable and payouts.is_held(each)]),
         "erased": _group([each for each in known if not each.person and each.owed]),
+        "other_rewards": statements.other_rewards(study, found).items(),
         "lists": _lists(study, found),
         "past": study.payouts.exclude(state__in=Payout.OPEN),
         "page": Paginator(records(found), PEOPLE_A_PAGE).get_page(request.GET.get("page")),
@@ -82,7 +84,8 @@ def payout(request: HttpRequest, slug: str, pk: int) -> HttpResponseBase:
                 raise HowhardError("this list does not wait to be paid by hand")
             return _download(study, found.kind, payouts.lines_of(found))
         if action == "paid" and not found.batch_id:
-            payouts.mark_paid(found)
+            said = {pk: request.POST.get(f"submission-{pk}") for pk, *_ in found.lines}
+            payouts.mark_paid(found, returned={pk: word == "returned" for pk, word in said.items() if word})
         elif action == "discard":
             payouts.discard(found)
         elif action == "take-back":
@@ -99,6 +102,16 @@ def earlier_payments(request: HttpRequest, slug: str) -> HttpResponse:
     study = study_or_404(request, slug)
     with reporting(request, "Their payments are recorded. A person's own page can correct them."):
         statements.state_earlier_payments(study, request.POST.get("paid", ""))
+    return redirect("payments", slug)
+
+
+@require_POST
+def correct_reward(request: HttpRequest, slug: str) -> HttpResponse:
+    study, form = study_or_404(request, slug), RewardForm(request.POST)
+    with reporting(request, "Their reward is corrected."):
+        if not form.is_valid():
+            raise HowhardError("nothing was changed")
+        statements.correct_reward(study, form.cleaned_data["mistaken"])
     return redirect("payments", slug)
 
 
@@ -119,10 +132,16 @@ def _lists(study: Study, found: list[Balance]) -> list[dict[str, Any]]:
             and payouts.lacks_reward(each for each in found if each.is_known)
         ):
             continue
-        lines = payouts.lines_of(pending) if pending else payouts.lines_owed(found, kind)
+        lines = payouts.lines_of(pending) if pending else payouts.next_list(found, kind)
         if pending or lines:
-            by_api = [line for line in lines if line.balance.submission]
-            shown = {"kind": kind, "payout": pending, "people": len(lines), "sum": _sum(lines, "amount")}
+            by_api = [line for line in lines if line.balance.submission and line.balance.is_followed]
+            shown = {
+                "kind": kind,
+                "payout": pending,
+                "lines": lines,
+                "people": len(lines),
+                "sum": _sum(lines, "amount"),
+            }
             if kind == Payout.Kind.APPROVE:
                 by_api = [line for line in by_api if line.balance.submission and line.balance.submission.awaits_review]
             shown |= {

@@ -79,7 +79,7 @@ class Prolific(ThreadingHTTPServer):
                 return self.studies[key]
             case "GET", ["studies"]:
                 return {"results": list(self.studies.values())}  # every page is the whole list
-            case "GET", ["studies", key]:
+            case "GET", ["studies", key] if key in self.studies:
                 return self.studies[key]
             case "PATCH", ["studies", key]:
                 study = self.studies[key]

@@ -65,6 +65,7 @@ ROUTES = {
     "prepare-list": Route(STUDY),
     "payout": Route(STUDY, "payouts"),
     "earlier-payments": Route(STUDY),
+    "correct-reward": Route(STUDY),
     "prolific": Route(STUDY),
     "prolific-token": Route(STUDY),
     "prolific-publish": Route(STUDY),

@@ -6,7 +6,7 @@ from decimal import Decimal
 from django.db import transaction
 from django.utils import timezone
 
-from annotation.models import Payout, Study
+from annotation.models import Payout, Study, Submission
 from annotation.pay import payouts
 from annotation.pay.ledger import Balance, Kind, balances
 from annotation.pay.payouts import Line
@@ -22,9 +22,7 @@ State = Payout.State
 
 
 def next_batch(study: Study) -> list[Line]:
-    """A batch is of one study on Prolific."""
-    owed = payouts.lines_owed((each for each in balances(study) if each.submission), Payout.Kind.BONUSES)
-    return [line for line in owed if _study_id(line) == _study_id(owed[0])][:LINES_AT_ONCE]
+    return payouts.next_list((each for each in balances(study) if each.submission), Payout.Kind.BONUSES)[:LINES_AT_ONCE]
 
 
 def price_bonuses(study: Study, user_id: int | None) -> None:
@@ -86,7 +84,7 @@ def settle(payout: Payout) -> None:
     arrived = {
         (balance.person.pk, balance.round)
         for balance, amount in payouts.lines_of(payout)
-        if balance.person and _bonuses_of(prolific, balance) >= before[balance.person.pk, balance.round] + amount
+        if balance.person and _record_of(prolific, balance)[1] >= before[balance.person.pk, balance.round] + amount
     }
     with transaction.atomic():
         lock_study(payout.study)
@@ -121,24 +119,25 @@ def _mark_paid(payout: Payout) -> None:
 
 
 def _bonuses_before(prolific: Prolific, payout: Payout, progress: Progress) -> list[str]:
-    """What each line has had so far. A bonus that was paid on Prolific's own site is entered, and stops the payout."""
-    lines, before, strays = payouts.lines_of(payout), [], 0
-    for done, (balance, _) in enumerate(lines):
+    """What each line has had so far. A payment that was made on Prolific's own site stops the payout."""
+    lines, before, stale = payouts.lines_of(payout), [], 0
+    for done, (balance, amount) in enumerate(lines):
         progress("Checking earlier bonuses", done, len(lines))
-        there = _bonuses_of(prolific, balance)
+        status, there = _record_of(prolific, balance)
         before.append(str(max(there, balance.total(Kind.BONUS))))  # its records may lag behind ours
         if (unrecorded := there - (balance.paid - balance.total(Kind.REWARD))) > 0:
             balance.enter(Kind.BONUS, unrecorded)
-            strays += 1
-    if strays:
-        raise HowhardError(
-            f"{strays} of them have had a bonus on Prolific, which is now recorded; price the rest again"
-        )
+        is_approved_unasked = status == Submission.APPROVED and not (balance.has_reward or balance.awaits_approval)
+        stale += amount > balance.owed_besides_approval or is_approved_unasked
+    if stale:
+        raise HowhardError(f"{stale} of them have been paid on Prolific meanwhile; read its records, and price again")
     return before
 
 
-def _bonuses_of(prolific: Prolific, balance: Balance) -> Decimal:
-    return from_cents(sum(prolific.call("GET", f"submissions/{_submission_id(balance)}/").get("bonus_payments") or ()))
+def _record_of(prolific: Prolific, balance: Balance) -> tuple[str, Decimal]:
+    """The submission's status, and its bonuses in all."""
+    found = prolific.call("GET", f"submissions/{_submission_id(balance)}/")
+    return found["status"], from_cents(sum(found.get("bonus_payments") or ()))
 
 
 def _submission_id(balance: Balance) -> str:

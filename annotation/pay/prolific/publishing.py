@@ -41,7 +41,9 @@ def send_draft(draft: ProlificStudy, user_id: int | None, address: str) -> None:
     if was_tried and not draft.external_id:
         named = (each["id"] for each in prolific.each("studies/") if draft.key.hex in (each.get("internal_name") or ""))
         draft.external_id = next(named, "")
-    if draft.external_id:
+    if (status := draft.external_id and _status(prolific, draft)) and status != ProlificStudy.DRAFT:
+        raise HowhardError("it was published on Prolific's own site; read Prolific's records")
+    if status:
         prolific.call("PATCH", f"studies/{draft.external_id}/", _description(draft, address))
     else:
         draft.external_id = prolific.call("POST", "studies/", _description(draft, address))["id"]
@@ -89,6 +91,16 @@ def invited_on_prolific(study: Study) -> list[str]:
         invited=True, standing=Standing.TRUSTED, annotator__source=Annotator.Source.PROLIFIC
     )
     return list(invited.order_by("pk").values_list("annotator__external_id", flat=True))
+
+
+def _status(prolific: Prolific, draft: ProlificStudy) -> str | None:
+    """None if it was deleted there."""
+    try:
+        return prolific.call("GET", f"studies/{draft.external_id}/")["status"]
+    except Refused as refusal:
+        if refusal.status != 404:
+            raise
+    return None
 
 
 @transaction.atomic

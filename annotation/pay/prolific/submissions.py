@@ -11,9 +11,9 @@ from annotation.collecting.lifecycle import has_open_questions, is_complete
 from annotation.collecting.standing import lock_enrolment, reassess, tally_of
 from annotation.models import Enrolment, How, Payout, ProlificStudy, Standing, Study, Submission
 from annotation.pay.endings import end
-from annotation.pay.ledger import Kind, balances
+from annotation.pay.ledger import balances
 from annotation.pay.payouts import Line, lines_owed
-from annotation.pay.prolific.client import Prolific, client_of
+from annotation.pay.prolific.client import Prolific, Refused, client_of, from_cents
 from annotation.pay.prolific.publishing import transition
 from annotation.studies.lookup import lock_study
 
@@ -22,7 +22,19 @@ APPROVALS_AT_ONCE = 1000
 
 def read_study(published: ProlificStudy) -> None:
     prolific = client_of(published.by_id)
-    there = prolific.call("GET", f"studies/{published.external_id}/")
+    draft = ProlificStudy.objects.filter(pk=published.pk, status=ProlificStudy.DRAFT)
+    try:
+        there = prolific.call("GET", f"studies/{published.external_id}/")
+    except Refused as refusal:
+        if refusal.status == 404 and draft.update(external_id="", price=None):  # it was deleted on Prolific's site
+            return
+        raise
+    if not published.is_published:
+        # Where it was published on that site, its terms may have been changed there, and no budget was agreed to.
+        terms = {"reward": from_cents(there["reward"]), "places": there["total_available_places"], "spare_budget": 0}
+        if there["status"] == ProlificStudy.DRAFT or not draft.update(status=there["status"], **terms):
+            return
+        published.refresh_from_db()
     rows = list(prolific.each("submissions/", study=published.external_id, ordering="started_at"))
     published.status = there["status"]
     published.added_places = max(there["total_available_places"] - published.places, 0)
@@ -58,11 +70,12 @@ def _store(published: ProlificStudy, statuses: dict[tuple[str, str], str]) -> No
         session = balance.platform_ids.get("SESSION_ID", "")
         if (status := statuses.pop((session, balance.person.annotator.external_id), None)) is None:
             continue
-        if not balance.submission or balance.submission.status != status:
+        if not balance.submission or (balance.submission.external_id, balance.submission.status) != (session, status):
             values = {"prolific_study": published, "external_id": session, "status": status}
             balance.person.submissions.update_or_create(round=balance.round, defaults=values)
-        if status == Submission.APPROVED and not balance.has_reward and published.reward is not None:
-            balance.enter(Kind.REWARD, published.reward)
+        if status == Submission.APPROVED or status in Submission.UNREWARDED:  # whatever a list was marked as
+            balance.reward = published.reward
+            balance.set_approved(status == Submission.APPROVED)
     published.strangers = sum(status in (Submission.AWAITING, Submission.APPROVED) for status in statuses.values())
     published.read_at = timezone.now()
     published.save(update_fields=["status", "added_places", "statuses", "strangers", "read_at"])

@@ -110,7 +110,7 @@ class World:
         """It is marked as paid only at its next turn."""
         kind = kind or random.choice(["approve", "bonuses"])
         if kind in self.lists:
-            return payouts.mark_paid(self.lists.pop(kind))
+            return payouts.mark_paid(self.lists.pop(kind), returned={each.enrolment.pk: False for each in self.people})
         with suppress(HowhardError):  # nothing is owed
             self.lists[kind] = payouts.prepare(self.study, kind, None)
             for line in payouts.as_text(kind, payouts.lines_of(self.lists[kind])):

@@ -9,6 +9,8 @@ from annotation.pay.platforms import prolific_code, prolific_codes
 from tests.support.pay import listed, payments, sums
 from tests.support.studies import audit, command
 
+pytestmark = pytest.mark.database_free
+
 
 def void(person, reason):
     person.send(*({"trial": trial, "void": reason} for trial in person.trials))
@@ -105,6 +107,12 @@ def test_closing_settles_everyone_and_late_answers_add_an_entry(study, arrive, r
     assert [entry.answers for entry in working.enrolment.ledger.all()] == [3, 1]
     assert listed(researcher, "bonuses") == ["away,0.10", "working,0.20"]
     assert listed(researcher, "approve") == []
+
+
+def test_someone_whose_last_answer_was_on_its_way_at_the_closing_has_finished(study, arrive):
+    person = arrive("p").answer(11)
+    command("state", "study", "closed")
+    assert (person.answer().ending, person.code) == ("finished", study.completion_code)
 
 
 @pytest.mark.parametrize("was_paid", [False, True])

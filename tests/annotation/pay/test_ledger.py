@@ -62,9 +62,42 @@ def test_with_no_reward_set_no_bonus_list_can_pay_it_twice(study, arrive, resear
     assert "set the option reward" in researcher.get("/studies/study/payments/bonuses.csv", follow=True).text
     researcher.post("/studies/study/payments/lists/", {"kind": "approve"})
     assert not study.payouts.exists()
-    for reward in ("5", "0.45"):  # the first is a slip
+    for reward in ("0.45", "0.20"):  # the second is for later arrivals
         command("options", "study", f"reward={reward}")
-    assert listed(researcher, "bonuses") == ["p,0.15"]
+        assert listed(researcher, "bonuses") == ["p,0.15"]
+
+
+def test_a_mistyped_reward_can_be_corrected(study, arrive, researcher):
+    command("options", "study", "reward=50")
+    arrive("p").finish()
+    researcher.post(approvals := prepare(researcher, study, "approve"), {"action": "paid"})
+    command("options", "study", "reward=0.50")
+    assert "take back" in researcher.post("/studies/study/payments/reward/", {"mistaken": 50}, follow=True).text
+    researcher.post(approvals, {"action": "take-back"})
+    researcher.post("/studies/study/payments/reward/", {"mistaken": 50})
+    assert (sums("p")[2:], listed(researcher, "bonuses")) == (("0.00", "0.60"), ["p,0.10"])
+
+
+def test_each_study_on_prolific_has_its_own_list(study, arrive, researcher):
+    for name, there in (("p", "a"), ("q", "b"), ("r", "a")):
+        arrive(name, link={"PROLIFIC_PID": name, "STUDY_ID": there}).finish()
+    for expected in (b"p\nr\n", b"q\n"):
+        path = prepare(researcher, study, "approve")
+        assert b"".join(researcher.get(path).streaming_content) == expected
+        researcher.post(path, {"action": "paid"})
+
+
+@pytest.mark.parametrize(("said", "paid", "bonus"), [("approved", "0.50", "p,0.10"), ("returned", "0.00", "p,0.60")])
+def test_the_researcher_is_asked_about_someone_who_may_have_returned(study, arrive, researcher, said, paid, bonus):
+    person = arrive("p").answer(6)
+    for state in ("closed", "open"):
+        command("state", "study", state)
+        person.open_page()
+    person.finish()
+    path = prepare(researcher, study, "approve")
+    assert "could approve p" in researcher.post(path, {"action": "paid"}, follow=True).text
+    researcher.post(path, {"action": "paid", f"submission-{person.enrolment.pk}": said})
+    assert (sums("p")[2], listed(researcher, "approve"), listed(researcher, "bonuses")) == (paid, [], [bonus])
 
 
 def test_a_list_records_what_it_held_once_and_can_be_taken_back(study, arrive, researcher):
@@ -96,8 +129,13 @@ def test_people_on_a_plain_link_are_paid_by_their_codes(study, researcher):
 
 def test_what_was_paid_can_be_corrected_and_saying_it_twice_changes_nothing(study, arrive, researcher):
     path = f"/studies/study/annotators/{arrive('p').finish().enrolment.pk}/paid/"
-    for total, lists in (("0.55", ([], ["p,0.05"])), ("0.55", ([], ["p,0.05"])), ("0", (["p"], ["p,0.10"]))):
-        researcher.post(path, {"total": total})
+    for total, submission, lists in [
+        *[("0.55", "approved", ([], ["p,0.05"]))] * 2,
+        *[("0.05", "returned", ([], ["p,0.55"]))] * 2,
+        ("0.10", "", (["p"], [])),
+        ("0", "", (["p"], ["p,0.10"])),
+    ]:
+        researcher.post(path, {"total": total, "submission": submission})
         assert Decimal(sums("p")[2]) == Decimal(total)
         assert (listed(researcher, "approve"), listed(researcher, "bonuses")) == lists
 

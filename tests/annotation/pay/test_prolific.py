@@ -18,6 +18,7 @@ from tests.support.studies import command
 
 DRAFT = {"description": "Find <things>", "places": 3, "minutes": 2, "devices": ["desktop"], "at_once": 50}
 PAY = "POST bulk-bonus"
+pytestmark = pytest.mark.database_free  # tests/running/test_paying.py has the main path on each
 
 
 class Killed(BaseException):
@@ -107,7 +108,7 @@ def test_the_draft_has_the_codes_and_is_published_only_at_the_sum_that_was_shown
     assert (len(prolific.studies), draft["reward"], study.prolific_studies.get().status) == (1, 500, "ACTIVE")
 
     command("options", "study", "hourly_rate=40")
-    for change in ("reward=6", "completion_code=NEW", "renew_link_key=true"):
+    for change in ("reward=6", "completion_code=NEW", "questions_per_person=30", "renew_link_key=true"):
         with pytest.raises(HowhardError, match="cannot change while the study is published"):
             command("options", "study", change)
 
@@ -239,6 +240,56 @@ def test_a_bonus_that_was_paid_on_prolifics_own_site_is_not_paid_again(study, pr
         run(tasks.pay_bonuses, study)
         post("prolific/bonuses/")
     assert (prolific.received, sums("leaver")[2:]) == ({"finisher": 60, "leaver": 15}, ("0.15", "0.00"))
+
+
+@pytest.mark.parametrize("is_read", [False, True])
+def test_a_batch_is_not_sent_to_someone_who_was_approved_since_it_was_priced(study, prolific, priced, post, is_read):
+    prolific.submission_of("leaver")["status"] = "AWAITING REVIEW"
+    prolific.approve(prolific.submission_of("leaver"))
+    if is_read:
+        run(tasks.read_prolific, study)
+    post(f"prolific/bonuses/{priced.pk}/")
+    run(tasks.pay_bonuses, study)
+    assert (prolific.received, study.payouts.get().state) == ({"finisher": 50, "leaver": 50}, "discarded")
+
+
+def test_prolifics_records_outweigh_a_marked_list_and_without_the_token_nothing_is_held(study, prolific, recruit, post):
+    recruit("forgot").finish()
+    recruit("leaver").answer(2).stop()
+    post("payments/lists/", kind="approve")
+    post(f"payments/lists/{study.payouts.get().pk}/", action="paid")
+    prolific.submission_of("forgot")["status"] = "TIMED-OUT"
+    run(tasks.read_prolific, study)
+    post(f"payments/lists/{study.payouts.get().pk}/", action="take-back")
+    assert sums("forgot")[2:] == ("0.00", "0.60")
+    post("prolific/token/", forget="")
+    assert "forgot,0.60\nleaver,0.10" in post("payments/lists/", kind="bonuses")
+
+
+def test_someone_who_comes_back_with_a_new_submission_is_paid_once(study, prolific, recruit, client):
+    (person := recruit("p").answer(2)).walk_away()
+    prolific.submission_of("p")["status"] = "TIMED-OUT"
+    run(tasks.read_prolific, study)
+    body = {"consent": False, "key": person.key, "link": prolific.start_submission("p")}
+    assert client.post(study.enrol_path, body, "application/json").json() == {"token": person.token}
+    person.open_page()
+    go_back(prolific, person.finish())
+    run(tasks.read_prolific, study)
+    assert sums("p")[2:] == ("0.50", "0.10")
+
+
+def test_a_draft_that_is_deleted_or_published_on_prolifics_site_is_noticed(study, prolific, post):
+    for _ in range(2):
+        prolific.studies.clear()
+        assert "Publish for up to" in post("prolific/", **DRAFT, spare_budget=1)
+    prolific.studies["study0"] |= {"status": "ACTIVE", "reward": 80}
+    assert "published on Prolific" in post("prolific/publish/", agreed="3.14")
+    run(tasks.read_prolific, study)
+    assert study.prolific_studies.values_list("status", "reward", "spare_budget").get() == (
+        "ACTIVE",
+        Decimal("0.80"),
+        0,
+    )
 
 
 def test_housekeeping_reads_the_records_and_resumes_a_payment_without_piling_up_jobs(study, priced, post, clock):
