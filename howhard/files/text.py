@@ -5,21 +5,20 @@ import io
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
 from howhard.errors import HowhardError
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",  # before UTF-16's, which begins it
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+# Each further code page makes short files in the others less sure: with cp1250, a lone ñ reads as Polish.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "cp866", "gb18030", "big5", "cp932", "cp949"),
+)
 _CHUNK = 1 << 20
-_SAMPLE_LINES = 2000
 
 
 class UnreadableFile(HowhardError):
@@ -27,6 +26,45 @@ class UnreadableFile(HowhardError):
 
     def __init__(self, path: Path | str, cause: str, line: int | None = None) -> None:
         super().__init__(f"{path}, line {line}: {cause}" if line else f"{path}: {cause}")
+
+
+@dataclass
+class _Decoding:
+    encoding: str
+    notes: list[str] = field(default_factory=list)
+    files: dict[str, dict[str, None]] = field(default_factory=dict)
+    """What was read in each encoding that is not Unicode, in order."""
+
+    def record(self, path: Path | str, encoding: str) -> None:
+        self.files.setdefault(encoding, {})[str(path)] = None
+        advice = "" if self.encoding else " If names look wrong, give the right encoding (--encoding)."
+        self.notes[:] = [
+            f"Read {next(iter(files))}{f' and {len(files) - 1:,} more' if len(files) > 1 else ''} as {name}.{advice}"
+            for name, files in self.files.items()
+        ]
+
+
+_decoding: ContextVar[_Decoding | None] = ContextVar("decoding", default=None)
+
+
+@contextmanager
+def decoding(encoding: str | None = "") -> Iterator[list[str]]:
+    """Within it, files are read in `encoding` if one is given. The list says which were read in a code page."""
+    current = _Decoding(check_encoding(encoding) if encoding else "")
+    token = _decoding.set(current)
+    try:
+        yield current.notes
+    finally:
+        _decoding.reset(token)
+
+
+def check_encoding(name: str) -> str:
+    """Python's name for the encoding."""
+    try:
+        "a".encode(name)  # unlike a look-up, this refuses codecs that are not for text
+        return codecs.lookup(name).name
+    except (LookupError, ValueError) as error:
+        raise HowhardError(f"{name!r} is not a known encoding; examples are utf-8, cp1250 and shift_jis") from error
 
 
 def size_in_words(size: int) -> str:
@@ -52,15 +90,19 @@ def open_bytes(path: Path | str, max_bytes: int) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def as_text(path: Path | str, stream: BinaryIO) -> Iterator[TextIO]:
-    """Any line end reads as \\n, and a byte-order mark is left off."""
-    encoding = _find_encoding(path, stream)
+def as_text(path: Path | str, stream: BinaryIO, declared: str = "") -> Iterator[TextIO]:
+    """Any line end reads as \\n, and a byte-order mark is left off. `declared` is an encoding that the file names."""
+    current = _decoding.get()
+    encoding = (current and current.encoding) or declared or _detect(path, stream)
+    if current and not encoding.startswith("utf"):
+        current.record(path, encoding)
     stream.seek(0)
     try:
-        with io.TextIOWrapper(stream, encoding) as text:
+        with io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding) as text:
             yield text
     except UnicodeError as error:
-        raise UnreadableFile(path, f"it begins as {encoding} text, and is not that throughout") from error
+        cause = f"this is not a text file in {encoding}; save it as UTF-8, or give its encoding (--encoding)"
+        raise UnreadableFile(path, cause) from error
 
 
 def read_text(path: Path | str, max_bytes: int) -> str:
@@ -77,40 +119,34 @@ def beginning(path: Path | str) -> str:
         return ""
 
 
-def _find_encoding(path: Path | str, stream: BinaryIO) -> str:
+def _detect(path: Path | str, stream: BinaryIO) -> str:
+    if _is_utf8(stream):  # so that gigabytes of labels need not be in memory at once
+        return "utf-8"
+    import chardet
+
     stream.seek(0)
-    head = stream.read(4096)
-    if marked := next((name for mark, name in _MARKS.items() if head.startswith(mark)), None):
-        return marked
-    if b"\0" in head:
-        for encoding, high, low in (("utf-16-le", head[1::2], head[::2]), ("utf-16-be", head[::2], head[1::2])):
-            if high.count(0) > len(high) / 2 and low.count(0) < len(low) / 10:
-                return encoding
+    data = stream.read().removesuffix(b"\x1a")  # the end mark of DOS would make it binary
+    found = chardet.detect(
+        data, include_encodings=_ENCODINGS, max_bytes=len(data), compat_names=False, no_match_encoding=None
+    )
+    encoding = found["encoding"] or "utf-8"
+    if not encoding.startswith("utf"):
+        _refuse_mixture(path, data)
+    return encoding
+
+
+def _is_utf8(stream: BinaryIO) -> bool:
     stream.seek(0)
-    try:
-        for _ in codecs.iterdecode(iter(partial(stream.read, _CHUNK), b""), "utf-8"):
-            pass
+    try:  # zeros are valid, but are how UTF-16 writes plain letters
+        return not any("\0" in text for text in codecs.iterdecode(iter(partial(stream.read, _CHUNK), b""), "utf-8"))
     except UnicodeDecodeError:
-        stream.seek(0)
-        return _guess_code_page(path, stream)
-    return "utf-8-sig"
+        return False
 
 
-def _guess_code_page(path: Path | str, stream: BinaryIO) -> str:
-    import charset_normalizer
-
-    lines = enumerate(iter(partial(stream.readline, _CHUNK), b""), 1)
-    sample = dict(islice(((number, line[:4000]) for number, line in lines if not line.isascii()), _SAMPLE_LINES))
-    data = b"".join(sample.values())
-    if b"\0" in data:
-        raise UnreadableFile(path, "this is not a text file")
-    others = [number for number, line in sample.items() if "\ufffd" in line.decode(errors="replace")]
-    if len(others) <= len(sample) / 2:  # read as a code page, all the accents of the UTF-8 lines would be garbled
-        raise UnreadableFile(path, "the file is UTF-8 only in part; save it as UTF-8", min(others, default=None))
-    matches = charset_normalizer.from_bytes(data)
-    # A few accented letters fit many code pages; Western Windows is what spreadsheets mostly write.
-    if any("cp1252" in match.could_be_from_charset for match in matches):
-        return "cp1252"
-    if (best := matches.best()) is None:
-        raise UnreadableFile(path, "this is not a text file, or its encoding is unusual; save it as UTF-8")
-    return best.encoding
+def _refuse_mixture(path: Path | str, data: bytes) -> None:
+    """No one encoding reads UTF-8 to which lines in a code page were added."""
+    lines = {number: line for number, line in enumerate(io.BytesIO(data), 1) if not line.isascii()}
+    others = [number for number, line in lines.items() if "\ufffd" in line.decode(errors="replace")]
+    if 0 < len(others) < len(lines) / 2:
+        cause = "the file is UTF-8 only in part; save it as UTF-8, or give its encoding (--encoding)"
+        raise UnreadableFile(path, cause, others[0])
