@@ -8,6 +8,7 @@ from annotation.models import Study
 from annotation.models.study import new_link_key
 from annotation.studies.options import save_options
 from howhard.accounts.models import User
+from howhard.web.fields import EncodingField
 
 TOO_LARGE = (
     f"The zip is over the limit of {MAX_UPLOAD_BYTES >> 30} GB. Upload it in parts, or import it with the command."
@@ -111,6 +112,7 @@ class UploadForm(forms.Form):
         label="A zip file",
         widget=forms.FileInput({"accept": ".zip", "data-max-bytes": MAX_UPLOAD_BYTES, "data-too-large": TOO_LARGE}),
     )
+    encoding = EncodingField()
 
     def clean_archive(self) -> UploadedFile:
         archive = self.cleaned_data["archive"]

@@ -21,7 +21,7 @@ OFTEN, SELDOM = timedelta(minutes=1), timedelta(hours=1)
 
 
 @job_task("import_upload", Queue.LONG)
-def import_upload(progress: Progress, study_id: int, place: str, name: str) -> dict[str, Any]:
+def import_upload(progress: Progress, study_id: int, place: str, name: str, encoding: str = "") -> dict[str, Any]:
     """`place` is where the zip is in storage, and `name` what its owner calls it."""
     # Here, since every worker loads this module and only one imports.
     from annotation.importing.images import import_images
@@ -31,7 +31,7 @@ def import_upload(progress: Progress, study_id: int, place: str, name: str) -> d
     store = partial(import_images, Study.objects.get(pk=study_id), progress=progress)
     try:
         with default_storage.open(place) as source:
-            summary = import_zip(source, name, store, progress)
+            summary = import_zip(source, name, store, progress, encoding=encoding)
     except HowhardError as error:
         default_storage.delete(place)
         raise HowhardError(printable(str(error))) from error

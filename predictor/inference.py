@@ -3,7 +3,8 @@
 import os
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -73,11 +74,12 @@ def predict(
     single = isinstance(paths_or_images, str | os.PathLike | Image.Image) or (
         isinstance(paths_or_images, np.ndarray) and paths_or_images.ndim in (2, 3)
     )
-    named = name_photos([paths_or_images] if single else paths_or_images)  # type: ignore[list-item,arg-type]
+    warn = partial(warnings.warn, stacklevel=2)
+    named = name_photos([paths_or_images] if single else paths_or_images, warn)  # type: ignore[list-item,arg-type]
     rows = []
     for prediction in predict_each(named, Model.load(Path(model) if model else None), device):
         if prediction.problem:
-            warnings.warn(prediction.problem, stacklevel=2)
+            warn(prediction.problem)
         rows.append(prediction[: len(columns)])
     return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(columns[1:], float))
 
@@ -95,26 +97,23 @@ def predict_each(
         yield Prediction(photo.image, score, percentile, low, high, on_scale)
 
 
-def name_photos(inputs: Iterable[PhotoLike]) -> list[NamedPhoto]:
+def name_photos(inputs: Iterable[PhotoLike], warn: Callable[[str], None]) -> list[NamedPhoto]:
     """Expand folders and give each photo its id. Files whose ids would clash are named by their whole paths."""
     named = []
     for position, item in enumerate(inputs):
         if isinstance(item, np.ndarray | Image.Image):
             named.append(NamedPhoto(str(position), f"image {position}", _as_image(item, position)))
         else:
-            named += _name_files(Path(item))
+            named += _name_files(Path(item), warn)
     uses = Counter(photo.image for photo in named)
     return [photo._replace(image=str(photo.location)) if uses[photo.image] > 1 else photo for photo in named]
 
 
-def _name_files(path: Path) -> list[NamedPhoto]:
+def _name_files(path: Path, warn: Callable[[str], None]) -> list[NamedPhoto]:
     if not path.exists():
         raise HowhardError(f"{path}: no such file or folder")
-    folder, files = (path, photos.find_photos(path)) if path.is_dir() else (path.parent, [path])
-    named = [NamedPhoto(photos.image_id(file, folder), location := _File(file), location) for file in files]
-    if not named:
-        raise HowhardError(f"{path}: the folder holds no JPEG, PNG, WebP, TIFF, BMP or HEIC file")
-    return named
+    folder, files = (path, photos.photos_below(path, warn)) if path.is_dir() else (path.parent, [path])
+    return [NamedPhoto(photos.image_id(file, folder), location := _File(file), location) for file in files]
 
 
 def _as_image(item: np.ndarray | Image.Image, position: int) -> Image.Image:

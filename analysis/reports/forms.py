@@ -1,5 +1,6 @@
 from django import forms
 
+from howhard.web.fields import EncodingField
 from predictor.backbone_spec import SUGGESTED_BACKBONES
 
 
@@ -9,3 +10,4 @@ class BackboneForm(forms.Form):
 
 class PrecisionFileForm(forms.Form):
     file = forms.FileField(label="A CSV file of class and AP", widget=forms.FileInput({"accept": ".csv,.tsv,.txt"}))
+    encoding = EncodingField()

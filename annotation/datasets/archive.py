@@ -4,10 +4,12 @@ import shutil
 import struct
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 from howhard.errors import HowhardError
+from howhard.files.text import decode_names
 from howhard.progress import Progress, silent
 
 MAX_UPLOAD_BYTES = 20 << 30
@@ -15,6 +17,7 @@ MAX_UNPACKED_BYTES = 40 << 30
 MAX_FILES = 1_000_000
 MAX_DEPTH = 100
 _UTF8_FLAG = 0x800
+_UNIX = 3
 
 
 def unpack(source: IO[bytes], name: str, folder: Path, progress: Progress = silent) -> list[str]:
@@ -26,11 +29,15 @@ def unpack(source: IO[bytes], name: str, folder: Path, progress: Progress = sile
     try:
         _check_file_count(source, name)
         with zipfile.ZipFile(source) as archive:
-            members = [member for member in archive.infolist() if not member.filename.endswith(("/", "\\"))]
+            names = _names(archive.infolist(), name)
+            members = [member for member, text in names.items() if not text.endswith(("/", "\\"))]
             _check_size(members, name, folder)
-            paths = [_path_of(member, name) for member in members]
+            paths = [_path_of(member, names[member], name) for member in members]
+            first_at: dict[PurePosixPath, zipfile.ZipInfo] = {}
             for done, (member, path) in enumerate(zip(members, paths, strict=True)):
                 progress("Unpacking", done, len(members))
+                if first_at.setdefault(path, member).CRC != member.CRC:
+                    raise HowhardError(f"{name}: it holds two different files named {path}")
                 if not _unpack_file(archive, member, folder / path):
                     damaged.append(f"{name}/{path}: its bytes in the zip are damaged")
     except (zipfile.BadZipFile, UnicodeError, struct.error) as error:
@@ -72,13 +79,20 @@ def _check_size(members: list[zipfile.ZipInfo], name: str, folder: Path) -> None
         raise HowhardError(f"{name}: the server's disk has too little room to unpack and store it")
 
 
-def _path_of(member: zipfile.ZipInfo, name: str) -> PurePosixPath:
-    text = member.filename
-    if not member.flag_bits & _UTF8_FLAG:
-        try:  # macOS writes UTF-8 without saying so
-            text = text.encode("cp437").decode("utf-8")
-        except UnicodeError:
-            text = member.filename
+def _names(members: list[zipfile.ZipInfo], name: str) -> dict[zipfile.ZipInfo, str]:
+    """zipfile reads a name that is not marked as UTF-8 as cp437, from which its bytes can be had again."""
+    names, unmarked = {member: member.filename for member in members}, {}
+    for member in members:
+        # The two differ where zipfile has found the name in Unicode too.
+        if not (member.flag_bits & _UTF8_FLAG or member.filename.isascii() or member.filename != member.orig_filename):
+            unmarked[member] = member.filename.encode("cp437")
+    if all(member.create_system == _UNIX for member in unmarked):
+        with suppress(UnicodeError):  # macOS writes UTF-8 without saying so, whatever the files inside are in
+            return names | {member: raw.decode() for member, raw in unmarked.items()}
+    return names | dict(zip(unmarked, decode_names(name, list(unmarked.values())), strict=True))
+
+
+def _path_of(member: zipfile.ZipInfo, text: str, name: str) -> PurePosixPath:
     # Of the other kinds, zipfile unpacks each block whole, however large it turns out to be.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise HowhardError(f"{name}: its kind of compression is not read; zip it again with the usual kind, Deflate")

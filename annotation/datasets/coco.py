@@ -1,15 +1,16 @@
 """COCO JSON: one file, one in annotations/ for each split, or one in each split's folder."""
 
-import math
 import re
 from collections import Counter, defaultdict
 from contextlib import suppress
 from typing import Any
 
+from annotation.datasets.coco_boxes import box_of, is_empty, may_be_shares, numbers
 from annotation.datasets.layout import folder_of, name_of
 from annotation.datasets.listings import Entry, Listing, gather
-from annotation.datasets.records import Box, Dataset, Loss, box_around, box_between, class_name, stated_size
+from annotation.datasets.records import Dataset, Loss, class_name, stated_size
 from annotation.datasets.tree import Tree
+from annotation.datasets.unread import refusal_of
 from howhard.errors import HowhardError
 from howhard.files.json_stream import json_pieces
 from howhard.files.text import UnreadableFile, beginning
@@ -38,14 +39,14 @@ def file_name_of(image: dict[str, Any]) -> str:
 
 def _label_files(tree: Tree) -> list[str]:
     """Beside instances, the captions, keypoints and stuff of the same images are left alone."""
-    files = tree.files(".json")
-    with_instances = {folder_of(file) for file in files if name_of(file).lower().startswith("instances")}
-    return [
-        file
-        for file in files
-        if name_of(file).lower().startswith("instances")
-        or (folder_of(file) not in with_instances and _SIGNS.match(beginning(tree.where(file))))
-    ]
+    files = [file for file in tree.files(".json") if _is_instances(file) or _SIGNS.match(beginning(tree.where(file)))]
+    files = [file for file in files if not refusal_of(tree.where(file))]
+    with_instances = set(map(folder_of, filter(_is_instances, files)))
+    return [file for file in files if _is_instances(file) or folder_of(file) not in with_instances]
+
+
+def _is_instances(file: str) -> bool:
+    return name_of(file).lower().startswith("instances")
 
 
 class _CocoFile:
@@ -57,6 +58,8 @@ class _CocoFile:
         self.categories: dict[str, dict[str, Any]] = {}
         self.numbers: dict[str, int] = {}
         self.counts: Counter[str] = Counter()
+        self.empty: list[tuple[Entry, str, tuple[bool | None, ...]]] = []
+        self.with_small_boxes: set[str] = set()
 
     def read(self, dataset: Dataset, progress: Progress) -> Listing:
         readers = {"images": self._image, "annotations": self._annotation, "categories": self._category}
@@ -66,7 +69,9 @@ class _CocoFile:
                 readers[key](value)
         if absent := [key for key in ("images", "categories", "annotations") if not self.counts[key]]:
             raise UnreadableFile(self.path, f"this is not a COCO file of labelled objects: it has no {absent[0]}")
+        self._settle_empty(dataset)
         classes = self._classes()
+        are_shares = self._settle_shares(dataset)
         if "" in classes:
             unknown = list(self.numbers)[classes.index("")]
             for entry in self.entries.values():
@@ -82,7 +87,41 @@ class _CocoFile:
             )
         for entry in self.entries.values():
             entry.absent = entry.absent and tuple(_name(self.categories.get(key, {})) for key in entry.absent)
-        return Listing(self.file, [entry for entry in self.entries.values() if entry.stated], classes)
+        return Listing(self.file, [entry for entry in self.entries.values() if entry.stated], classes, are_shares)
+
+    def _settle_empty(self, dataset: Dataset) -> None:
+        """Among real boxes, an empty one is an editor's leftover. Where all are empty, they label whole images."""
+        for entry, category, flags in self.empty:
+            if self.counts["boxes"]:  # its class is still in doubt, so the No question is about another
+                others = self.categories if entry.absent is None else entry.absent
+                entry.absent = tuple(key for key in others if key != category)
+            else:
+                entry.add(self.numbers.setdefault(category, len(self.numbers)), None, flags)
+        if self.empty and self.counts["boxes"]:
+            dataset.warnings.append(
+                f"{self.path}: annotations with an empty bbox and no mask are left out "
+                f"({len(self.empty):,}, such as one of {self.empty[0][0].stated})"
+            )
+
+    def _settle_shares(self, dataset: Dataset) -> bool:
+        """Brings boxes from 0 to 1 into pixels. True where they stay shares, as the file does not state the sizes."""
+        entries = [self.entries[key] for key in self.with_small_boxes]
+        are_all = self.counts["small boxes"] == self.counts["boxes"]
+        are_kept = are_all and not all(entry.size for entry in entries)
+        count = self.counts["small boxes"] * are_kept
+        for entry in () if are_kept else entries:
+            objects, entry.packed = list(entry.objects(list(self.numbers))), bytearray()
+            for item in objects:
+                # Among boxes in pixels, 0, 0, 1, 1 is one pixel.
+                if (box := item.box) and may_be_shares(box) and (are_all or any(value % 1 for value in box)):
+                    x, y = entry.size or (0, 0)
+                    box = (box[0] * x, box[1] * y, box[2] * x, box[3] * y) if entry.size else None
+                    count += bool(box)
+                    self.counts["bad boxes"] += not box
+                entry.add(self.numbers[item.category], box, item.values()[2:])
+        if count:
+            dataset.warnings.append(f"{self.path}: took boxes from 0 to 1 for shares of the image's sides: {count:,}")
+        return are_kept
 
     def _image(self, image: dict[str, Any]) -> None:
         key, name = _id(image.get("id")), file_name_of(image)
@@ -92,20 +131,29 @@ class _CocoFile:
             self.entries[f"{key} {name}"] = Entry(name, problem=f"{entry.stated} has the same id, {key}")
             return
         entry.stated = name
-        if sides := _numbers([image.get("width"), image.get("height")]):
+        if sides := numbers([image.get("width"), image.get("height")]):
             entry.size = stated_size(*sides)
         if isinstance(absent := image.get("neg_category_ids"), list):  # LVIS; they get their names at the end
             entry.absent = tuple(map(_id, absent))
 
     def _annotation(self, item: dict[str, Any]) -> None:
         """A crowd is one object of its class, so the class is present."""
-        number = self.numbers.setdefault(_id(item.get("category_id")), len(self.numbers))
-        box = _box(item)
-        self.counts["bad boxes"] += box is None and bool(item.get("bbox"))
+        image, category, box = _id(item.get("image_id")), _id(item.get("category_id")), box_of(item)
         if isinstance(attributes := item.get("attributes"), dict):  # as CVAT writes them
             item = attributes | item
-        flags = (item.get("truncated"), item.get("occluded"), item.get("difficult", item.get("ignore") or None))
-        self.entries[_id(item.get("image_id"))].add(number, box, tuple(map(_flag, flags)))
+        said = (item.get("truncated"), item.get("occluded"), item.get("difficult", item.get("ignore") or None))
+        flags = tuple(map(_flag, said))
+        if box:
+            self.counts["boxes"] += 1
+            if may_be_shares(box):
+                self.counts["small boxes"] += 1
+                self.with_small_boxes.add(image)
+        elif is_empty(item):
+            self.empty.append((self.entries[image], category, flags))
+            return
+        elif item.get("bbox"):
+            self.counts["bad boxes"] += 1
+        self.entries[image].add(self.numbers.setdefault(category, len(self.numbers)), box, flags)
 
     def _category(self, category: dict[str, Any]) -> None:
         key = _id(category.get("id"))
@@ -139,20 +187,3 @@ def _id(value: Any) -> str:
 
 def _flag(value: Any) -> bool | None:
     return None if value is None else _WORDS.get(_id(value).lower())
-
-
-def _box(item: dict[str, Any]) -> Box | None:
-    if len(box := _numbers(item.get("bbox"))) in (4, 5):  # a fifth is an angle
-        return box_between(box[0], box[1], box[0] + box[2], box[1] + box[3])
-    polygons = item.get("segmentation")
-    points = [at for polygon in polygons for at in _numbers(polygon)] if isinstance(polygons, list) else []
-    return box_around(points) if points and len(points) % 2 == 0 else None
-
-
-def _numbers(values: Any) -> list[float]:
-    """Empty unless all are numbers."""
-    try:
-        numbers = list(map(float, values)) if isinstance(values, list) else []
-    except (TypeError, ValueError, OverflowError):
-        return []
-    return numbers if math.isfinite(sum(numbers)) else []

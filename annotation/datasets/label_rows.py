@@ -1,8 +1,9 @@
 """The rows of a table of labels: one for each image or object, or with a column of 0 and 1 for each class."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
@@ -47,7 +48,7 @@ _OPTIONAL = (
     _CORNERS | _CORNER_AND_SIDES | _SIZE | {flag: (flag, f"is {flag}") for flag in _FLAGS} | _SPLIT | _CONFIDENCE
 )
 _NO_CLASS = ("unlabeled", "unlabelled")  # Roboflow's column for photos that nobody has labelled
-_TICKS = {"x": True, "-1": False}
+_MINUS_ONE = re.compile(r"[-\N{MINUS SIGN}]1([.,]0*)?")
 _SAMPLE_ROWS = 200
 
 LabelRow = tuple[Row, list[ObjectRecord], str]
@@ -65,6 +66,7 @@ def label_rows(path: Path, takes_any_header: bool, remarks: list[str]) -> Iterat
     names, classes = set(map(plain_header, filter(None, header))), []
     if names & {"rt", "rtms"}:
         raise NoSuchColumns(path, "this is a table of responses, which `howhard import_responses` reads")
+    columns: Columns = {}
     if labels := _label_columns(names):
         numeric = [*_CORNERS, *_CORNER_AND_SIDES]
         columns = {"image": _image_headers(path, names), **labels, **_OPTIONAL}
@@ -77,9 +79,11 @@ def label_rows(path: Path, takes_any_header: bool, remarks: list[str]) -> Iterat
         remarks += _about_columns(path, header, columns)
     else:
         rows = _rows_by_order(path, [name for name in header if plain_header(name) not in map(plain_header, _IMAGE)])
+    ticks = [f" {name}" for name in classes] or ["confidence"]
+    is_unsure = cache(partial(_minus_one_is_unsure, path, columns, ticks, remarks))
     for row in rows:
         try:
-            yield row, _ticked(row, classes) if classes else _objects(row), ""
+            yield row, _ticked(row, classes, is_unsure) if classes else _objects(row, is_unsure), ""
         except HowhardError as error:
             yield row, [], f"line {row.line}: {str(error).removeprefix(f'{path}, line {row.line}: ').strip()}"
 
@@ -161,29 +165,45 @@ def _holds_ticks(rows: list[Row], column: str) -> bool:
 
 
 def _tick(row: Row, column: str) -> bool | None:
-    return _TICKS[text] if (text := row.cells[column].lower()) in _TICKS else row.flag(column)
+    text = row.cells[column].lower()
+    return True if text == "x" else False if _MINUS_ONE.fullmatch(text) else row.flag(column)
 
 
-def _ticked(row: Row, classes: list[str]) -> list[ObjectRecord]:
+def _minus_one_is_unsure(path: Path, columns: Columns, ticks: list[str], remarks: list[str]) -> bool:
+    """It means absent only in a table that has no other way to say so."""
+    cells = (row.cells[column] for row in stream_table(path, columns, list(_OPTIONAL)) for column in ticks)
+    is_unsure = any(re.fullmatch(r"(0([.,]0*)?|no|n|false)?", cell.lower()) for cell in cells)
+    meaning = "unsure, so that class makes no question about that image" if is_unsure else "absent, as there is no 0"
+    remarks.append(f"{path}: took -1 to mean {meaning}")
+    return is_unsure
+
+
+def _ticked(row: Row, classes: list[str], is_unsure: Callable[[], bool]) -> list[ObjectRecord]:
+    """A class that is unsure is marked difficult, which makes neither question."""
     ticked = [name for name in classes if _tick(row, f" {name}")]
     if any(name.lower() in _NO_CLASS for name in ticked):
         raise HowhardError("it is marked as not labelled")
-    return [ObjectRecord(class_name(name)) for name in ticked]
+    unsure = [name for name in classes if _MINUS_ONE.fullmatch(row.cells[f" {name}"]) and is_unsure()]
+    return [ObjectRecord(class_name(name), difficult=name in unsure or None) for name in ticked + unsure]
 
 
-def _objects(row: Row) -> list[ObjectRecord]:
-    flags = [row.flag(flag) if flag in row.cells else None for flag in _FLAGS]
+def _objects(row: Row, is_unsure: Callable[[], bool]) -> list[ObjectRecord]:
+    flags = [None if _MINUS_ONE.fullmatch(row.cells.get(flag, "-1")) else row.flag(flag) for flag in _FLAGS]
     box = _box(row)
-    if _says_absent(row):
+    if _MINUS_ONE.fullmatch(row.cells.get("confidence", "")) and is_unsure():
+        flags[_FLAGS.index("difficult")] = True
+    elif _says_absent(row):
         return []
     objects = [item for column, cell in row.cells.items() if column.startswith("label") for item in objects_in(cell)]
     if not objects and box:
         raise HowhardError("there is a box with no label")
+    if any(_MINUS_ONE.fullmatch(item.category) for item in objects):
+        raise HowhardError("its label is -1, which means unsure or not labelled")
     return [ObjectRecord(item.category, item.box or box, *flags) for item in objects]
 
 
 def _says_absent(row: Row) -> bool:
-    """Open Images lists the classes that were looked for and not found, with a confidence of 0."""
+    """A table may list the classes that were looked for and not found, with a confidence of 0."""
     if "confidence" not in row.cells:
         return False
     with suppress(HowhardError):

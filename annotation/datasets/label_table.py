@@ -4,6 +4,7 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
+from annotation.datasets.class_codes import is_file_of_names
 from annotation.datasets.label_rows import label_rows
 from annotation.datasets.layout import folder_of, image_set_named
 from annotation.datasets.listings import Entry, Listing, gather, locate
@@ -21,6 +22,7 @@ def read_label_tables(tree: Tree, progress: Progress) -> Dataset | None:
     """None where there is none. Beside folders of photos, a table of another kind is passed by in silence."""
     dataset, listings, misfits = Dataset("a table of labels"), [], []
     files = [tree.chosen] if tree.chosen else [f for f in tree.files(*SUFFIXES) if "submission" not in f.lower()]
+    files = [file for file in files if tree.chosen or not is_file_of_names(tree.where(file))]
     is_only_hope = bool(tree.chosen) or len(set(map(folder_of, tree.photos))) < 2
     for done, file in enumerate(files):
         progress("Reading labels", done, len(files))
@@ -36,6 +38,7 @@ def read_label_tables(tree: Tree, progress: Progress) -> Dataset | None:
         except HowhardError as error:
             dataset.pass_over(Loss.LABEL_FILE, str(error))
     if listings:
+        dataset.warnings += [f"Not read as labels: {misfit}" for misfit in misfits]
         return gather(dataset, tree, listings)
     dataset.passed_over += misfits * is_only_hope
     return dataset if dataset.passed_over else None

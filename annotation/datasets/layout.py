@@ -16,7 +16,7 @@ _IMAGE_SETS = {
     **dict.fromkeys(("test", "testing"), "test"),
     "trainval": "trainval",
 }
-_FILLERS = {"set", "data", "images", "img", "imgs", "obj", "seg", "labels", "annotations", "split"}
+_FILLERS = {"set", "data", "images", "img", "imgs", "obj", "seg", "labels", "annotations", "split", "autosplit", "list"}
 
 
 @lru_cache(maxsize=4096)

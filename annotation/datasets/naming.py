@@ -2,8 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache
 
+from annotation.datasets.class_codes import CodeBook, is_no_class
 from annotation.datasets.layout import (
     PHOTO_FOLDERS,
     as_id,
@@ -30,6 +33,9 @@ class Namer:
         self.dataset, self.tree, self.folder = dataset, tree, common_folder(bases)
         self.names: set[str] = set()
         self.labelled: set[str] = set()
+        self.codes = CodeBook(tree)
+        self.word = cache(lambda label: "" if is_no_class(label) else self.codes.word(label))
+        self.no_classes: Counter[str] = Counter()
 
     def id_of(self, path: str) -> str:
         return as_id(below(self.folder, path))
@@ -51,16 +57,17 @@ class Namer:
             raise HowhardError(f"its name is empty, over {MAX_ID_LENGTH} characters, or cannot be printed")
         if name in self.names:
             raise HowhardError(f"another image has the id {name}, which leaves out the extension")
+        objects = tuple(self._in_words(objects))
         self.names.add(name)
         record = ImageRecord(
             name,
             self.tree.photo_root / photo if photo else None,
-            tuple(objects),
+            objects,
             size,
             image_set_of(photo or expected_at) if image_set is None else image_set,
             file_name if without_suffix(file_name) != file_name else "",
             boxes_are_shares,
-            absent,
+            absent and tuple(self._known_words(absent)),
         )
         self.dataset.images.append(record)
 
@@ -71,12 +78,13 @@ class Namer:
         return found[0] if found else None
 
     def finish(self, advice: str = "") -> Dataset:
-        """Says which photos of the image folder no label names."""
-        inside = [photo for photo in self.tree.photos if not self.folder or photo.startswith(f"{self.folder}/")]
-        if others := [photo for photo in inside if photo not in self.labelled and not is_mask(photo)]:
-            count = "1 photo has" if len(others) == 1 else f"{len(others):,} photos have"
-            line = f"{self.tree.photo_root / self.folder}: {count} no annotation, such as {self.id_of(others[0])}"
-            self.dataset.pass_over(Loss.NO_LABELS, line + advice, len(others))
+        """Says which pictures no label names, and which labels are no classes."""
+        self._count_unlabelled(advice)
+        self.no_classes.update(dict.fromkeys(filter(is_no_class, self.dataset.classes), 0))
+        self.dataset.classes = self._known_words(self.dataset.classes)
+        for label, count in self.no_classes.items():
+            left_out = f", and its objects are left out: {count:,}" * bool(count)
+            self.dataset.warnings.append(f"The label {label} is no class, so nobody is asked about it{left_out}.")
         sources = Counter(found[1] for name in self.names if (found := _ROBOFLOW_NAME.fullmatch(name_of(name))))
         if copies := sources.total() - len(sources):
             self.dataset.warnings.append(
@@ -84,6 +92,39 @@ class Namer:
                 "meets a scene twice answers faster, so export a version with no augmentation."
             )
         return self.dataset
+
+    def _in_words(self, objects: Iterable[ObjectRecord]) -> Iterator[ObjectRecord]:
+        for item in objects:
+            if word := self.word(item.category):
+                yield item if word == item.category else replace(item, category=word)
+            else:
+                self.no_classes[item.category] += 1
+
+    def _known_words(self, labels: Iterable[str]) -> list[str]:
+        return list(filter(None, map(self.word, filter(self.codes.knows, labels))))
+
+    def _count_unlabelled(self, advice: str) -> None:
+        masks: list[str] = []
+        inside: list[str] = []
+        outside: list[str] = []
+        for photo in self.tree.photos:
+            if photo not in self.labelled:
+                is_inside = not self.folder or photo.startswith(f"{self.folder}/")
+                (masks if is_mask(photo) else inside if is_inside else outside).append(photo)
+        root = self.tree.photo_root
+        if inside:
+            count = "1 photo has" if len(inside) == 1 else f"{len(inside):,} photos have"
+            line = f"{root / self.folder}: {count} no annotation, such as {self.id_of(inside[0])}"
+            self.dataset.pass_over(Loss.NO_LABELS, line + advice, len(inside))
+        if outside:
+            line = f"{root}: the labels name no photo outside {self.folder}/ ({len(outside):,}, such as {outside[0]})"
+            self.dataset.pass_over(Loss.NO_LABELS, line, len(outside))
+        self.pass_over_masks(masks)
+
+    def pass_over_masks(self, masks: list[str]) -> None:
+        if masks:
+            line = f"{self.tree.photo_root}: masks and thumbnails are not read ({len(masks):,}, such as {masks[0]})"
+            self.dataset.pass_over(Loss.MASK, line, len(masks))
 
 
 def base_of(photo: str, stated: str) -> str:

@@ -1,39 +1,42 @@
 """Telling a data set's format from its files."""
 
-import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from annotation.datasets.class_folders import read_class_folders
 from annotation.datasets.coco import read_coco
+from annotation.datasets.hugging_face import read_hugging_face
 from annotation.datasets.label_table import read_label_tables
+from annotation.datasets.labelme import is_labelme, read_labelme
 from annotation.datasets.layout import LABEL_FOLDERS, PHOTO_FOLDERS
+from annotation.datasets.open_images import is_open_images, read_open_images
 from annotation.datasets.records import Dataset, Loss
 from annotation.datasets.tree import Tree
+from annotation.datasets.unread import refusal_of, unread_labels
 from annotation.datasets.voc import read_voc
 from annotation.datasets.yolo import read_yolo
 from annotation.datasets.yolo_names import is_names_file
 from howhard.errors import HowhardError
-from howhard.files.photos import SUFFIXES, find_photos, suffix_of, walk
-from howhard.files.text import beginning
+from howhard.files.photos import SUFFIXES, about_unread, find_photos, suffix_of, unread_pictures, walk
 from howhard.progress import Progress, silent
 
-FORMATS = "PASCAL VOC, COCO, YOLO, a table of image and label, or one folder a class (two or more)"
+FORMATS = (
+    "PASCAL VOC, COCO, YOLO, LabelMe, Open Images, Hugging Face's metadata.jsonl, a table of image and label, "
+    "or one folder a class (two or more)"
+)
 READERS: dict[str, Callable[[Tree, Progress], Dataset | None]] = {
     "voc": read_voc,
     "coco": read_coco,
     "yolo": read_yolo,
+    "labelme": read_labelme,
+    "open-images": read_open_images,
+    "hugging-face": read_hugging_face,
     "table": read_label_tables,
     "folders": read_class_folders,
 }
-_BY_PREFERENCE = (("voc", "coco", "yolo"), ("table",), ("folders",))
+_BY_PREFERENCE = (("voc", "coco", "yolo", "labelme"), ("open-images", "hugging-face"), ("table",))
 _PARTS_WITH_LABELS = tuple(f"{name}/" for name in (*LABEL_FOLDERS, "imagesets"))
-_UNREAD_PICTURES = (".gif", ".avif", ".jxl", ".jp2", ".ppm", ".pgm", ".svg", ".psd", ".dng", ".cr2", ".nef", ".arw")
-_UNREAD_FORMATS = {
-    "CVAT's own format": (".xml", r"<annotations>"),
-    "Label Studio's own format, or CreateML's": (".json", r'\A\s*\[\s*\{.*"(annotations|annotation_id)"'),
-    "LabelMe's format": (".json", r'"shapes"\s*:'),
-}
 
 
 def read_dataset(
@@ -47,12 +50,17 @@ def read_dataset(
     progress("Looking for files", 0, 1)
     tree = tree_around(path, images)
     kind = kind or (_kind_of_file(path) if tree.chosen else None)
-    for kinds in [(kind,)] if kind else _BY_PREFERENCE:
-        if dataset := _read_any(tree, kinds, progress):
-            if unread := tree.files(*_UNREAD_PICTURES):
-                dataset.pass_over(Loss.KIND, f"{tree.root}: {_about_unread(unread)}", len(unread))
-            return dataset
-    raise HowhardError(f"{path}: found no labels {f'in the format {kind}' if kind else _what_is_read(tree)}")
+    found = (_read_any(tree, kinds, progress) for kinds in ([(kind,)] if kind else _BY_PREFERENCE))
+    dataset = next(filter(None, found), None) or (None if kind else _fall_back_on_folders(path, tree, progress))
+    unread = unread_pictures(tree.photo_root, walk(images) if images else tree.other_files())
+    if dataset is None:
+        wanted = f"in the format {kind}" if kind else f"that howhard reads: {FORMATS}"
+        raise HowhardError(f"{path}: found no labels {wanted}{f'; {about_unread(unread)}' if unread else ''}")
+    if unread:
+        dataset.pass_over(Loss.KIND, f"{tree.photo_root}: {about_unread(unread)}", len(unread))
+    if not tree.chosen:
+        dataset.warnings += [f"Not read: {tree.root}/{line}" for line in unread_labels(tree)]
+    return dataset
 
 
 def tree_around(path: Path, images: Path | None) -> Tree:
@@ -76,9 +84,36 @@ def _is_part_of_a_data_set(folder: Path, has_chosen: bool) -> bool:
 
 
 def _kind_of_file(path: Path) -> str:
-    if path.suffix.lower() in (*SUFFIXES, ".xml"):
+    suffix = path.suffix.lower()
+    if refusal := refusal_of(str(path)):
+        raise HowhardError(f"{path} {refusal}")
+    if suffix in (*SUFFIXES, ".xml") or (suffix == ".json" and is_labelme(str(path))):
         raise HowhardError(f"{path}: give the folder of the data set")
-    return "coco" if path.suffix.lower() == ".json" else "yolo" if is_names_file(path.name) else "table"
+    if suffix in (".json", ".jsonl"):
+        return "coco" if suffix == ".json" else "hugging-face"
+    return "yolo" if is_names_file(path.name) else "open-images" if is_open_images(path) else "table"
+
+
+def _fall_back_on_folders(path: Path, tree: Tree, progress: Progress) -> Dataset | None:
+    """Only where nothing suggests that the labels are elsewhere, and the folders mean something else."""
+    if unread := unread_labels(tree, or_unknown=True):
+        raise HowhardError(f"{path}: found no labels that howhard reads: {unread[0]}{_hint_at_folders(tree)}")
+    dataset = read_class_folders(tree, progress, is_asked_for=False)
+    return dataset and _with_images(dataset)
+
+
+def _hint_at_folders(tree: Tree) -> str:
+    with suppress(HowhardError):
+        if not tree.chosen and read_class_folders(tree, silent, is_asked_for=False):
+            return "; or, to read one folder a class, add --format folders"
+    return ""
+
+
+def _with_images(dataset: Dataset) -> Dataset:
+    if not dataset.images:
+        many = len(dataset.passed_over) > 1
+        raise HowhardError("no image could be read; the first problem was " * many + dataset.passed_over[0])
+    return dataset
 
 
 def _read_any(tree: Tree, kinds: tuple[str, ...], progress: Progress) -> Dataset | None:
@@ -87,20 +122,14 @@ def _read_any(tree: Tree, kinds: tuple[str, ...], progress: Progress) -> Dataset
     failures = []
     for kind in kinds:
         try:
-            if (dataset := READERS[kind](tree, progress)) is None:
-                continue
-            if not dataset.images:
-                many = len(dataset.passed_over) > 1
-                raise HowhardError("no image could be read; the first problem was " * many + dataset.passed_over[0])
-            found[kind] = dataset
+            if dataset := READERS[kind](tree, progress):
+                found[kind] = _with_images(dataset)
         except HowhardError as error:
             failures.append(error)
     if not found:
         if failures:
-            may_be_folders = not tree.chosen and "folders" not in kinds and read_class_folders(tree, silent)
-            raise HowhardError(
-                f"{failures[0]}{'; or, to read one folder a class, add --format folders' * bool(may_be_folders)}"
-            )
+            unread = "".join(f"; {line}" for line in ([] if tree.chosen else unread_labels(tree)[:1]))
+            raise HowhardError(f"{failures[0]}{unread}{'' if 'folders' in kinds else _hint_at_folders(tree)}")
         return None
     best = max(found, key=lambda kind: len(found) > 1 and sum(bool(image.photo) for image in found[kind].images))
     dataset = found.pop(best)
@@ -109,17 +138,3 @@ def _read_any(tree: Tree, kinds: tuple[str, ...], progress: Progress) -> Dataset
     ]
     dataset.warnings += [f"Other labels could not be read: {error}" for error in failures]
     return dataset
-
-
-def _what_is_read(tree: Tree) -> str:
-    for name, (suffix, sign) in _UNREAD_FORMATS.items():
-        for file in tree.files(suffix)[:5]:
-            if re.search(sign, beginning(tree.where(file)), re.DOTALL):
-                return f"that howhard reads: {file} is in {name}; export the labels as COCO, YOLO or PASCAL VOC"
-    unread = tree.files(*_UNREAD_PICTURES)
-    return f"that howhard reads: {FORMATS}" + (f"; {_about_unread(unread)}" if unread else "")
-
-
-def _about_unread(files: list[str]) -> str:
-    kinds = ", ".join(sorted(set(map(suffix_of, files))))
-    return f"{kinds} files are not read ({len(files):,}, such as {files[0]}); save them as JPEG or PNG"

@@ -89,6 +89,7 @@ class Loss(StrEnum):
     NO_LABELS = "photo{s} with no labels"
     PHOTO = "damaged photo{s}"
     KIND = "picture{s} of a kind that is not read"
+    MASK = "mask{s}"
     PACKED_FILE = "damaged file{s} in the zip"
     CHANGE = "change{s} to what the study has"
 

@@ -1,7 +1,7 @@
 """Labels in a file for each photo, as VOC and YOLO have them: next to it, or in a folder that mirrors the photos'."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from annotation.datasets.layout import (
@@ -12,9 +12,10 @@ from annotation.datasets.layout import (
     joined,
     name_of,
     split_at,
+    without_suffix,
 )
 from annotation.datasets.naming import Namer, base_of, usual
-from annotation.datasets.records import Dataset
+from annotation.datasets.records import Dataset, ObjectRecord
 from annotation.datasets.tree import Found, Tree
 from howhard.progress import Progress
 
@@ -41,7 +42,29 @@ class Sidecars:
             top, rest = _split(file.rpartition(".")[0])
             yield file, found, joined(self.base_for[top], rest)
 
-    def unlabelled_photo(self, file: str, name: str) -> Found:
+    def add(
+        self,
+        file: str,
+        found: Found,
+        expected_at: str,
+        stated: str,
+        objects: list[ObjectRecord],
+        size: tuple[int, int] | None,
+        image_set: Callable[[str], str] = image_set_of,
+    ) -> None:
+        """The photo's name inside a file, `stated`, is often stale, so it counts only where the file's own does not."""
+        if len(found) > 1:
+            found = tuple(photo for photo in found if name_of(photo) == stated) or found
+        elif not found and stated:
+            found = self._unlabelled_photo(file, stated)
+        if without_suffix(stated) == name_of(expected_at):
+            expected_at += stated.removeprefix(name_of(expected_at))
+        photo = self.namer.only(found)
+        corners = [value for item in objects for value in item.box or ()]
+        are_shares = max(corners, default=0) <= 1 and any(value % 1 for value in corners)
+        self.namer.add(photo, expected_at, objects, size, image_set(photo or expected_at), are_shares)
+
+    def _unlabelled_photo(self, file: str, name: str) -> Found:
         """The photo that a label file calls `name`, unless another label file has it."""
         found = next(filter(None, map(self.tree.photos_named, _guesses(joined(folder_of(file), name)))), ())
         return tuple(photo for photo in found if photo not in self.namer.labelled)

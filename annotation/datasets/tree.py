@@ -35,6 +35,9 @@ class Tree:
     def files(self, *suffixes: str) -> list[str]:
         return [name for suffix in suffixes for name in self._others.get(suffix, ())]
 
+    def other_files(self) -> list[str]:
+        return self.files(*self._others)
+
     def where(self, name: str) -> str:
         return f"{self.root}/{name}"
 

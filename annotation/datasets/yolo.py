@@ -27,8 +27,11 @@ def read_yolo(tree: Tree, progress: Progress) -> Dataset | None:
     dataset, finder = Dataset("YOLO"), NameFinder(tree)
     names_for = {folder: finder.names_for(folder) for folder in dict.fromkeys(map(folder_of, files))}
     dataset.classes = list({name: None for names in set(names_for.values()) for name in names.by_number.values()})
+    splits = {place: name for names in set(names_for.values()) for place, name in names.splits.items()}
+    lists = {name_of(place) for place in splits}
+    files = [file for file in files if name_of(file) not in lists]
     sidecars = Sidecars(dataset, tree, files)
-    image_set = listed_image_sets(tree, list(set(tree.files(".txt")).difference(files)))
+    image_set = listed_image_sets(dataset, tree, sorted(set(tree.files(".txt")).difference(files)), splits)
     for file, found, expected_at in sidecars.each(progress):
         try:
             objects = _objects(tree.where(file), names_for[folder_of(file)])
@@ -68,7 +71,8 @@ def _is_about_the_data_set(tree: Tree, file: str) -> bool:
     stem = name_of(file)[:-4].lower()
     if is_names_file(file) or stem.startswith(("readme", "license")) or "imagesets/" in file.lower():
         return not tree.photos_named(file[:-4])
-    may_be_a_list = stem.isalpha() or stem[-4:].isdecimal()  # train2017.txt, but test_001.txt labels a photo
+    # train2017.txt and autosplit_val.txt, but test_001.txt labels a photo
+    may_be_a_list = stem.replace("_", "").isalpha() or stem[-4:].isdecimal()
     if not (may_be_a_list and image_set_named(stem)):
         return False
     text = beginning(tree.where(file))

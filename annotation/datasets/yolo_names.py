@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
 from typing import Any
 
 import yaml
 
-from annotation.datasets.layout import folder_of, name_of
+from annotation.datasets.layout import folder_of, image_set_named, name_of
 from annotation.datasets.records import class_name
 from annotation.datasets.tree import Tree
 from howhard.errors import HowhardError
@@ -30,6 +30,8 @@ class ClassNames:
     file: str
     by_number: dict[int, str]
     has_keypoints: bool = False
+    splits: dict[str, str] = field(default_factory=dict)
+    """The image set of each list or folder that a data.yaml gives to one."""
 
 
 def is_names_file(file: str) -> bool:
@@ -42,14 +44,18 @@ class NameFinder:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self.by_folder: dict[str, list[str]] = defaultdict(list)
-        for file in [tree.chosen] if tree.chosen else filter(is_names_file, tree.files(*SUFFIXES, ".txt")):
+        is_chosen = is_names_file(tree.chosen) or tree.chosen.lower().endswith(".txt")
+        for file in [tree.chosen] if is_chosen else filter(is_names_file, tree.files(*SUFFIXES, ".txt")):
             self.by_folder[folder_of(file)].append(file)
         self._read = cache(self._read_file)
 
-    def names_for(self, folder: str) -> ClassNames:
+    def nearest(self, folder: str) -> ClassNames | None:
         while not (names := self._choose(self.by_folder.get(folder, []))) and folder:
             folder = folder_of(folder)
-        if names := names or self._choose([file for files in self.by_folder.values() for file in files]):
+        return names or self._choose([file for files in self.by_folder.values() for file in files])
+
+    def names_for(self, folder: str) -> ClassNames:
+        if names := self.nearest(folder):
             return names
         raise HowhardError(
             f"{self.tree.root}: found YOLO labels, but not the names of their classes; "
@@ -70,7 +76,7 @@ class NameFinder:
     def _read_file(self, file: str) -> ClassNames | None:
         path = self.tree.where(file)
         text = read_text(path, MAX_BYTES).replace("\N{NO-BREAK SPACE}", " ")
-        settings = _parse_yaml(path, text) if suffix_of(file) in (".yaml", ".yml") else {"names": _lines(path, text)}
+        settings = parse_yaml(path, text) if suffix_of(file) in (".yaml", ".yml") else {"names": _lines(path, text)}
         names = settings.get("names")
         if not names or isinstance(names, str):
             return None
@@ -81,10 +87,20 @@ class NameFinder:
             except ValueError as error:
                 cause = error if isinstance(error, HowhardError) else "it is not a number"
                 raise UnreadableFile(path, f"the class {key}: {cause}") from error
-        return ClassNames(file, by_number, "kpt_shape" in settings)
+        return ClassNames(file, by_number, "kpt_shape" in settings, _splits(settings))
 
 
-def _parse_yaml(path: str, text: str) -> dict[str, Any]:
+def _splits(settings: dict[str, Any]) -> dict[str, str]:
+    """A place that is given for two sets, as small examples do, says nothing."""
+    sets = defaultdict(set)
+    for key, places in settings.items():
+        for place in places if isinstance(places, list) else [places]:
+            if place and isinstance(place, str) and (name := image_set_named(key)):
+                sets[place].add(name)
+    return {place: names.pop() for place, names in sets.items() if len(names) == 1}
+
+
+def parse_yaml(path: str, text: str) -> dict[str, Any]:
     if not re.search(r"\bnames\b", text):
         return {}
     text, depth = re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text), 0

@@ -15,9 +15,27 @@ from annotation.datasets.reading import read_dataset
 from annotation.datasets.records import Dataset, Loss
 from annotation.importing.summary import ImportSummary
 from howhard.errors import HowhardError
+from howhard.files.text import decoding
 from howhard.progress import Progress
 
 _PREFIX, _LOCK = "unpacking-", ".lock"
+
+
+def import_path(
+    path: Path,
+    use: Callable[[Dataset], ImportSummary],
+    progress: Progress,
+    kind: str | None = None,
+    images: Path | None = None,
+    encoding: str = "",
+) -> ImportSummary:
+    if path.suffix.lower() == ".zip" and path.is_file():
+        with path.open("rb") as source:
+            return import_zip(source, str(path), use, progress, kind, images, encoding)
+    with decoding(encoding) as notes:
+        dataset = read_dataset(path, progress, kind, images)
+    dataset.warnings[:0] = notes
+    return use(dataset)
 
 
 def import_zip(
@@ -27,12 +45,15 @@ def import_zip(
     progress: Progress,
     kind: str | None = None,
     images: Path | None = None,
+    encoding: str = "",
 ) -> ImportSummary:
     """`name` is what the user calls the zip, and stands for the folder in all that they are told."""
     with _scratch_folder() as folder:
         try:
-            damaged = unpack(source, name, folder, progress)
-            dataset = read_dataset(folder, progress, kind, images)
+            with decoding(encoding) as notes:
+                damaged = unpack(source, name, folder, progress)
+                dataset = read_dataset(folder, progress, kind, images)
+            dataset.warnings[:0] = notes
             for line in damaged:
                 dataset.pass_over(Loss.PACKED_FILE, line)
             summary = use(dataset)

@@ -39,9 +39,8 @@ def _images(request: HttpRequest, study: Study) -> HttpResponse:
     if form.is_valid():
         archive = form.cleaned_data["archive"]
         place = default_storage.save(f"uploads/{uuid.uuid4()}", archive)
-        enqueue(
-            tasks.import_upload, study.job_subject, request.user.pk, study_id=study.pk, place=place, name=archive.name
-        )
+        upload = {"place": place, "name": archive.name, "encoding": form.cleaned_data["encoding"]}
+        enqueue(tasks.import_upload, study.job_subject, request.user.pk, study_id=study.pk, **upload)
         return redirect("images", study.slug)
     context = {
         "study": study,

@@ -47,6 +47,9 @@ class _Reader:
         self.given = self.at = 0  # how far pieces have been given out, and how far the buffer has been read
 
     def pieces(self) -> Iterator[Piece]:
+        if self._peek() == "[":
+            cause = "'{' is expected, and this is a list, as a COCO results file is"
+            raise UnreadableFile(self.path, cause)
         self._take("{")
         for _ in self._until("}"):
             if self._peek() != '"':

@@ -7,25 +7,37 @@ import re
 import struct
 import unicodedata
 import warnings
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageFile, PngImagePlugin, UnidentifiedImageError
 
 from howhard.errors import HowhardError
+from howhard.files import deep_pixels, jpeg_ends
 
 pillow_heif.register_heif_opener()
 
-SUFFIXES = frozenset({".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".heic", ".heif"})
-FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "HEIF")
+SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".avif", ".gif", ".tif", ".tiff", ".bmp"}
+    | {".heic", ".heif", ".hif"}
+)
+FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "TIFF", "BMP", "HEIF")
+KINDS = "JPEG, PNG, WebP, AVIF, GIF, TIFF, BMP or HEIC"
 MAX_BYTES = 2 << 30
 MAX_PIXELS = 250_000_000  # above a 200-megapixel phone camera
 Image.MAX_IMAGE_PIXELS = None  # _open applies our limit, with our message
+PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY = 128 << 20  # Photoshop's XMP outgrows Pillow's 1 MB
 warnings.filterwarnings("ignore", module=r"PIL\.(Tiff|Jpeg)ImagePlugin")  # about metadata, and they name no file
 
+_UNREAD_SUFFIXES = {
+    *(".jxl", ".jp2", ".j2k", ".jpf", ".jpx", ".jxr", ".ppm", ".pgm", ".pbm", ".pnm", ".pfm", ".tga", ".pcx", ".qoi"),
+    *(".svg", ".eps", ".psd", ".xcf", ".exr", ".hdr", ".dds", ".dcm", ".fits"),
+    *(".dng", ".cr2", ".cr3", ".crw", ".nef", ".nrw", ".arw", ".orf", ".raf", ".rw2", ".pef", ".srw", ".raw"),
+}
+_TEXT_SUFFIXES = {".txt", ".xml", ".json", ".csv"}  # a data set may have a million, so they are not opened
 _SRGB = ImageCms.createProfile("sRGB")
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -66,6 +78,39 @@ def find_photos(folder: Path) -> Iterator[Path]:
 
 def find_files(folder: Path, suffixes: Container[str]) -> Iterator[Path]:
     return (folder / name for name in walk(folder) if suffix_of(name) in suffixes)
+
+
+def unread_pictures(folder: Path, names: Iterable[str]) -> list[str]:
+    """The files that `find_photos` leaves out, though their extension or their contents are a picture's."""
+
+    def is_picture(name: str) -> bool:
+        if (path := folder / name).is_file():
+            with suppress(*_DAMAGE), Image.open(path, formats=FORMATS):
+                return True
+        return False
+
+    return [
+        name
+        for name in names
+        if (suffix := suffix_of(name)) not in SUFFIXES and suffix not in _TEXT_SUFFIXES
+        if suffix in _UNREAD_SUFFIXES or is_picture(name)
+    ]
+
+
+def about_unread(names: list[str]) -> str:
+    kinds = ", ".join(sorted({suffix_of(name) or "extensionless" for name in names})[:10])
+    return f"{kinds} files are not read ({len(names):,}, such as {names[0]}); save them as .jpg or .png"
+
+
+def photos_below(folder: Path, warn: Callable[[str], None]) -> Iterator[Path]:
+    """As `find_photos`, but it says which pictures it leaves out, and refuses a folder that has no others."""
+    names = list(walk(folder))
+    unread = unread_pictures(folder, names)
+    if not (names := [name for name in names if suffix_of(name) in SUFFIXES]):
+        raise HowhardError(f"{folder}: the folder holds no {KINDS} file{f'; {about_unread(unread)}' if unread else ''}")
+    if unread:
+        warn(f"{folder}: {about_unread(unread)}")
+    return (folder / name for name in names)
 
 
 def walk(folder: Path) -> Iterator[str]:
@@ -110,7 +155,7 @@ def decode(data: bytes, at_least: int | None = None) -> Image.Image:
 
     With `at_least`, a large JPEG is decoded at a reduced size whose sides are no shorter than that.
     """
-    return _load(_open(data), at_least)
+    return _load(_open(data), data, at_least)
 
 
 def measure(data: bytes) -> tuple[int, int]:
@@ -129,9 +174,12 @@ def glance(data: bytes, at_least: int) -> tuple[Image.Image, tuple[int, int], in
     width, height = photo.size
     if photo.format == "TIFF":  # Pillow states its size upright, and forgets its orientation on loading
         orientation = _orientation(photo)
-        pixels = _load(photo, at_least=None)
+        pixels = _load(photo, data, at_least=None)
         return pixels, pixels.size, orientation
-    pixels = _load(photo, at_least)
+    pixels = _load(photo, data, at_least)
+    if photo.format == "HEIF":  # its size and pixels come upright, and its EXIF data says that they are
+        orientation = photo.info.get("original_orientation") or 1
+        return pixels, (width, height), orientation if orientation in _TURNS else 1
     orientation = _orientation(photo)
     return pixels, ((height, width) if orientation in _QUARTER_TURNS else (width, height)), orientation
 
@@ -140,7 +188,7 @@ def as_seen(photo: Image.Image) -> Image.Image:
     """The pixels that a browser would show for an opened image."""
     photo.load()
     profile, turn = photo.info.get("icc_profile"), _TURNS.get(_orientation(photo))
-    photo = _to_eight_bits(photo if turn is None else photo.transpose(turn))
+    photo = deep_pixels.to_eight_bits(photo if turn is None else photo.transpose(turn))
     if photo.has_transparency_data:
         is_grey = photo.mode in ("L", "LA")
         photo = Image.alpha_composite(Image.new("RGBA", photo.size, "white"), photo.convert("RGBA"))
@@ -168,11 +216,11 @@ def display_copy(data: bytes, longest_side: int, quality: int = 92) -> bytes:
     return copy.getvalue()
 
 
-def _open(data: bytes) -> Image.Image:
+def _open(data: bytes) -> ImageFile.ImageFile:
     try:
         photo = Image.open(io.BytesIO(data), formats=FORMATS)
     except UnidentifiedImageError as error:
-        raise DamagedPhoto("the file is not a JPEG, PNG, WebP, TIFF, BMP or HEIC picture") from error
+        raise DamagedPhoto(f"the file is not a {KINDS} picture that can be read") from error
     except _DAMAGE as error:
         raise DamagedPhoto(f"the file is damaged ({error})") from error
     if photo.width * photo.height > MAX_PIXELS:
@@ -180,23 +228,23 @@ def _open(data: bytes) -> Image.Image:
     return photo
 
 
-def _load(photo: Image.Image, at_least: int | None) -> Image.Image:
+def _load(photo: ImageFile.ImageFile, data: bytes, at_least: int | None) -> Image.Image:
     try:
         if at_least:
             photo.draft(None, (at_least, at_least))
-        photo.load()
+        has_deep_colour = deep_pixels.has_deep_colour(photo)
+        try:
+            photo.load()
+        except OSError:
+            if photo.format not in ("JPEG", "MPO") or not (whole := jpeg_ends.completed(data)):
+                raise
+            photo = _open(whole)
+            photo.draft(None, (at_least, at_least) if at_least else None)
+        if has_deep_colour:
+            deep_pixels.restore_low_bytes(photo, data)
         return as_seen(photo)
     except _DAMAGE as error:
         raise DamagedPhoto(f"the file is damaged ({error})") from error
-
-
-def _to_eight_bits(photo: Image.Image) -> Image.Image:
-    # Pillow's own conversion clips instead of scaling, which turns a 16-bit picture white.
-    if not photo.mode.startswith(("I", "F")):
-        return photo
-    levels = np.nan_to_num(np.asarray(photo, dtype=np.float32))
-    white = 65535 if photo.mode.startswith("I;16") or levels.max() > 255 else 255 if levels.max() > 1 else 1
-    return Image.fromarray((levels * (255 / white)).round().clip(0, 255).astype(np.uint8))
 
 
 def _orientation(photo: Image.Image) -> int:

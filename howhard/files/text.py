@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -18,6 +19,9 @@ _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1251", "cp866", "gb18030", "big5", "cp932", "cp949"),
 )
+_ENCODINGS_OF_NAMES = (*_ENCODINGS, "cp850")  # which Western Windows writes into zips, and nowhere else
+_ADVICE = "save it as UTF-8, or give its encoding (--encoding)"
+_WORD = re.compile(rb"(?:[\x81-\xfe]\d[\x81-\xfe]\d|[\x40-\xff])+")  # it splits no character of these encodings
 _CHUNK = 1 << 20
 
 
@@ -92,17 +96,23 @@ def open_bytes(path: Path | str, max_bytes: int) -> Iterator[BinaryIO]:
 @contextmanager
 def as_text(path: Path | str, stream: BinaryIO, declared: str = "") -> Iterator[TextIO]:
     """Any line end reads as \\n, and a byte-order mark is left off. `declared` is an encoding that the file names."""
-    current = _decoding.get()
-    encoding = (current and current.encoding) or declared or _detect(path, stream)
-    if current and not encoding.startswith("utf"):
-        current.record(path, encoding)
+    encoding = _encoding_of(path, stream, declared, _ENCODINGS)
     stream.seek(0)
     try:
         with io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding) as text:
             yield text
     except UnicodeError as error:
-        cause = f"this is not a text file in {encoding}; save it as UTF-8, or give its encoding (--encoding)"
-        raise UnreadableFile(path, cause) from error
+        raise _not_text(path, encoding) from error
+
+
+def decode_names(archive: str, names: list[bytes]) -> list[str]:
+    """The names in a zip that does not say their encoding. They are judged together, since one is too short."""
+    path = f"the names in {archive}"
+    encoding = _encoding_of(path, io.BytesIO(b"\n".join(names)), "", _ENCODINGS_OF_NAMES)
+    try:
+        return [name.decode(encoding) for name in names]
+    except UnicodeError as error:
+        raise _not_text(path, encoding) from error
 
 
 def read_text(path: Path | str, max_bytes: int) -> str:
@@ -119,19 +129,34 @@ def beginning(path: Path | str) -> str:
         return ""
 
 
-def _detect(path: Path | str, stream: BinaryIO) -> str:
+def _not_text(path: Path | str, encoding: str) -> UnreadableFile:
+    return UnreadableFile(path, f"this is not a text file in {encoding}; {_ADVICE}")
+
+
+def _encoding_of(path: Path | str, stream: BinaryIO, declared: str, candidates: tuple[str, ...]) -> str:
+    current = _decoding.get()
+    encoding = (current and current.encoding) or declared or _detect(path, stream, candidates)
+    if current and not encoding.startswith("utf"):
+        current.record(path, encoding)
+    return encoding
+
+
+def _detect(path: Path | str, stream: BinaryIO, candidates: tuple[str, ...]) -> str:
     if _is_utf8(stream):  # so that gigabytes of labels need not be in memory at once
         return "utf-8"
     import chardet
 
     stream.seek(0)
-    data = stream.read().removesuffix(b"\x1a")  # the end mark of DOS would make it binary
+    data, words = stream.read(4096), {}
+    if b"\0" not in data and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        # Each word once: among rows of numbers and repeats, chardet takes café for Russian.
+        words = _accented_words(stream)
+        data = b"\n".join(words)
     found = chardet.detect(
-        data, include_encodings=_ENCODINGS, max_bytes=len(data), compat_names=False, no_match_encoding=None
+        data, include_encodings=candidates, max_bytes=len(data), compat_names=False, no_match_encoding=None
     )
     encoding = found["encoding"] or "utf-8"
-    if not encoding.startswith("utf"):
-        _refuse_mixture(path, data)
+    _refuse_mixture(path, words, is_single_byte=len(data.decode(encoding, "replace")) == len(data))
     return encoding
 
 
@@ -143,10 +168,19 @@ def _is_utf8(stream: BinaryIO) -> bool:
         return False
 
 
-def _refuse_mixture(path: Path | str, data: bytes) -> None:
-    """No one encoding reads UTF-8 to which lines in a code page were added."""
-    lines = {number: line for number, line in enumerate(io.BytesIO(data), 1) if not line.isascii()}
-    others = [number for number, line in lines.items() if "\ufffd" in line.decode(errors="replace")]
-    if 0 < len(others) < len(lines) / 2:
-        cause = "the file is UTF-8 only in part; save it as UTF-8, or give its encoding (--encoding)"
-        raise UnreadableFile(path, cause, others[0])
+def _accented_words(stream: BinaryIO) -> dict[bytes, int]:
+    """Each with the line that it is first on."""
+    stream.seek(0)
+    words: dict[bytes, int] = {}
+    for number, line in enumerate(stream, 1):
+        for word in () if line.isascii() else _WORD.finditer(line):
+            if not word[0].isascii():
+                words.setdefault(word[0], number)
+    return words
+
+
+def _refuse_mixture(path: Path | str, words: dict[bytes, int], is_single_byte: bool) -> None:
+    """No one encoding reads UTF-8 to which lines in a code page were added. A Chinese word may be UTF-8 by chance."""
+    others = [line for word, line in words.items() if "\ufffd" in word.decode(errors="replace")]
+    if others and len(words) - len(others) > len(others) - is_single_byte:
+        raise UnreadableFile(path, f"the file is UTF-8 only in part; {_ADVICE}", others[0])

@@ -34,7 +34,7 @@ def lines(arguments: Mapping[str, Any], warn: Callable[[str], None]) -> Iterator
     if model.card["simulated"]:
         warn(SIMULATED)
     columns = ["score", *(DETAILS if arguments["details"] else ())]
-    scored = _scored(name_photos(arguments["paths"]), model, arguments["device"], warn)
+    scored = _scored(name_photos(arguments["paths"], warn), model, arguments["device"], warn)
     rows = ([each.image, *(round(getattr(each, column), 4) for column in columns)] for each in scored)
     if (first := next(rows, None)) is None:  # before the header, so that a failure leaves no output
         raise HowhardError("none of the photos could be read")

@@ -6,8 +6,9 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from howhard.errors import HowhardError
-from howhard.files.photos import SUFFIXES, content_hash, find_photos, image_id
+from howhard.files.photos import SUFFIXES, content_hash, image_id, photos_below
 from howhard.files.tables import SCORE_COLUMNS, Row, read_table
+from howhard.files.text import decoding
 from predictor.learning import ScoredPhoto
 
 
@@ -18,11 +19,12 @@ def read_scored_folder(
     if not folder.is_dir():
         raise HowhardError(f"{folder}: no such folder")
     files = defaultdict(list)
-    for file in find_photos(folder):
+    for file in photos_below(folder, warn):
         files[image_id(file, folder)].append(file)
-    if not files:
-        raise HowhardError(f"{folder}: the folder holds no JPEG, PNG, WebP, TIFF, BMP or HEIC file")
-    rows = read_table(table, SCORE_COLUMNS, optional=["simulated"], numeric=["score"])
+    with decoding() as notes:
+        rows = read_table(table, SCORE_COLUMNS, optional=["simulated"], numeric=["score"])
+    for note in notes:
+        warn(note)
     found: dict[str, tuple[float, int]] = {}
     passed = 0
     for row in rows:

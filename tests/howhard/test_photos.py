@@ -1,5 +1,6 @@
 import contextlib
 import io
+import re
 import struct
 import zlib
 
@@ -7,8 +8,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, ImageCms, ImageOps, PngImagePlugin
 
+from howhard.errors import HowhardError
 from howhard.files import photos
 from howhard.files.atomic import replacing
 from tests.support.datasets import encoded
@@ -41,7 +43,10 @@ def distance(first, second):
     "data",
     [
         *(pytest.param(encoded(UPRIGHT, kind), id=kind) for kind in photos.FORMATS),
-        *(pytest.param(on_its_side(kind), id=f"turned {kind}") for kind in ("JPEG", "PNG", "WEBP", "TIFF", "HEIF")),
+        *(
+            pytest.param(on_its_side(kind), id=f"turned {kind}")
+            for kind in ("JPEG", "PNG", "WEBP", "TIFF", "HEIF", "AVIF")
+        ),
         pytest.param(encoded(UPRIGHT.convert("CMYK")), id="CMYK"),
         pytest.param(encoded(UPRIGHT.quantize(), "PNG"), id="palette"),
         pytest.param(encoded(UPRIGHT, icc_profile=b"broken"), id="broken profile"),
@@ -114,6 +119,76 @@ def test_sixteen_bits_are_scaled_not_clipped():
     grey = UPRIGHT.convert("L")
     deep = Image.fromarray(np.asarray(grey).astype(np.uint16) * 257)
     assert distance(photos.decode(encoded(deep, "PNG")), grey.convert("RGB")) == 0
+
+
+@pytest.mark.parametrize(
+    ("top", "low", "kind"),
+    [(top, 0, np.uint16) for top in (255, 1023, 4095, 16383)]
+    + [(top, 0, np.float32) for top in (0.01, 1, 3.5, 255, 4095, 1e6)]
+    + [(1, -1, np.float32), (3000, -1000, np.int32), (1 << 24, 0, np.int32)],
+)
+def test_deep_pixels_are_scaled_by_the_range_that_they_use(top, low, kind):
+    grey = Image.linear_gradient("L")
+    deep = Image.fromarray((np.asarray(grey) / 255 * (top - low) + low).astype(kind))
+    assert distance(photos.decode(encoded(deep, "TIFF")), grey.convert("RGB")) < 1
+
+
+def test_a_dark_picture_that_was_widened_to_sixteen_bits_stays_dark():
+    dark = np.asarray(Image.linear_gradient("L")) // 8
+    assert photos.decode(encoded(Image.fromarray(dark.astype(np.uint16) * 257), "PNG")).getextrema()[0] == (0, 31)
+
+
+def png_of_deep_colour(levels):
+    height, width, channels = levels.shape
+    chunks = {
+        b"IHDR": struct.pack(">IIBBBBB", width, height, 16, 2 if channels == 3 else 6, 0, 0, 0),
+        b"IDAT": zlib.compress(b"".join(b"\0" + row.astype(">u2").tobytes() for row in levels)),
+        b"IEND": b"",
+    }
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data))
+        for name, data in chunks.items()
+    )
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+@pytest.mark.parametrize("top", [1023, 4095, 65535])
+def test_colour_in_the_low_bits_of_sixteen(mode, top):
+    levels = (np.asarray(UPRIGHT.convert(mode)) / 255 * top).round()
+    assert distance(photos.decode(png_of_deep_colour(levels)), UPRIGHT) < 1
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}], ids=str)
+def test_a_jpeg_may_lack_its_end_marker_and_nothing_else(options):
+    whole = encoded(UPRIGHT, **options)
+    for data in (whole[:-2], whole[:-1], whole[:-2] + bytes(100)):
+        assert distance(photos.decode(data), photos.decode(whole)) == 0
+        assert photos.measure(data) == (120, 80)
+    before_markers = [found.start() for found in re.finditer(rb"\xff[\xd0-\xd7\xda\xc4]", whole)]
+    for end in (*before_markers, len(whole) - 40, len(whole) * 3 // 4):
+        with pytest.raises(photos.DamagedPhoto):
+            photos.decode(whole[:end])
+
+
+def test_a_png_with_megabytes_of_compressed_metadata():
+    (text := PngImagePlugin.PngInfo()).add_itxt("XML:com.adobe.xmp", "<li>ancestor</li>" * 200_000, zip=True)
+    assert distance(photos.decode(encoded(UPRIGHT, "PNG", pnginfo=text)), UPRIGHT) == 0
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "HEIF", "AVIF"])
+def test_the_orientation_that_was_applied_is_told_so_that_boxes_can_follow(kind):
+    assert photos.examine(on_its_side(kind)) == ((120, 80), 6)
+
+
+def test_pictures_that_are_left_out_of_a_folder_are_named(tmp_path):
+    for name in ("a.jpg_large", "b.psd", "c.txt"):
+        (tmp_path / name).write_bytes(encoded(UPRIGHT))
+    with pytest.raises(HowhardError, match=r"holds no JPEG.*\.jpg_large, \.psd files are not read \(2"):
+        photos.photos_below(tmp_path, print)
+    (tmp_path / "d.avif").touch()
+    said = []
+    assert list(photos.photos_below(tmp_path, said.append)) == [tmp_path / "d.avif"]
+    assert "not read (2, such as a.jpg_large)" in said[0]
 
 
 def test_transparency_shows_white():

@@ -137,6 +137,11 @@ def label_studio_csv(images, classes):
     return csv_text([("id", "image", "label"), *rows])
 
 
+def labelme(objects, classes):
+    shapes = [{"label": name, "points": [box[2:], box[:2]], "shape_type": "rectangle"} for name, box in objects]
+    return json.dumps({"flags": {}, "shapes": shapes, "imageWidth": SIZE[0], "imageHeight": SIZE[1]})
+
+
 def names_in(file):
     return lambda classes: {file: "\n".join(classes), "README.txt": "Exported on 1 May", "train.txt": "x/a.jpg"}
 
@@ -163,6 +168,7 @@ LAYOUTS = {
     "YOLO of Label Studio": sidecars(
         "images/{}/{}.jpg", "labels/{}/0a1b2c3d-{}.txt", yolo_text, names_in("classes.txt")
     ),
+    "LabelMe": sidecars("{}/{}.jpg", "{}/{}.json", labelme),
     "table of Roboflow": listings("{}/{}.jpg", "{}/_annotations.csv", lambda *both: csv_text(box_rows(*both))),
     "table of Label Studio": listings("{}/{}.jpg", "{}/result.csv", label_studio_csv),
     "table in Excel": listings("images/{}/{}.jpg", "{}.xlsx", lambda *both: workbook_bytes(box_rows(*both))),

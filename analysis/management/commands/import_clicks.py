@@ -8,6 +8,7 @@ from analysis.concepts.importing import import_clicks
 from analysis.concepts.recording import stream_of
 from annotation.studies.lookup import find_study
 from howhard.command import StudyCommand
+from howhard.files.text import decoding
 from howhard.progress import terminal_progress
 
 
@@ -18,10 +19,13 @@ class Command(StudyCommand):
         super().add_arguments(parser)
         parser.add_argument("file", metavar="FILE", type=Path)
         parser.add_argument("--emulated", action="store_true", help="a program made these clicks; pages will say so")
+        parser.add_argument("--encoding", metavar="NAME", default="", help="such as cp1250 (default: guessed)")
 
-    def handle(self, *args: Any, study: str, file: Path, emulated: bool, **options: Any) -> None:
-        with terminal_progress() as progress:
+    def handle(self, *args: Any, study: str, file: Path, emulated: bool, encoding: str, **options: Any) -> None:
+        with terminal_progress() as progress, decoding(encoding) as notes:
             summary = import_clicks(found := find_study(study), file, emulated, progress)
+        for note in notes:
+            self.warn(note)
         for cause, lines in summary.passed_over.items():
             self.warn(f"{file}: passed over {len(lines):,} of its rows, the first on line {min(lines)}: {cause}")
         if summary.unread_columns:

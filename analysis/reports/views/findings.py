@@ -15,6 +15,7 @@ from analysis.reports.doubts import doubtful_labels
 from analysis.reports.forms import BackboneForm, PrecisionFileForm
 from annotation.studies.lookup import study_or_404
 from howhard.errors import HowhardError
+from howhard.files.text import decoding
 from howhard.jobs.queueing import enqueue, jobs_of
 from howhard.web.pages import reporting
 from predictor.requirements import check_backbone
@@ -55,14 +56,17 @@ def upload_precisions(request: HttpRequest, slug: str) -> HttpResponse:
     study, form = study_or_404(request, slug), PrecisionFileForm(request.POST, request.FILES)
     with reporting(request), TemporaryDirectory() as folder:
         if not form.is_valid():
-            raise HowhardError("choose a CSV file that is not empty")
+            raise HowhardError(form.errors.get("encoding", ["choose a CSV file that is not empty"])[0])
         upload = form.cleaned_data["file"]
         with (path := Path(folder, upload.name[-100:])).open("wb") as copy:
             copy.writelines(upload.chunks())
         try:
-            _, unknown = import_ap(study, path)
+            with decoding(form.cleaned_data["encoding"]) as notes:
+                _, unknown = import_ap(study, path)
         except HowhardError as error:
             raise HowhardError(str(error).replace(f"{folder}/", "")) from error
+        for note in notes:
+            messages.warning(request, note.replace(f"{folder}/", ""))
         if unknown:
             messages.warning(request, f"Passed over, as no classes of this study: {', '.join(unknown[:10])}.")
     return redirect("classes", slug)

@@ -5,11 +5,11 @@ from django.core.management.base import CommandParser
 
 from annotation.collecting.lifecycle import change_state, launch_problem
 from annotation.collecting.recruiting import participant_link
-from annotation.datasets.reading import READERS, read_dataset
+from annotation.datasets.reading import READERS
 from annotation.datasets.records import Dataset
 from annotation.importing.dry_run import preview_import
 from annotation.importing.images import import_images
-from annotation.importing.sources import import_zip
+from annotation.importing.sources import import_path
 from annotation.importing.summary import ImportSummary
 from annotation.models import Study
 from annotation.studies.lookup import check_slug, find_or_create_study, find_study
@@ -20,7 +20,8 @@ from howhard.progress import terminal_progress
 class Command(StudyCommand):
     help = (
         "Read labelled photos into a study, which is made if it is new, and make its questions. The labels may be "
-        "PASCAL VOC, COCO, YOLO, a CSV or Excel table of image and label, or one folder a class."
+        "PASCAL VOC, COCO, YOLO, LabelMe, Open Images, Hugging Face's metadata.jsonl, a CSV or Excel table of image "
+        "and label, or one folder a class."
     )
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -32,6 +33,12 @@ class Command(StudyCommand):
             "--images", metavar="FOLDER", type=Path, help="where the photos are, if not with the labels"
         )
         parser.add_argument("--format", choices=READERS, help="which labels to read, where a folder has several kinds")
+        parser.add_argument(
+            "--encoding",
+            metavar="NAME",
+            default="",
+            help="of the label files and of the names in a zip, such as cp1250 (default: guessed)",
+        )
 
     def handle(self, *args: Any, path: Path, draft: bool, dry_run: bool, **options: Any) -> None:
         check_slug(slug := options["study"])
@@ -44,11 +51,7 @@ class Command(StudyCommand):
                     return preview_import(before, dataset, progress)
                 return import_images(find_or_create_study(slug), dataset, progress)
 
-            if path.suffix.lower() == ".zip" and path.is_file():
-                with path.open("rb") as source:
-                    summary = import_zip(source, str(path), use, progress, options["format"], options["images"])
-            else:
-                summary = use(read_dataset(path, progress, options["format"], options["images"]))
+            summary = import_path(path, use, progress, options["format"], options["images"], options["encoding"])
         for warning in summary.warnings:
             self.warn(warning)
         self.stdout.write("\n".join(summary.lines))

@@ -128,10 +128,12 @@ def test_classes_stand_beside_a_classifiers_ap(finished, admin_client):
         "Class;AP\n" + "".join(f"{name};{90 - 10 * rank},5%\n" for rank, name in enumerate(easiest_first)) + "yak;1\n"
     )
 
-    def upload(content):
-        file = SimpleUploadedFile("my ap.csv", content.encode())
-        return admin_client.post("/studies/done/classes/precisions/", {"file": file}, follow=True).text
+    def upload(content, encoding=""):
+        form = {"file": SimpleUploadedFile("my ap.csv", content.encode(encoding or "utf-8")), "encoding": encoding}
+        return admin_client.post("/studies/done/classes/precisions/", form, follow=True).text
 
+    page = upload(text.replace("yak", "żółw"), "cp1250")
+    assert "no classes of this study: żółw" in page and "Read my ap.csv as cp1250." in page
     assert "no classes of this study: yak" in upload(text)
     assert ">my ap.csv, line 1: the AP of dog must be" in upload("dog,250\n")
     found = report()

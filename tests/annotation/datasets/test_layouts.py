@@ -133,7 +133,10 @@ def test_of_two_formats_the_one_with_more_photos_is_read_and_the_other_named(tmp
     [
         ({"annotations.xml": "<annotations><version/></annotations>"}, "annotations.xml is in CVAT's own format"),
         ({"tasks.json": '[{"id": 1, "annotations": []}]'}, "tasks.json is in Label Studio's own format"),
-        ({"images/a.json": '{"version": "5", "shapes": []}'}, "a.json is in LabelMe's format"),
+        ({"label_2/a.txt": "Car" + " 1.5" * 14}, "a.txt is in KITTI's format"),
+        ({"labelTxt/a.txt": "1 2 3 2 3 4 1 4 ship 0"}, "a.txt is in DOTA's format"),
+        ({"ann/a.jpg.json": '{"objects": [{"classTitle": "cat"}]}'}, "a.jpg.json is in Supervisely's format"),
+        ({"mon/a.jpg": None, "tue/b.jpg": None, "ours.json": '{"a": {"bbox": []}}'}, "not known.*--format folders"),
         ({"2007/Annotations/a.xml": CAT, "2012/Annotations/a.xml": CAT}, "holds several data sets"),
     ],
 )
@@ -197,6 +200,6 @@ def test_a_folder_with_the_classes_of_a_split_is_a_split(tmp_path):
 
 
 def test_pictures_of_other_kinds_are_counted(tmp_path):
-    with pytest.raises(HowhardError, match=r"\.avif, \.gif files are not read \(2, such as cat/x.GIF"):
-        read_dataset(write(tmp_path, {"cat/x.GIF": b"", "dog/y.avif": b""}))
-    assert read_dataset(write(tmp_path, dict.fromkeys(["cat/a.jpg", "dog/b.jpg"]))).losses == {Loss.KIND: 2}
+    with pytest.raises(HowhardError, match=r"\.jxl, \.nef, extensionless files are not read \(3, such as cat/x.NEF"):
+        read_dataset(write(tmp_path, {"cat/x.NEF": b"", "dog/y.jxl": b"", "dog/download": None, "dog/notes": "BMW"}))
+    assert read_dataset(write(tmp_path, dict.fromkeys(["cat/a.gif", "dog/b.avif"]))).losses == {Loss.KIND: 3}
