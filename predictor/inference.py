@@ -97,7 +97,7 @@ def predict_each(
         yield Prediction(photo.image, score, percentile, low, high, on_scale)
 
 
-def name_photos(inputs: Iterable[PhotoLike], warn: Callable[[str], None]) -> list[NamedPhoto]:
+def name_photos(inputs: Iterable[PhotoLike], warn: Callable[[str], None] = warnings.warn) -> list[NamedPhoto]:
     """Expand folders and give each photo its id. Files whose ids would clash are named by their whole paths."""
     named = []
     for position, item in enumerate(inputs):

@@ -21,7 +21,8 @@ _MOST_COLOURS = 32
 
 def folder_of_masks(tree: Tree, class_of: dict[str, str]) -> str | None:
     """A folder whose pictures are about another folder's photos. `class_of` has what each folder would be read as."""
-    by_folder, by_stem = defaultdict(list), defaultdict(list)
+    by_folder: dict[str, list[str]] = defaultdict(list)
+    by_stem: dict[str, list[str]] = defaultdict(list)
     for photo in tree.photos:
         by_folder[folder_of(photo)].append(photo)
         if len(namesakes := by_stem[_stem(photo)]) < 8:

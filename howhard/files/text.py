@@ -156,7 +156,7 @@ def _detect(path: Path | str, stream: BinaryIO, candidates: tuple[str, ...]) -> 
         data, include_encodings=candidates, max_bytes=len(data), compat_names=False, no_match_encoding=None
     )
     encoding = found["encoding"] or "utf-8"
-    _refuse_mixture(path, words, is_single_byte=len(data.decode(encoding, "replace")) == len(data))
+    _refuse_mixture(path, words, may_be_chance=not encoding.startswith(("utf", "cp12", "cp8")))
     return encoding
 
 
@@ -179,8 +179,8 @@ def _accented_words(stream: BinaryIO) -> dict[bytes, int]:
     return words
 
 
-def _refuse_mixture(path: Path | str, words: dict[bytes, int], is_single_byte: bool) -> None:
-    """No one encoding reads UTF-8 to which lines in a code page were added. A Chinese word may be UTF-8 by chance."""
+def _refuse_mixture(path: Path | str, words: dict[bytes, int], may_be_chance: bool) -> None:
+    """No one encoding reads UTF-8 with lines in a code page added. East Asian words may be valid UTF-8 by chance."""
     others = [line for word, line in words.items() if "\ufffd" in word.decode(errors="replace")]
-    if others and len(words) - len(others) > len(others) - is_single_byte:
+    if others and len(words) - len(others) >= len(others) + may_be_chance:
         raise UnreadableFile(path, f"the file is UTF-8 only in part; {_ADVICE}", others[0])

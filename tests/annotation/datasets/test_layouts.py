@@ -136,7 +136,7 @@ def test_of_two_formats_the_one_with_more_photos_is_read_and_the_other_named(tmp
         ({"label_2/a.txt": "Car" + " 1.5" * 14}, "a.txt is in KITTI's format"),
         ({"labelTxt/a.txt": "1 2 3 2 3 4 1 4 ship 0"}, "a.txt is in DOTA's format"),
         ({"ann/a.jpg.json": '{"objects": [{"classTitle": "cat"}]}'}, "a.jpg.json is in Supervisely's format"),
-        ({"mon/a.jpg": None, "tue/b.jpg": None, "ours.json": '{"a": {"bbox": []}}'}, "not known.*--format folders"),
+        ({"mon/c.jpg": None, "tue/b.jpg": None, "ours.json": '{"a": {"bbox": []}}'}, "not known.*--format folders"),
         ({"2007/Annotations/a.xml": CAT, "2012/Annotations/a.xml": CAT}, "holds several data sets"),
     ],
 )
