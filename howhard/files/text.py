@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import BinaryIO, TextIO
+
+import chardet
 
 from howhard.errors import HowhardError
 
@@ -21,7 +22,8 @@ _ENCODINGS = (
 )
 _ENCODINGS_OF_NAMES = (*_ENCODINGS, "cp850")  # which Western Windows writes into zips, and nowhere else
 _ADVICE = "save it as UTF-8, or give its encoding (--encoding)"
-_WORD = re.compile(rb"(?:[\x81-\xfe]\d[\x81-\xfe]\d|[\x40-\xff])+")  # it splits no character of these encodings
+# It splits no character of these encodings. UTF-16 writes a plain letter beside a zero.
+_WORD = re.compile(rb"(?:[\x81-\xfe]\d[\x81-\xfe]\d|\0.?|[\x40-\xff])+")
 _CHUNK = 1 << 20
 
 
@@ -135,52 +137,20 @@ def _not_text(path: Path | str, encoding: str) -> UnreadableFile:
 
 def _encoding_of(path: Path | str, stream: BinaryIO, declared: str, candidates: tuple[str, ...]) -> str:
     current = _decoding.get()
-    encoding = (current and current.encoding) or declared or _detect(path, stream, candidates)
+    stream.seek(0)
+    encoding = (current and current.encoding) or declared or _detect(stream, candidates)
     if current and not encoding.startswith("utf"):
         current.record(path, encoding)
     return encoding
 
 
-def _detect(path: Path | str, stream: BinaryIO, candidates: tuple[str, ...]) -> str:
-    if _is_utf8(stream):  # so that gigabytes of labels need not be in memory at once
-        return "utf-8"
-    import chardet
-
-    stream.seek(0)
-    data, words = stream.read(4096), {}
-    if b"\0" not in data and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        # Each word once: among rows of numbers and repeats, chardet takes café for Russian.
-        words = _accented_words(stream)
-        data = b"\n".join(words)
-    found = chardet.detect(
-        data, include_encodings=candidates, max_bytes=len(data), compat_names=False, no_match_encoding=None
-    )
-    encoding = found["encoding"] or "utf-8"
-    _refuse_mixture(path, words, may_be_chance=not encoding.startswith(("utf", "cp12", "cp8")))
-    return encoding
+def _detect(stream: BinaryIO, candidates: tuple[str, ...]) -> str:
+    """From each accented word once: among rows of numbers, chardet takes café for Russian and Japanese for French."""
+    lines = (line for line in stream if _is_telling(line))
+    data = b"\n".join(dict.fromkeys(word for line in lines for word in _WORD.findall(line) if _is_telling(word)))
+    found = chardet.detect(data, include_encodings=candidates, max_bytes=len(data) + 1, compat_names=False)
+    return found["encoding"] or "utf-8"
 
 
-def _is_utf8(stream: BinaryIO) -> bool:
-    stream.seek(0)
-    try:  # zeros are valid, but are how UTF-16 writes plain letters
-        return not any("\0" in text for text in codecs.iterdecode(iter(partial(stream.read, _CHUNK), b""), "utf-8"))
-    except UnicodeDecodeError:
-        return False
-
-
-def _accented_words(stream: BinaryIO) -> dict[bytes, int]:
-    """Each with the line that it is first on."""
-    stream.seek(0)
-    words: dict[bytes, int] = {}
-    for number, line in enumerate(stream, 1):
-        for word in () if line.isascii() else _WORD.finditer(line):
-            if not word[0].isascii():
-                words.setdefault(word[0], number)
-    return words
-
-
-def _refuse_mixture(path: Path | str, words: dict[bytes, int], may_be_chance: bool) -> None:
-    """No one encoding reads UTF-8 with lines in a code page added. East Asian words may be valid UTF-8 by chance."""
-    others = [line for word, line in words.items() if "\ufffd" in word.decode(errors="replace")]
-    if others and len(words) - len(others) >= len(others) + may_be_chance:
-        raise UnreadableFile(path, f"the file is UTF-8 only in part; {_ADVICE}", others[0])
+def _is_telling(data: bytes) -> bool:
+    return not data.isascii() or b"\0" in data

@@ -140,7 +140,7 @@ def test_streaming_holds_little_of_a_long_file(tmp_path):
         ('image,score\n"a,1\nb,2\n', "line 2: a quotation mark opens a cell and none closes it"),
         ('image,score\n"a,1\n"b",2\n', "line 2: a quotation mark opens"),
         ("a\t12\nb\t1,000\n", "line 2: the score '1,000' may have decimals or thousands"),
-        ("é1,1\né2,2\n".encode() + b"\xe93,3\n", "line 3: the file is UTF-8 only in part"),
+        ("é1,1\né2,2\n".encode() + b"\xe93,3\n", "not a text file in utf-8"),
     ],
 )
 def test_errors_name_the_file_the_line_and_the_cause(tmp_path, data, message):
