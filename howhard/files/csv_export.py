@@ -2,10 +2,13 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# A spreadsheet that splits on semicolons or tabs heeds no quotes in mid-line, so it starts cells inside ours.
+_FORMULA = re.compile(r"""^(?='*[=+\-@\t\r])|(?<=[;\t\n])(?='*[ "]*[=+\-@])""")
+_GUARD = re.compile(r"""^'(?='*[=+\-@\t\r])|(?<=[;\t\n])'(?='*[ "]*[=+\-@])""")
 
 
 def csv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
@@ -20,13 +23,11 @@ def csv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterat
 
 
 def undo_text_guard(cell: str) -> str:
-    """Take off the apostrophe that `csv_lines` put on, so that an export can be imported again."""
-    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
+    """Take off the apostrophes that `csv_lines` put on, so that an export can be imported again."""
+    return _GUARD.sub("", cell) if "'" in cell else cell
 
 
 def _cell(value: object) -> object:
     if isinstance(value, bool):
         return int(value)
-    if isinstance(value, str) and value.startswith(_FORMULA_STARTS):
-        return f"'{value}"
-    return value
+    return _FORMULA.sub("'", value) if isinstance(value, str) else value

@@ -4,10 +4,10 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from howhard.files.text import UnreadableFile
 
@@ -18,6 +18,8 @@ _SAMPLE_ROWS = 200
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _COMMA_OUTSIDE_NUMBER = re.compile(r"\D,|,\D")
 _UNCLOSED = "a quotation mark opens a cell and none closes it; put the cell in quotes, and double the marks inside it"
+
+csv.field_size_limit(64 << 20)  # a jsPsych cell may hold a whole page, or a mouse's path
 
 
 class DelimitedText:
@@ -30,58 +32,46 @@ class DelimitedText:
         if len(sample) == _SAMPLE_CHARACTERS and len(lines) > 1:
             lines.pop()  # it is cut off
         self.separator = _find_separator(lines)
-        with_tabs = [line for line in lines if "\t" in line]
-        unquoted = [line for line in with_tabs if line.count('"') % 2 == 0]
-        widths = Counter(line.count("\t") + 1 for line in unquoted or with_tabs)
-        self.width = widths.most_common(1)[0][0] if self.separator == "\t" and widths else 0
-        # Logs are written with no quoting at all, which shows in a mark that no CSV writer would leave.
-        is_regular = all(self._has_all_tabs(line) for line in lines if line.strip())
-        whole_lines = lines if is_regular else filter(self._is_whole, lines)
-        plain_cells = (cell.strip() for line in whole_lines for cell in line.split("\t"))
-        self.quotes_are_text = any('"' in cell and not _QUOTED.fullmatch(cell) for cell in plain_cells)
+        self.dialect: dict[str, Any] = {"delimiter": self.separator, "skipinitialspace": True}
+        if self.separator == "\t" and _is_unquoted_log(lines, text):
+            self.dialect["quoting"] = csv.QUOTE_NONE
 
     def __iter__(self) -> Iterator[tuple[int, list[str]]]:
         """Each row, with the number of the line on which it begins."""
-        self.text.seek(0)
-        lines = enumerate(self.text, 1)
-        for number, line in lines:
-            line = line.lstrip("\ufeff")  # files that were joined
-            if line.startswith("```") or (number == 1 and line.lstrip('"').lower().startswith("sep=")):
-                continue
-            if '"' not in line or (self.quotes_are_text and self._has_all_tabs(line)):
-                yield number, line.split(None if self.separator == " " else self.separator)
-            elif self._is_whole(line):
-                yield number, [_unquoted(cell.strip()) for cell in line.split("\t")]
-            else:
-                yield number, self._quoted_row(number, line, (later for _, later in lines))
-
-    def _has_all_tabs(self, line: str) -> bool:
-        return line.count("\t") + 1 == self.width
-
-    def _is_whole(self, line: str) -> bool:
-        """Whether a tab-separated line has all its cells, so that no quoted one can hold a tab or a line break."""
-        last = line.rpartition("\t")[2].strip()
-        return self._has_all_tabs(line) and not (last.startswith('"') and last.count('"') % 2)
-
-    def _quoted_row(self, number: int, line: str, later: Iterable[str]) -> list[str]:
         used: list[str] = []
-
-        def lines() -> Iterator[str]:
-            for each in chain([line], later, [""]):
-                used.append(each)
-                yield each
-
+        number = 1
         try:
-            cells = next(csv.reader(lines(), delimiter=self.separator, skipinitialspace=True))
-            if len(used) > 1:  # left to itself, csv lets a stray mark swallow the rows below it
-                next(csv.reader(used, delimiter=self.separator, skipinitialspace=True, strict=True))
+            for cells in csv.reader(self._lines(used), **self.dialect):
+                if len(used) > 1:  # left to itself, csv lets a stray mark swallow the rows below it
+                    next(csv.reader(used, strict=True, **self.dialect))
+                    if self.separator == "\t" and any("\t" in cell and "\n" in cell for cell in cells):
+                        raise UnreadableFile(self.path, _UNCLOSED, number)
+                yield number, cells
+                number += len(used)
+                used.clear()
         except csv.Error as error:
             raise UnreadableFile(self.path, _UNCLOSED, number) from error
-        return cells
+
+    def _lines(self, used: list[str]) -> Iterator[str]:
+        self.text.seek(0)
+        for number, line in enumerate(chain(self.text, [""]), 1):  # a cell that is still open takes the last one
+            is_remark = line.startswith("```") or (number == 1 and line.lstrip('"').lower().startswith("sep="))
+            used.append("" if is_remark and not used else line.lstrip("\ufeff"))  # joined files keep their marks
+            yield used[-1]
 
 
-def _unquoted(cell: str) -> str:
-    return cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell
+def _is_unquoted_log(sample: list[str], text: TextIO) -> bool:
+    """No mark hides a tab or a line break, and one stands where no CSV writer would leave it."""
+    [(tabs, _)] = Counter(line.count("\t") for line in sample if "\t" in line).most_common(1)
+    text.seek(0)
+    has_stray = False
+    for line in text:
+        if '"' in line:
+            if line.count("\t") != tabs:
+                return False
+            cells = (cell.strip() for cell in line.lstrip("\ufeff").split("\t"))
+            has_stray = has_stray or any('"' in cell and not _QUOTED.fullmatch(cell) for cell in cells)
+    return has_stray
 
 
 def _find_separator(lines: list[str]) -> str:

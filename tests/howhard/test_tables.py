@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from howhard.errors import HowhardError
-from howhard.files import tables as table_reader
+from howhard.files import table_lines
 from howhard.files.csv_export import csv_lines
 from howhard.files.tables import read_header, read_table, stream_table
 
@@ -108,7 +108,7 @@ def test_a_workbook_that_is_ambiguous_or_too_large_or_declares_entities(tmp_path
             new.writestr(name, old.read(name).replace(b"<worksheet ", b'<!DOCTYPE a [<!ENTITY e "x">]><worksheet '))
     with pytest.raises(HowhardError, match="damaged"):
         read(tmp_path / "t.xlsx", stream.getvalue())
-    monkeypatch.setattr(table_reader, "MAX_BYTES", len(workbook(May=rows)) + 100)
+    monkeypatch.setattr(table_lines, "MAX_BYTES", len(workbook(May=rows)) + 100)
     with pytest.raises(HowhardError, match="unpacks to over the limit"):
         read(tmp_path / "t.xlsx", workbook(May=rows))
 

@@ -1,0 +1,166 @@
+"""Which rows are answers. Every other row is passed over with its reason."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Mapping
+from itertools import groupby
+
+from annotation.datasets.results.columns import time_candidates
+from annotation.datasets.results.layout import Layout
+from annotation.datasets.results.sheets import ResultRow
+from annotation.datasets.results.tools import GORILLA, JSPSYCH, PLAIN
+from annotation.datasets.results.values import as_mark, as_number, images_in, is_missing, is_photo, one_time
+from howhard.errors import HowhardError
+from howhard.files.table_lines import NoSuchColumns
+
+_PRACTICE = re.compile(r"(?<![a-z])prac|practi[cs]e|warm.?up|^training$", re.IGNORECASE)
+_NOT_PRACTICE = re.compile(r"(no[nt]?|post|after)[\W_]?prac", re.IGNORECASE)
+_TIME_OUT_WORDS = ("none", "timeout", "timed out", "time-out", "no response", "no_response", "noresponse")
+_NOT_ASKED = "of a screen that took no answer"
+
+Test = Callable[[ResultRow], bool]
+
+
+def drop_unwanted(layout: Layout) -> None:
+    """What can be told before any column is chosen."""
+    wanted = defaultdict(set)
+    for condition in layout.hints.only:
+        name, is_pair, value = (part.strip() for part in condition.partition("="))
+        if not is_pair:
+            raise HowhardError(f"--only takes COLUMN=VALUE; got {condition!r}")
+        if not (found := layout.find([name])):
+            raise NoSuchColumns(layout.path, f"there is no column named {name!r}")
+        wanted[found[0]].add(value)
+    layout.pass_over(lambda row: any(row.cells[at] not in wanted[at] for at in wanted) and "that --only leaves out")
+    left_out = layout.usual("left_out")
+    layout.pass_over(lambda row: any(row.cells[at] for at in left_out) and "that the export marks as left out")
+    if layout.tool.answers:
+        answers, time_outs = _matcher(layout, layout.tool.answers), _matcher(layout, layout.tool.time_outs)
+        layout.pass_over(lambda row: not (answers(row) or time_outs(row)) and "of events other than answers")
+    if not layout.hints.keep_practice:
+        is_practice = _practice_test(layout)
+        layout.pass_over(lambda row: is_practice(row) and "of practice (--keep-practice takes them)")
+
+
+def drop_without_image(layout: Layout) -> None:
+    is_stimulus = layout.columns["image"] in layout.find(["stimulus"])
+
+    def reason(row: ResultRow) -> str | bool:
+        images = images_in(cell := layout.cell(row, "image"))
+        is_text = is_stimulus and re.match(r"(html|audio|video|survey)-", row.cells["trial_type"])
+        if not images or (is_text and "<img" not in cell.lower()):
+            return "with no image"
+        return len(images) > 1 and "with several images"
+
+    layout.pass_over(reason)
+
+
+def drop_other_components(layout: Layout) -> None:
+    """A keyboard that had no part in a trial leaves its cells empty, unlike one that waited in vain."""
+    rt = layout.columns["rt"]
+    layout.pass_over(lambda row: rt not in row.sheet.header and f"of a file with no {rt!r}")
+    if not layout.component_of(rt):
+        return
+    timed = [row for row in layout.rows if not is_missing(row.cells[rt])]
+    # One that also has times beside ours, such as a start key, says nothing.
+    rivals = [name for name in time_candidates(layout) if all(is_missing(row.cells[name]) for row in timed)]
+    marks = [name for name in layout.own("correct")[:1] if layout.values(name)]
+
+    def had_no_part(row: ResultRow) -> bool:
+        if marks:
+            return is_missing(row.cells[marks[0]])
+        return bool(layout.tool.no_time) or any(not is_missing(row.cells[name]) for name in rivals)
+
+    layout.pass_over(lambda row: is_missing(row.cells[rt]) and had_no_part(row) and f"in which {rt!r} had no part")
+
+
+def time_of(layout: Layout, row: ResultRow) -> str:
+    """Empty where the program has a number for "no answer"."""
+    cell = one_time(layout.cell(row, "rt"), layout.columns["rt"])
+    return "" if layout.tool.no_time and as_number(cell) in layout.tool.no_time else cell
+
+
+def time_out_test(layout: Layout) -> Test:
+    """Whether a row's time is a deadline that passed, and not an answer's."""
+    tool = layout.tool
+    if tool.time_outs:
+        return _matcher(layout, tool.time_outs)
+    if tool.no_answer and "answer" in layout.columns and layout.values(layout.columns["answer"]):
+        return lambda row: layout.cell(row, "answer") in tool.no_answer
+    flags = [name for name in layout.usual("timed_out") if None not in map(as_mark, layout.values(name))]
+
+    def says_so(row: ResultRow) -> bool:
+        return tool is PLAIN and layout.cell(row, "answer").lower() in _TIME_OUT_WORDS
+
+    # "None" may be a choice, too. As a time-out, it is never much quicker than the slowest answer.
+    times = [(says_so(row), time) for row in layout.rows if (time := as_number(time_of(layout, row)))]
+    slowest = max((time for said, time in times if not said), default=0)
+    is_time_out = all(time > 0.9 * slowest for said, time in times if said)
+    return lambda row: (is_time_out and says_so(row)) or any(as_mark(row.cells[name]) for name in flags)
+
+
+def drop_other_screens(layout: Layout, timed_out: Test, person_of: Callable[[ResultRow], str]) -> None:
+    """Where each screen of a trial has a row with the image: the fixation, the question, a rating, the feedback."""
+    if not layout.tool.screen:
+        return
+    names, marks = layout.find(layout.tool.screen), (layout.own("correct") + layout.usual("correct"))[:1]
+    marks = [layout.hints.named["correct"]] if layout.hints.named.get("correct") in layout.header else marks
+
+    def screen(row: ResultRow) -> tuple[str, ...]:
+        text = row.cells["stimulus"] if layout.tool is JSPSYCH and not is_photo(row.cells["stimulus"]) else ""
+        return (*(row.cells[name] for name in names), "+" * (len(re.sub("<[^>]*>", "", text).strip()) == 1))
+
+    def is_answered(row: ResultRow) -> bool:
+        return not (timed_out(row) or is_missing(time_of(layout, row)))
+
+    def mark(row: ResultRow) -> bool | None:
+        return as_mark(row.cells[marks[0]]) if marks else None
+
+    def trial(row: ResultRow) -> Hashable:
+        number = [row.cells[name] for name in layout.own("position") if layout.tool is GORILLA]
+        return row.sheet, person_of(row), layout.cell(row, "image"), *number
+
+    answered = list(filter(is_answered, layout.rows))
+    asking, seen = set(map(screen, answered)), {layout.cell(row, "image") for row in answered}
+    showings = Counter((person_of(row), layout.cell(row, "image")) for row in layout.rows if mark(row) is None)
+    fillers = {image for (_, image), count in showings.items() if count > 2} - seen  # such as a cross or a mask
+    layout.pass_over(lambda row: (screen(row) not in asking or layout.cell(row, "image") in fillers) and _NOT_ASKED)
+    if scored := {screen(row) for row in answered if mark(row)}:
+        layout.pass_over(lambda row: is_answered(row) and mark(row) is None and "not marked right or wrong")
+
+    reasons, rivals = {}, set()
+    for _, group in groupby(layout.rows, trial):
+        rows = list(group)
+        if len(screens := list(dict.fromkeys(map(screen, rows)))) > 1:
+            if len(tasks := [each for each in screens if each in scored]) != 1:
+                name, *values = next(each for each in zip([*names, "stimulus"], *screens[:2], strict=True) if each[1] != each[2])
+                raise rows[1].error(
+                    f"a trial has answers on two screens; choose with --only '{name}={values[0]}' or '{name}={values[1]}'"
+                )
+            rivals |= set(screens) - set(tasks)
+            rows = [row for row in rows if screen(row) == tasks[0]]
+        if layout.tool is GORILLA:
+            reasons |= {id(row): "after a trial's first answer" for row in rows[1:]}
+        elif layout.tool is JSPSYCH and any(map(is_answered, rows)):
+            reasons |= {id(row): _NOT_ASKED for row in rows if not is_answered(row) and mark(row) is None}
+    layout.pass_over(lambda row: "of a trial's other screens" if screen(row) in rivals else reasons.get(id(row)))
+
+
+def _matcher(layout: Layout, patterns: Mapping[str, str]) -> Test:
+    tests = [(found[0], re.compile(text, re.IGNORECASE)) for name, text in patterns.items() if (found := layout.find([name]))]
+    return lambda row: any(pattern.fullmatch(row.cells[name]) for name, pattern in tests)
+
+
+def _practice_test(layout: Layout) -> Test:
+    def names_practice(text: str) -> bool:
+        return bool(_PRACTICE.search(text)) and not _NOT_PRACTICE.search(text)
+
+    phases = {name: set(filter(names_practice, layout.values(name))) for name in layout.own("phase") + layout.usual("phase")}
+    flags = layout.usual("practice") + layout.find(["PracticeMode"])
+    # PsychoPy fills a loop's columns only in that loop's rows.
+    loops = [name for name in layout.header if name.endswith((".thisN", ".thisTrialN")) and names_practice(name)]
+    return lambda row: (
+        any(row.cells[name] in words for name, words in phases.items())
+        or any(as_mark(row.cells[name]) or row.cells[name].lower() == "practice" for name in flags)
+        or any(not is_missing(row.cells[name]) for name in loops)
+    )
