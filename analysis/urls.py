@@ -4,6 +4,7 @@ from analysis import jobs_api
 
 urlpatterns = [
     path("", include("analysis.scores.urls")),
+    path("", include("analysis.uploads.urls")),
     path("", include("analysis.predictors.urls")),
     path("", include("analysis.reports.urls")),
     path("", include("analysis.concepts.urls")),

@@ -13,6 +13,7 @@ TASK_MODULES = [
     "analysis.predictors.tasks",
     "analysis.reports.tasks",
     "analysis.scores.tasks",
+    "analysis.uploads.tasks",
 ]
 
 _import_path = list(sys.path)

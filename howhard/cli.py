@@ -14,7 +14,8 @@ usage: howhard COMMAND ...        (howhard COMMAND --help says more)
   serve                          run the web app and its workers; --demo adds a demo study
   import_images STUDY PATH       read VOC, COCO, YOLO, a table or class folders, and make the questions
   import_scores STUDY FILE       read scores that were measured elsewhere
-  import_responses STUDY FILE    read response times that were collected elsewhere
+  import_responses STUDY PATH... read response times that were collected elsewhere: files, folders or zips
+  undo_import STUDY [NUMBER]     list the imports of responses and scores, or take one back
   import_clicks STUDY FILE       read a log of clicks on search results
   options STUDY [NAME=VALUE...]  set a study's options, and print them all as JSON
   state STUDY open|paused|closed launch, pause or close a study, and print its link

@@ -1,5 +1,6 @@
 """What howhard's commands share."""
 
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -53,7 +54,12 @@ class DatabaseCommand(HowhardCommand):
     def execute(self, *args: Any, **options: Any) -> str | None:
         with naming_database_failures():
             prepare_database(self.upgrades_shared_database)
-            return super().execute(*args, **options)
+            try:
+                return super().execute(*args, **options)
+            except OSError as error:  # such as a closed pipe
+                # A half-read cursor must close now: Django is about to close its connection.
+                traceback.clear_frames(error.__traceback__)
+                raise
 
 
 class StudyCommand(DatabaseCommand):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from django.db.models import QuerySet, Value
 
 from analysis.scores.frames import responses_as_scored
+from analysis.scores.further_columns import spread
 from analysis.scores.score_sets import catch_up, current_score_set
 from annotation.collecting.absence import settle_closed
 from annotation.collecting.truths import settle_truths
@@ -50,7 +51,7 @@ def export_lines(study: Study, kind: str, identify: bool = False) -> Iterator[st
         settle_closed()
         return csv_lines(PAYMENT_COLUMNS, payment_rows(study))
     header, rows = export_rows(study, kind, identify)
-    return csv_lines(header, rows.iterator())
+    return csv_lines(*spread(study, header, rows.iterator()) if kind == "responses" else (header, rows.iterator()))
 
 
 def export_rows(
@@ -68,4 +69,5 @@ def export_rows(
     if score_again:
         catch_up(study)
     columns = RESPONSE_COLUMNS | ({"platform_id": "enrolment__annotator__platform_id"} if identify else {})
+    columns["further_columns"] = "further_columns"
     return list(columns), responses_as_scored(study).values_list(*columns.values())

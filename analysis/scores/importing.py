@@ -1,7 +1,7 @@
 """Scores that were measured elsewhere, such as the paper's VSD_dataset.csv."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -10,25 +10,34 @@ from django.db import transaction
 from analysis.scores.models import ScoreSet
 from analysis.scores.score_sets import activate, save_score_set
 from annotation.collecting.revision import revision_of
-from annotation.importing.image_ids import ImageMatcher
+from annotation.importing.accounting import account_of, listed
+from annotation.importing.image_ids import ImageMatcher, forget_unused
+from annotation.importing.summary import printable
+from annotation.models import Study
 from annotation.studies.lookup import find_or_create_study, lock_study
 from howhard.errors import HowhardError
-from howhard.files.tables import SCORE_COLUMNS, Row, read_table
+from howhard.files.tables import SCORE_COLUMNS, Row, Unread, read_table
+from howhard.files.text import decoding
+
+MAX_SCORE = 1e15  # statistics take powers of scores, which must not overflow
 
 
 @dataclass
 class ScoreImport:
     score_set: ScoreSet
     is_new: bool
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[str]
+    account: list[str]
+    """Of the file's rows and columns."""
 
 
-def import_scores(slug: str, path: Path, use: bool = False) -> ScoreImport:
+def import_scores(slug: str, path: Path, use: bool = False, encoding: str = "") -> ScoreImport:
     """Stores a file's scores, all or none. A study with no labelled images takes every id, so that they can follow.
 
     Without `use`, new scores become the active set unless that one was chosen by hand or has more images.
     """
-    rows = read_table(path, SCORE_COLUMNS, optional=["simulated"], numeric=["score"])
+    with decoding(encoding) as notes:
+        rows = read_table(path, SCORE_COLUMNS, optional=["simulated"], numeric=["score"], unread=(unread := Unread()))
     with transaction.atomic():
         study = lock_study(find_or_create_study(slug))
         matcher = ImageMatcher(study)
@@ -58,7 +67,32 @@ def import_scores(slug: str, path: Path, use: bool = False) -> ScoreImport:
         active = study.score_sets.active()
         if use or not active or not (earlier or active.chosen or active.counts["images"] > len(scores)):
             activate(score_set)
-        return ScoreImport(score_set, not earlier, warnings)
+    passed_over = {
+        **unread.rows,
+        "with no score": len(empty),
+        "whose image is not in the study": len(unknown),
+        "with an earlier row's image and score": len(rows) - len(scores) - len(empty) - len(unknown),
+    }
+    account = [*notes, *account_of(len(scores), passed_over)]
+    account += [f"Columns not used: {listed(unread.columns)}."] * bool(unread.columns)
+    return ScoreImport(score_set, not earlier, list(map(printable, warnings)), list(map(printable, account)))
+
+
+@transaction.atomic
+def undo_scores(study: Study, number: int) -> str:
+    """Deletes an imported set. If it was the active one, the newest of the others takes its place."""
+    study = lock_study(study)
+    if not (found := study.score_sets.filter(pk=number, method=ScoreSet.Method.IMPORTED).first()):
+        raise HowhardError(f"the study {study.slug} has no imported score set {number}")
+    if found.stored_models.exists() or found.comparisons.exists():
+        raise HowhardError(f"{found} stays, since a model or a comparison rests on it; choose other scores instead")
+    said, images = f"Removed {found}.", list(found.scores.values_list("image", flat=True))
+    found.delete()
+    forget_unused(study, images)
+    if found.is_active and (newest := study.score_sets.first()):
+        activate(newest)
+        said += f" The active one is now {newest}."
+    return said
 
 
 def _match(rows: list[Row], matcher: ImageMatcher) -> tuple[dict[str, float], list[Row], list[Row]]:
@@ -69,6 +103,8 @@ def _match(rows: list[Row], matcher: ImageMatcher) -> tuple[dict[str, float], li
     for row in rows:
         if (score := row.number("score")) is None:
             empty.append(row)
+        elif abs(score) > MAX_SCORE:
+            raise row.error(f"the score {row.cells['score']} is beyond the limit of {MAX_SCORE:g}, in either direction")
         elif (name := matcher.match(row)) is None:
             unknown.append(row)
         elif scores.setdefault(name, score) != score:

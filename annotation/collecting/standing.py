@@ -113,7 +113,7 @@ def tally_of(enrolment: Enrolment) -> Tally:
         tally.questions += 1
         tally.yes_over_no += 1 if expected else -1
         if not retired and rt_ms is not None:  # an imported time-out is neither right nor wrong
-            correct = (answer == "yes") == truth if answer else stated_correct
+            correct = (answer == "yes") == truth if answer and stated_correct is None else stated_correct
             correct = correct if source is None or source in ESTABLISHED else None  # an import has no question
             tally.judged.append(Answer(correct, kind == "gold", answer == "yes", source not in (None, "given")))
             tally.flagged += flagged

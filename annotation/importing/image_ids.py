@@ -1,12 +1,14 @@
 """Finding the image that a row of a table means."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
+from itertools import islice
 
 from annotation.datasets.layout import as_id, endings
 from annotation.datasets.records import MAX_ID_LENGTH
 from annotation.models import Image, Study
-from howhard.files.tables import Row
+from howhard.files.cells import Row
 
 
 class ImageMatcher:
@@ -55,6 +57,16 @@ class ImageMatcher:
         return (
             f"no image of the file is in the study: it has ids such as {min(self.known)!r}, and this row has {given!r}"
         )
+
+
+def forget_unused(study: Study, images: Iterable[int]) -> None:
+    """Deletes those that were only ids in a table, and that nothing refers to any more."""
+    bare = study.images.filter(content_hash="", labels_hash="")
+    for relation in Image._meta.related_objects:
+        bare = bare.filter(**{f"{relation.name}__isnull": True})
+    unused = iter(set(bare.values_list("pk", flat=True)).intersection(images))
+    while batch := list(islice(unused, 2000)):
+        Image.objects.filter(pk__in=batch).delete()
 
 
 def _as_name(path: str) -> str:

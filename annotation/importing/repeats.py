@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from annotation.datasets.response_table import ResponseRecord
+from annotation.datasets.results.records import ResponseRecord
 from annotation.importing.same_times import SAME_MS, Times, are_same_times, rescaled_from
 
 
@@ -76,8 +76,8 @@ def without_copies(records: list[ResponseRecord]) -> list[ResponseRecord]:
     sittings = defaultdict(list)
     for record in records:
         sittings[record.annotator, record.sitting].append(record)
-    kept = {record.row.line for each in sittings.values() for record in _once(each)}
-    return [record for record in records if record.row.line in kept]
+    kept = {id(record) for each in sittings.values() for record in _once(each)}
+    return [record for record in records if id(record) in kept]
 
 
 def stored_times(stored: Iterable[Stored]) -> Times:

@@ -7,7 +7,7 @@ from annotation.collecting.erasure import GLOBAL_ID
 from annotation.importing.repeats import Comparison, Given, Pair, Stored, compare, given_times, stored_times
 from annotation.importing.same_times import same_times_as
 from annotation.models import Annotator, Enrolment, Response, Study
-from howhard.files.tables import Row
+from howhard.files.cells import Row
 
 _WHICH = "--sitting NAME if the same people sat again, or --lab NAME if they are other people"
 

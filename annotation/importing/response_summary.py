@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from django.db.models import Count, Q
 
 from annotation.collecting.recording import TOO_QUICK_MS
-from annotation.datasets.response_table import ResponseTable
+from annotation.datasets.results.records import ResponseTable
+from annotation.importing.accounting import account_of, listed
 from annotation.importing.response_people import Person
-from annotation.importing.summary import ImportSummary
-from annotation.models import Enrolment, Response, Standing
-from howhard.files.tables import Row
+from annotation.importing.summary import ImportSummary, printable
+from annotation.models import Enrolment, Response, ResponseImport, Standing
+from howhard.files.cells import Row
 
 
 @dataclass
@@ -21,20 +22,45 @@ class Changes:
     """Rows whose image is not in the study."""
     copies: int = 0
     completed: int = 0
+    made_simulated: bool = False
+    source: ResponseImport | None = None
+    """None where nothing changed."""
     enrolments: list[Enrolment] = field(default_factory=list)
     """The file's imported people, as they now stand."""
 
 
-def summarise(table: ResponseTable, people: list[Person], changes: Changes) -> ImportSummary:
+@dataclass(frozen=True)
+class ResponseSummary(ImportSummary):
+    source: ResponseImport | None
+
+
+def summarise(table: ResponseTable, people: list[Person], changes: Changes) -> ResponseSummary:
     lines = [*table.notes, *_stored(people, changes)]
     if changes.enrolments:
         lines += [*_standing(changes.enrolments), *_for_scores(changes.enrolments)]
-    warnings = [
+    lines += _account(table, changes)
+    warnings = table.warnings + [
         f"{row.path}: passed over {_some(len(changes.unknown), 'row', 'rows')} whose image is not in the study, "
         f"first on line {row.line} ({row.cells['image']})"
         for row in changes.unknown[:1]
     ]
-    return ImportSummary(lines, warnings)
+    return ResponseSummary(list(map(printable, lines)), list(map(printable, warnings)), changes.source)
+
+
+def _account(table: ResponseTable, changes: Changes) -> Iterator[str]:
+    erased = _some(changes.erased_people, "person who was", "people who were")
+    later = {
+        f"that {'repeats' if changes.copies == 1 else 'repeat'} the file's earlier rows": changes.copies,
+        "whose image is not in the study": len(changes.unknown),
+        f"of {erased} erased. Other people with the same ids need --lab NAME": changes.erased_rows,
+    }
+    yield from account_of(len(table.records) - sum(later.values()), {**table.passed_over, **later})
+    if table.further_columns:
+        yield f"Columns not used, and kept with each response: {listed(table.further_columns)}."
+    if table.personal_columns:
+        yield f"Columns not used, and not kept since they may identify people: {listed(table.personal_columns)}."
+    if not (table.further_columns or table.personal_columns):
+        yield "No column with a value for these rows was left unused."
 
 
 def _stored(people: list[Person], changes: Changes) -> Iterator[str]:
@@ -46,8 +72,8 @@ def _stored(people: list[Person], changes: Changes) -> Iterator[str]:
         f"on {_some(len(set(new)), 'image', 'images')}"
         + (f"; {_some(same, 'was', 'were')} there already." if same else ".")
     )
-    if changes.copies:
-        yield f"Passed over {_some(changes.copies, 'row that repeats', 'rows that repeat')} the file's earlier rows."
+    if changes.made_simulated:
+        yield "These answers are simulated, so the study is marked as simulated, and closed to people."
     if known := sum(person.enrolment is not None for person in adding):
         yield _some(
             known,
@@ -63,12 +89,6 @@ def _stored(people: list[Person], changes: Changes) -> Iterator[str]:
         )
     if changes.completed:
         yield f"Added a deadline or a true answer to {_some(changes.completed, 'stored response', 'stored responses')}."
-    if changes.erased_people:
-        yield (
-            f"Passed over {_some(changes.erased_rows, 'row', 'rows')} "
-            f"of {_some(changes.erased_people, 'person who was', 'people who were')} erased. "
-            "Other people with the same ids need --lab NAME."
-        )
 
 
 def _standing(enrolments: list[Enrolment]) -> Iterator[str]:

@@ -10,13 +10,12 @@ from django.db.models import Max
 from annotation.collecting.erasure import erased_among
 from annotation.collecting.recording import TOO_QUICK_MS
 from annotation.collecting.standing import lock_enrolment, reassess
-from annotation.datasets.response_table import MAX_NAME, MAX_SITTING, ResponseRecord, ResponseTable
+from annotation.datasets.results.records import MAX_NAME, MAX_SITTING, ResponseRecord, ResponseTable
 from annotation.importing.image_ids import ImageMatcher
 from annotation.importing.repeats import Given, Stored, without_copies
 from annotation.importing.response_people import Person, recognise
-from annotation.importing.response_summary import Changes, summarise
-from annotation.importing.summary import ImportSummary
-from annotation.models import Annotator, Enrolment, Response, ResponseImport, Standing, Study, TrialKind
+from annotation.importing.response_summary import Changes, ResponseSummary, summarise
+from annotation.models import Annotator, Enrolment, Response, ResponseChange, ResponseImport, Standing, Study, TrialKind
 from annotation.studies.lookup import find_or_create_study, lock_study
 from howhard.errors import HowhardError
 
@@ -24,14 +23,13 @@ from howhard.errors import HowhardError
 @transaction.atomic
 def import_responses(
     slug: str, table: ResponseTable, gate: bool | None = None, lab: str = "", sitting: str = "", replace: bool = False
-) -> ImportSummary:
+) -> ResponseSummary:
     """All or nothing. A response that the study already has is not stored again, so a file may grow and come back.
 
     `lab` goes before each person's id, and `sitting` before each sitting. With no `gate`, earlier decisions stand.
     """
     study = lock_study(find_or_create_study(slug))
-    if study.simulated:
-        raise HowhardError(f"the study {slug} is simulated, and real responses never mix with simulated ones")
+    made_simulated = _keep_simulated_apart(study, table.records)
     # Locked before the erasures are read, so that none comes between.
     imported = study.enrolments.filter(annotator__source=Annotator.Source.IMPORTED).order_by("pk")
     enrolled = imported.select_for_update(of=["self"], no_key=True).values_list("pk", "annotator__external_id")
@@ -40,6 +38,7 @@ def import_responses(
     records = [_prefixed(record, lab, sitting) for record in records] if lab or sitting else records
     erased = erased_among(study, {record.annotator for record in records} - names)
     changes = Changes(erased_people=len(erased), erased_rows=sum(record.annotator in erased for record in records))
+    changes.made_simulated = made_simulated
     changes.copies = len(table.records) - len(records)
 
     by_name = _match_images(study, [record for record in records if record.annotator not in erased], changes)
@@ -48,12 +47,29 @@ def import_responses(
     known = [person.enrolment for person in people if person.enrolment and not person.took_part_here]
     gate_the_new = any(enrolment.gated for enrolment in known) if gate is None else gate
     brought = [person for person in people if not person.took_part_here]
-    source = None
-    if any(person.rows.new or person.rows.changed for person in brought):
-        source = study.response_imports.create(file_name=records[0].row.path.name)
+    source = study.response_imports.create(file_name=table.name, made_simulated=made_simulated)
     for person in brought:
         _store(person, person.enrolment or _enrol(study, person.name, gate_the_new), gate, source, changes)
+    if source.gates_before or source.responses.exists() or source.changes.exists():
+        source.save(update_fields=["gates_before"])
+        changes.source = source
+    else:
+        source.delete()
     return summarise(table, people, changes)
+
+
+def _keep_simulated_apart(study: Study, records: list[ResponseRecord]) -> bool:
+    """Whether the study becomes simulated, as one with nobody in it does when simulated answers come."""
+    simulated = [record for record in records if record.simulated]
+    if study.simulated and len(simulated) < len(records):
+        raise HowhardError(f"the study {study.slug} is simulated, and real responses never mix with simulated ones")
+    if study.simulated or not simulated:
+        return False
+    if len(simulated) < len(records) or study.enrolments.exists():
+        raise simulated[0].row.error("this answer is simulated, and simulated answers never mix with people's")
+    study.simulated, study.state = True, Study.State.DRAFT
+    study.save(update_fields=["simulated", "state"])
+    return True
 
 
 def _prefixed(record: ResponseRecord, lab: str, sitting: str) -> ResponseRecord:
@@ -85,9 +101,7 @@ def _enrol(study: Study, name: str, gated: bool) -> Enrolment:
     return study.enrolments.create(annotator=annotator, gated=gated)
 
 
-def _store(
-    person: Person, enrolment: Enrolment, gate: bool | None, source: ResponseImport | None, changes: Changes
-) -> None:
+def _store(person: Person, enrolment: Enrolment, gate: bool | None, source: ResponseImport, changes: Changes) -> None:
     enrolment, rows = lock_enrolment(enrolment.pk), person.rows
     last = enrolment.responses.aggregate(last=Max("position", default=0))["last"]
     new = (
@@ -97,11 +111,12 @@ def _store(
         for position, given in enumerate(rows.new, last + 1)
     )
     Response.objects.bulk_create(new, batch_size=2000)
-    for given, stored in rows.changed:
-        Response.objects.filter(pk=stored.pk).update(imported_with=source, **_values(given, stored.true_answer))
-    additions = [(stored.pk, added) for given, stored in rows.same if (added := _additions(given.record, stored))]
-    for pk, added in additions:
-        Response.objects.filter(pk=pk).update(**added)
+    additions = {stored.pk: added for given, stored in rows.same if (added := _additions(given.record, stored))}
+    _change(
+        enrolment, {stored.pk: _values(given, stored.true_answer) for given, stored in rows.changed} | additions, source
+    )
+    if gate not in (None, enrolment.gated):
+        source.gates_before[str(enrolment.pk)] = enrolment.gated
     changes.completed += len(additions)
     if rows.new or rows.changed or additions or gate not in (None, enrolment.gated):
         enrolment.gated = enrolment.gated if gate is None else gate
@@ -109,6 +124,19 @@ def _store(
         enrolment.revision += enrolment.standing == Standing.TRUSTED and bool(rows.new or rows.changed or additions)
         reassess(enrolment)
     changes.enrolments.append(enrolment)
+
+
+def _change(enrolment: Enrolment, changed: dict[int, dict[str, Any]], source: ResponseImport) -> None:
+    stored = {row["id"]: row for row in enrolment.responses.values()} if changed else {}
+    ResponseChange.objects.bulk_create(
+        (
+            ResponseChange(made_by=source, response_id=pk, before={name: stored[pk][name] for name in values})
+            for pk, values in changed.items()
+        ),
+        batch_size=2000,
+    )
+    for pk, values in changed.items():
+        Response.objects.filter(pk=pk).update(**values)
 
 
 def _values(given: Given, known_truth: bool | None = None) -> dict[str, Any]:
@@ -123,14 +151,19 @@ def _values(given: Given, known_truth: bool | None = None) -> dict[str, Any]:
     }
     if record.rt_ms or record.at_least_ms:
         values["at_least_ms"] = record.at_least_ms
-    stated = {"position": record.position, "sitting": record.sitting or None, "asked_about": record.asked_about or None}
+    stated: dict[str, Any] = {
+        "position": record.position,
+        "sitting": record.sitting or None,
+        "asked_about": record.asked_about or None,
+    }
+    stated["further_columns"] = record.further or None
     return values | {name: value for name, value in stated.items() if value is not None}
 
 
 def _answer(record: ResponseRecord, true_answer: bool | None) -> dict[str, Any]:
     """The answer follows from right or wrong where the true one is known. Only otherwise is right or wrong kept."""
     if true_answer is None or record.rt_ms is None:
-        return {"answer": "", "stated_true_answer": true_answer, "stated_correct": record.correct}
+        return {"answer": record.answer, "stated_true_answer": true_answer, "stated_correct": record.correct}
     answer = Response.Answer.of(true_answer == record.correct)
     return {"answer": answer, "stated_true_answer": true_answer, "stated_correct": None}
 
@@ -138,6 +171,8 @@ def _answer(record: ResponseRecord, true_answer: bool | None) -> dict[str, Any]:
 def _additions(record: ResponseRecord, stored: Stored) -> dict[str, Any]:
     """What an earlier import of this response was not told."""
     added = _answer(record, record.true_answer) if stored.true_answer is None and record.true_answer is not None else {}
+    if added and record.further:  # which holds the key, now that the answer becomes Yes or No
+        added["further_columns"] = record.further
     if stored.at_least_ms is None and record.at_least_ms is not None:
         added["at_least_ms"] = record.at_least_ms
     return added

@@ -52,14 +52,16 @@ class Trial(models.Model):
 
 
 class ResponseImport(models.Model):
-    """A file of responses that were collected elsewhere."""
+    """One import of responses that were collected elsewhere, with what it takes to undo it."""
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="response_imports")
     file_name = models.CharField(max_length=255)
     at = models.DateTimeField(default=timezone.now)
+    gates_before = models.JSONField(default=dict, help_text="By enrolment, where it applied or lifted the gate.")
+    made_simulated = models.BooleanField(default=False, help_text="The study was not simulated before.")
 
     def __str__(self) -> str:
-        return self.file_name
+        return f"import {self.pk} ({self.file_name})"
 
 
 class ResponseQuerySet(models.QuerySet["Response"]):
@@ -76,7 +78,9 @@ class ResponseQuerySet(models.QuerySet["Response"]):
                 default=False,
             ),
             correct=Case(
-                When(answer="", then="stated_correct"), When(is_yes, then="true_answer"), default=~F("true_answer")
+                When(Q(answer="") | Q(stated_correct__isnull=False), then="stated_correct"),
+                When(is_yes, then="true_answer"),
+                default=~F("true_answer"),
             ),
         )
 
@@ -129,10 +133,21 @@ class Response(models.Model):
 
     imported_with = models.ForeignKey(ResponseImport, null=True, on_delete=models.PROTECT, related_name="responses")
     stated_true_answer = models.BooleanField(null=True, help_text="By an import, which has no question.")
-    stated_correct = models.BooleanField(null=True, help_text="By an import, where the answer is not known.")
+    stated_correct = models.BooleanField(null=True, help_text="By an import, where it does not follow from the answer.")
     further_columns = models.JSONField(null=True, help_text="What else came with it, by name.")
 
     objects = ResponseQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"Answer {self.position} of {self.enrolment}"
+
+
+class ResponseChange(models.Model):
+    """What a response held before a later import changed it. It goes when its person is erased."""
+
+    made_by = models.ForeignKey(ResponseImport, on_delete=models.CASCADE, related_name="changes")
+    response = models.ForeignKey(Response, on_delete=models.CASCADE, related_name="changes")
+    before = models.JSONField(help_text="By the field's name.")
+
+    def __str__(self) -> str:
+        return f"{self.response}, before {self.made_by}"

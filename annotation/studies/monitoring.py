@@ -10,7 +10,7 @@ from django.db.models.functions import Cast, Coalesce, Left
 from django.utils import timezone
 
 from annotation.collecting.lifecycle import is_complete
-from annotation.models import Enrolment, Response, Standing, Study, Trial, TrialKind
+from annotation.models import Annotator, Enrolment, Response, Standing, Study, Trial, TrialKind
 
 RECENT = timedelta(minutes=10)
 BY_THE_SECOND_UP_TO = 3000
@@ -34,6 +34,7 @@ def study_progress(study: Study) -> dict[str, Any]:
         "complete": is_complete(study),
         "answers_wanted": wanted,
         "answers_counted": counted,
+        "answers_imported": _imported_answers(study),
         "responses": Response.objects.filter(enrolment__in=study.enrolments.all()).count(),
         "questions_by_answers": [coverage[count] for count in range(max([study.answers_per_question, *coverage]) + 1)],
         "annotators": {standing: standings.get(standing, 0) for standing in Standing.values},
@@ -56,6 +57,12 @@ def annotators_of(study: Study) -> list[Enrolment]:
     voids = Trial.objects.filter(enrolment=OuterRef("pk"), state=Trial.State.VOID).values("enrolment")
     voided = Coalesce(Subquery(voids.annotate(trials=Count("pk")).values("trials")), 0)
     return list(study.enrolments.select_related("annotator", "ending").annotate(voided=voided).order_by("-pk"))
+
+
+def _imported_answers(study: Study) -> int:
+    """Those of trusted people. They fill no quota, so they are not among the counted ones."""
+    imported = study.enrolments.filter(annotator__source=Annotator.Source.IMPORTED, standing=Standing.TRUSTED)
+    return Response.objects.filter(enrolment__in=imported).count()
 
 
 def _coverage(study: Study) -> Counter[int]:

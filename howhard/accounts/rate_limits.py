@@ -69,6 +69,7 @@ LIMITS: dict[str, tuple[Limit, ...]] = {
     "admin:password_change": PASSWORD_CHANGES,
     "api-enrol": ENROLMENTS,
     "images": UPLOADS,
+    "imports": UPLOADS,
     "upload-precisions": UPLOADS,
     "api-predict": PHOTOS,
     "predict-preview": PHOTOS,

@@ -61,17 +61,19 @@ class DelimitedText:
 
 
 def _is_unquoted_log(sample: list[str], text: TextIO) -> bool:
-    """No mark hides a tab or a line break, and one stands where no CSV writer would leave it."""
-    [(tabs, _)] = Counter(line.count("\t") for line in sample if "\t" in line).most_common(1)
+    """Marks stand where no CSV writer would leave them, more often than they may hide a tab or a line break."""
+    with_tabs = [line for line in sample if "\t" in line]
+    closed = [line for line in with_tabs if line.count('"') % 2 == 0]
+    [(tabs, _)] = Counter(line.count("\t") for line in closed or with_tabs).most_common(1)
     text.seek(0)
-    has_stray = False
-    for line in text:
-        if '"' in line:
-            if line.count("\t") != tabs:
-                return False
+    strays = hiding = 0
+    for line in (line for line in text if '"' in line):
+        if line.count("\t") == tabs:
             cells = (cell.strip() for cell in line.lstrip("\ufeff").split("\t"))
-            has_stray = has_stray or any('"' in cell and not _QUOTED.fullmatch(cell) for cell in cells)
-    return has_stray
+            strays += any('"' in cell and not _QUOTED.fullmatch(cell) for cell in cells)
+        else:
+            hiding += 1
+    return strays > hiding
 
 
 def _find_separator(lines: list[str]) -> str:

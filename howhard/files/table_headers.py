@@ -64,5 +64,3 @@ def assume_order(
         raise misfit
     above = sample.index(first) - (not is_header)
     return above, places
-
-

@@ -91,5 +91,3 @@ def check_width(path: Path, line: Line, width: int) -> None:
 def usual_width(sample: list[Line]) -> int:
     widths = Counter(len(cells) for _, cells in sample if sum(map(bool, cells)) > 1)
     return max(widths, key=lambda width: (widths[width], width), default=1)
-
-

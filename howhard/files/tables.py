@@ -11,8 +11,17 @@ from howhard.files.table_headers import Columns, assume_order, find_header, plai
 from howhard.files.table_lines import Line, NoSuchColumns, check_width, opened, without_totals
 
 __all__ = [
-    "IMAGE_HEADERS", "MISSING", "SCORE_COLUMNS", "Columns", "NoSuchColumns", "Row", "Unread",
-    "plain_header", "read_header", "read_table", "stream_table",
+    "IMAGE_HEADERS",
+    "MISSING",
+    "SCORE_COLUMNS",
+    "Columns",
+    "NoSuchColumns",
+    "Row",
+    "Unread",
+    "plain_header",
+    "read_header",
+    "read_table",
+    "stream_table",
 ]
 IMAGE_HEADERS = ("image", "image id", "image name", "filename", "file", "img", "stimulus", "path", "id", "name")
 SCORE_COLUMNS = {
@@ -94,5 +103,3 @@ def read_header(path: Path, any_of: Sequence[str]) -> list[str]:
         if header := header_in(table.sample):
             return header
     raise NoSuchColumns(path, f"found no header row with a column named {' or '.join(any_of[:4])}")
-
-

@@ -82,7 +82,7 @@ def test_options_name_unusual_columns_and_the_person(load):
         ("subject,image,rt_ms,correct\na,b,512,1\na,c,600,\n", "line 3: there is a time, but"),
         ("subject,image,rt_ms,correct\na,b,512,2\n", "line 2: correct is '2', not 1 or 0"),
         ("subject,image,rt_ms\n,b,512\n", "line 2: the annotator is empty"),
-        ("subject,image,rt_ms,simulated\na,b,512,1\n", "line 2: this answer is simulated"),
+        ("subject,image,rt_ms,simulated\na,b,512,1\nb,b,600,0\n", "line 2: this answer is simulated"),
         ("subject;image;rt_ms\na;b;512\na;c;700\na;d;1,133\n", "line 4: 1,133 ms looks like a thousands separator"),
         ("a,b,512\n", "no header row"),
     ],

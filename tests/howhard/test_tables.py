@@ -1,6 +1,7 @@
 import csv
 import io
 import os
+import re
 import tracemalloc
 import zipfile
 from pathlib import Path
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 
 from howhard.errors import HowhardError
 from howhard.files import table_lines
-from howhard.files.csv_export import csv_lines
+from howhard.files.csv_export import csv_lines, undo_text_guard
 from howhard.files.tables import read_header, read_table, stream_table
 
 pytestmark = pytest.mark.database_free
@@ -164,6 +165,13 @@ def test_an_export_holds_no_formula_and_reads_back(tmp_path_factory, rows):
     text = "".join(csv_lines(["image", "score"], rows))
     assert not any(row[0].startswith(("=", "+", "-", "@")) for row in csv.reader(io.StringIO(text)))
     assert read(tmp_path_factory.getbasetemp() / "t.csv", text) == rows
+
+
+@given(st.text("a;=+-@'\" \t\n,", max_size=8))
+def test_no_cell_is_a_formula_where_a_spreadsheet_splits_on_semicolons_or_tabs(cell):
+    text = "".join(csv_lines(["a", "b"], [["x", cell]]))
+    assert not re.search(r'[;\t\n][ "]*[=+@-]', text)
+    assert undo_text_guard(list(csv.reader(io.StringIO(text)))[1][1]) == cell
 
 
 def test_a_line_break_in_an_exported_cell_starts_no_row():

@@ -19,9 +19,10 @@ class Command(StudyCommand):
         parser.add_argument(
             "--use", action="store_true", help="make them the active scores, in place of a larger or a chosen set too"
         )
+        parser.add_argument("--encoding", default="", help="of the file, such as cp1250, where it is guessed wrongly")
 
-    def handle(self, *args: Any, study: str, file: Path, use: bool, **options: Any) -> None:
-        result = import_scores(study, file, use)
+    def handle(self, *args: Any, study: str, file: Path, use: bool, encoding: str, **options: Any) -> None:
+        result = import_scores(study, file, use, encoding)
         for warning in result.warnings:
             self.warn(warning)
         score_set = result.score_set
@@ -36,4 +37,7 @@ class Command(StudyCommand):
                 f"Reports, exports and training still use {active}, with {active.counts['images']:,} images; "
                 "add --use to put these scores in its place."
             )
+        self.stdout.write("\n".join(result.account))
+        if result.is_new:
+            self.stdout.write(f"`howhard undo_import {study} --scores {score_set.pk}` takes this import back.")
         warm_up(score_set.study)

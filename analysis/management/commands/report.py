@@ -48,10 +48,17 @@ def _agreement_lines(found: dict[str, Any]) -> Iterator[str]:
     yield f"  {who_was_counted(found)}"
 
 
+def _answers(progress: dict[str, Any]) -> str:
+    collected, imported = "{answers_counted:,} of {answers_wanted:,}".format(**progress), progress["answers_imported"]
+    if not imported:
+        return collected
+    return f"{imported:,} imported" + f", and {collected} collected here" * bool(progress["answers_wanted"])
+
+
 def _lines(report: dict[str, Any]) -> Iterator[str]:
     marked = " (simulated annotators)" if report["simulated"] else ""
     yield f"{report['study']}{marked}: {report['images']:,} images, {report['images_with_file']:,} with a file"
-    yield "Trusted answers: {answers_counted:,} of {answers_wanted:,}".format(**report["progress"])
+    yield f"Trusted answers: {_answers(report['progress'])}"
     if agreement := report["agreement"]:
         yield from _agreement_lines(agreement)
     if not (scores := report["scores"]):

@@ -1,22 +1,20 @@
 """Which rows are answers. Every other row is passed over with its reason."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Mapping
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 
 from annotation.datasets.results.columns import time_candidates
 from annotation.datasets.results.layout import Layout
 from annotation.datasets.results.sheets import ResultRow
-from annotation.datasets.results.tools import GORILLA, JSPSYCH, PLAIN
-from annotation.datasets.results.values import as_mark, as_number, images_in, is_missing, is_photo, one_time
+from annotation.datasets.results.tools import PLAIN
+from annotation.datasets.results.values import as_mark, as_number, images_in, is_missing, one_time
 from howhard.errors import HowhardError
 from howhard.files.table_lines import NoSuchColumns
 
 _PRACTICE = re.compile(r"(?<![a-z])prac|practi[cs]e|warm.?up|^training$", re.IGNORECASE)
 _NOT_PRACTICE = re.compile(r"(no[nt]?|post|after)[\W_]?prac", re.IGNORECASE)
 _TIME_OUT_WORDS = ("none", "timeout", "timed out", "time-out", "no response", "no_response", "noresponse")
-_NOT_ASKED = "of a screen that took no answer"
 
 Test = Callable[[ResultRow], bool]
 
@@ -99,55 +97,10 @@ def time_out_test(layout: Layout) -> Test:
     return lambda row: (is_time_out and says_so(row)) or any(as_mark(row.cells[name]) for name in flags)
 
 
-def drop_other_screens(layout: Layout, timed_out: Test, person_of: Callable[[ResultRow], str]) -> None:
-    """Where each screen of a trial has a row with the image: the fixation, the question, a rating, the feedback."""
-    if not layout.tool.screen:
-        return
-    names, marks = layout.find(layout.tool.screen), (layout.own("correct") + layout.usual("correct"))[:1]
-    marks = [layout.hints.named["correct"]] if layout.hints.named.get("correct") in layout.header else marks
-
-    def screen(row: ResultRow) -> tuple[str, ...]:
-        text = row.cells["stimulus"] if layout.tool is JSPSYCH and not is_photo(row.cells["stimulus"]) else ""
-        return (*(row.cells[name] for name in names), "+" * (len(re.sub("<[^>]*>", "", text).strip()) == 1))
-
-    def is_answered(row: ResultRow) -> bool:
-        return not (timed_out(row) or is_missing(time_of(layout, row)))
-
-    def mark(row: ResultRow) -> bool | None:
-        return as_mark(row.cells[marks[0]]) if marks else None
-
-    def trial(row: ResultRow) -> Hashable:
-        number = [row.cells[name] for name in layout.own("position") if layout.tool is GORILLA]
-        return row.sheet, person_of(row), layout.cell(row, "image"), *number
-
-    answered = list(filter(is_answered, layout.rows))
-    asking, seen = set(map(screen, answered)), {layout.cell(row, "image") for row in answered}
-    showings = Counter((person_of(row), layout.cell(row, "image")) for row in layout.rows if mark(row) is None)
-    fillers = {image for (_, image), count in showings.items() if count > 2} - seen  # such as a cross or a mask
-    layout.pass_over(lambda row: (screen(row) not in asking or layout.cell(row, "image") in fillers) and _NOT_ASKED)
-    if scored := {screen(row) for row in answered if mark(row)}:
-        layout.pass_over(lambda row: is_answered(row) and mark(row) is None and "not marked right or wrong")
-
-    reasons, rivals = {}, set()
-    for _, group in groupby(layout.rows, trial):
-        rows = list(group)
-        if len(screens := list(dict.fromkeys(map(screen, rows)))) > 1:
-            if len(tasks := [each for each in screens if each in scored]) != 1:
-                name, *values = next(each for each in zip([*names, "stimulus"], *screens[:2], strict=True) if each[1] != each[2])
-                raise rows[1].error(
-                    f"a trial has answers on two screens; choose with --only '{name}={values[0]}' or '{name}={values[1]}'"
-                )
-            rivals |= set(screens) - set(tasks)
-            rows = [row for row in rows if screen(row) == tasks[0]]
-        if layout.tool is GORILLA:
-            reasons |= {id(row): "after a trial's first answer" for row in rows[1:]}
-        elif layout.tool is JSPSYCH and any(map(is_answered, rows)):
-            reasons |= {id(row): _NOT_ASKED for row in rows if not is_answered(row) and mark(row) is None}
-    layout.pass_over(lambda row: "of a trial's other screens" if screen(row) in rivals else reasons.get(id(row)))
-
-
 def _matcher(layout: Layout, patterns: Mapping[str, str]) -> Test:
-    tests = [(found[0], re.compile(text, re.IGNORECASE)) for name, text in patterns.items() if (found := layout.find([name]))]
+    tests = [
+        (found[0], re.compile(text, re.IGNORECASE)) for name, text in patterns.items() if (found := layout.find([name]))
+    ]
     return lambda row: any(pattern.fullmatch(row.cells[name]) for name, pattern in tests)
 
 
@@ -155,7 +108,12 @@ def _practice_test(layout: Layout) -> Test:
     def names_practice(text: str) -> bool:
         return bool(_PRACTICE.search(text)) and not _NOT_PRACTICE.search(text)
 
-    phases = {name: set(filter(names_practice, layout.values(name))) for name in layout.own("phase") + layout.usual("phase")}
+    phases = {}
+    for name in layout.own("phase") + layout.usual("phase"):
+        values = set(layout.cells(name))
+        # On every row, "Search with practice" is the name of the whole task.
+        if len(values) > 1 or any(map(_PRACTICE.fullmatch, values)):
+            phases[name] = set(filter(names_practice, values))
     flags = layout.usual("practice") + layout.find(["PracticeMode"])
     # PsychoPy fills a loop's columns only in that loop's rows.
     loops = [name for name in layout.header if name.endswith((".thisN", ".thisTrialN")) and names_practice(name)]

@@ -32,13 +32,18 @@ def choose_marks(layout: Layout, person_of: Callable[[ResultRow], str]) -> Marke
         return _reading(layout, column)
     if compared := _comparing(layout):
         return compared
-    explained = {*layout.columns.values(), *(n for role in ("expected", "practice", "position", "timed_out") for n in layout.usual(role))}
+    explained = {
+        *layout.columns.values(),
+        *(n for role in ("expected", "practice", "position", "timed_out") for n in layout.usual(role)),
+    }
     binary = [
         name
         for name in layout.header
         if name not in explained and not layout.is_bookkeeping(name) and _holds_marks(layout, name)
     ]
-    if column := layout.the_one("correct", [n for n in binary if _tells(layout, n)], _agreeing(layout), "right and wrong"):
+    if column := layout.the_one(
+        "correct", [n for n in binary if _tells(layout, n)], _agreeing(layout), "right and wrong"
+    ):
         return _reading(layout, column)
     for name in binary:
         _ask_about(layout, name, person_of)

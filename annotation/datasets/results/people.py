@@ -64,7 +64,9 @@ def notes_on_people(records: list[ResponseRecord]) -> list[str]:
     if alike := next((names for names in spellings.values() if len(names) > 1), None):
         notes.append(f"{alike[0]!r} and {alike[1]!r} count as two people; spell them alike if they are one.")
     if spread := [person for person, paths in files.items() if len(paths) > 1]:
-        notes.append(f"An id in several files, such as {spread[0]!r}, counts as one person; --by-file keeps them apart.")
+        notes.append(
+            f"An id in several files, such as {spread[0]!r}, counts as one person; --by-file keeps them apart."
+        )
     return notes
 
 

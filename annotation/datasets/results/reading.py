@@ -8,6 +8,7 @@ from annotation.datasets.results import answer_rows, columns, marks, people
 from annotation.datasets.results.finding import find_sheets
 from annotation.datasets.results.layout import Layout, layouts
 from annotation.datasets.results.records import MAX_NAME, MAX_SITTING, Hints, ResponseRecord, ResponseTable
+from annotation.datasets.results.screens import Screens
 from annotation.datasets.results.sheets import ResultRow
 from annotation.datasets.results.times import PLAUSIBLE_MEDIAN_MS, read_times
 from annotation.datasets.results.tools import HOWHARD
@@ -58,7 +59,8 @@ def _read(layout: Layout, table: ResponseTable) -> None:
     marks.choose_answers(layout)
     person_of = people.choose_person(layout)
     timed_out = answer_rows.time_out_test(layout)
-    answer_rows.drop_other_screens(layout, timed_out, person_of)
+    if layout.tool.screen:
+        Screens(layout, timed_out, person_of).keep_the_question()
     _need_rows(layout)
     people.refuse_one_id_for_all(layout, person_of)
     times, on_unit = read_times(layout, person_of)
@@ -96,7 +98,7 @@ def _read(layout: Layout, table: ResponseTable) -> None:
 
 
 def _need_rows(layout: Layout) -> None:
-    if all(is_missing(answer_rows.time_of(layout, row)) for row in layout.rows) if "rt" in layout.columns else not layout.rows:
+    if not any("rt" not in layout.columns or not is_missing(answer_rows.time_of(layout, row)) for row in layout.rows):
         passed = "".join(f"; {count:,} {reason}" for reason, count in layout.passed_over.items())
         raise NoSuchColumns(layout.path, f"no row has both an image and a time{passed}")
 

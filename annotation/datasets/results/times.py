@@ -42,13 +42,14 @@ def read_times(layout: Layout, person_of: Callable[[ResultRow], str]) -> tuple[l
             if layout.hints.unit
             else f"{layout.path}: {header!r} should be in {unit}, but its median is {middle:g}; say which with --unit"
         )
+    has_sure_decimals = layout.tool.name and any(time > 10 and time % 1 for _, time in timed)
     for row, time in timed:
         cell = time_of(layout, row)
         if time <= 0:
             raise row.error(f"the time {cell} is not above 0; leave the cell empty where there was no answer")
         if time * UNITS[unit] > 1e10:
             raise row.error(f"the time {cell} is over a hundred days")
-        if unit == "ms" and row.sheet.separator is not None and re.fullmatch(r"[1-9][.,]\d{3}\s*(ms)?", cell):
+        if unit == "ms" and not has_sure_decimals and re.fullmatch(r"[1-9][.,]\d{3}\s*(ms)?", cell):
             raise row.error(f"{cell} ms looks like a thousands separator, or like seconds; write it without one")
     if lists := sum(time_of(layout, row) != row.cells[header] for row, _ in timed):
         layout.notes.append(f"Rows with several times ({lists:,}) give their first key, or their last click.")

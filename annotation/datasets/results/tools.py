@@ -85,7 +85,7 @@ GORILLA = Tool(
         "phase": ("display", "Task Name", "Screen Name"),
     },
     # Task Builder 1 has zones, and Task Builder 2 has types of response.
-    answers={"Zone Type": "response.*", "Response Type": "response", "Attempt": "[1-9].*"},
+    answers={"Zone Type": "response.*|.*go.?no.?go.*|click_painting", "Response Type": "response"},
     time_outs={"Timed Out": r"1(\.0)?|true", "Response Type": "timed.?out"},
     screen=("display", "Screen Number", "Screen Name", "Screen"),
     own_columns="timed.?out|dishonest|attempt|randomise.*|incorrect",

@@ -4,27 +4,17 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotation.datasets.response_table import UNITS, read_responses
-from annotation.importing.responses import import_responses
+from annotation.datasets.results.records import NAMEABLE, UNITS
+from annotation.importing.result_files import import_result_files
 from howhard.command import StudyCommand
-
-COLUMNS = {
-    "annotator": "who answered",
-    "image": "the image's id or file name",
-    "rt": "the response time",
-    "correct": "whether the answer was right",
-    "true_answer": "whether the true answer was Yes",
-    "position": "the trial's number",
-    "sitting": "the sitting",
-}
 
 
 class Command(StudyCommand):
-    help = "Read response times collected elsewhere: a CSV file from jsPsych, PsychoPy or a spreadsheet."
+    help = "Read response times from jsPsych, PsychoPy, Gorilla, OpenSesame, lab.js, E-Prime or a spreadsheet."
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("file", metavar="FILE", type=Path)
+        parser.add_argument("paths", metavar="PATH", type=Path, nargs="+", help="files, folders or zips")
         parser.add_argument("--unit", choices=UNITS, help="of the times, where the file does not state it")
         parser.add_argument(
             "--deadline-ms", type=float, metavar="MS", help="the task's deadline, where an empty time is a time-out"
@@ -38,15 +28,19 @@ class Command(StudyCommand):
         parser.add_argument("--sitting", metavar="NAME", default="", help="the same people, in a further sitting")
         parser.add_argument("--replace", action="store_true", help="the file corrects responses that the study has")
         parser.add_argument("--annotator", metavar="NAME", help="the one person of a file that has no column for it")
-        for column, meaning in COLUMNS.items():
+        parser.add_argument("--by-file", action="store_true", help="each file is one person, whatever its ids say")
+        parser.add_argument(
+            "--only", metavar="COLUMN=VALUE", action="append", default=[], help="take only such rows; may be repeated"
+        )
+        parser.add_argument("--keep-practice", action="store_true", help="take rows that look like practice too")
+        parser.add_argument("--encoding", default="", help="of the files, such as cp1250, where it is guessed wrongly")
+        for column, meaning in NAMEABLE.items():
             parser.add_argument(f"--{column.replace('_', '-')}-column", metavar="HEADER", help=meaning)
 
-    def handle(self, *args: Any, study: str, file: Path, **options: Any) -> None:
-        named = {column: header for column in COLUMNS if (header := options[f"{column}_column"])}
-        table = read_responses(file, named, options["unit"], options["annotator"], options["deadline_ms"])
-        summary = import_responses(
-            study, table, options["gate"], options["lab"].strip(), options["sitting"].strip(), options["replace"]
-        )
+    def handle(self, *args: Any, study: str, paths: list[Path], **options: Any) -> None:
+        summary = import_result_files(study, paths, options)
         for warning in summary.warnings:
             self.warn(warning)
         self.stdout.write("\n".join(summary.lines))
+        if summary.source:
+            self.stdout.write(f"`howhard undo_import {study} {summary.source.pk}` takes this import back.")

@@ -1,0 +1,1 @@
+"""Uploading responses and scores in the browser, and taking imports back."""

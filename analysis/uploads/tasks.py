@@ -1,0 +1,83 @@
+"""An upload is imported twice: first in a transaction that is rolled back, for its summary, and then for good."""
+
+import re
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from django.conf import settings
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from analysis.scores.tasks import scored
+from annotation.models import Study
+from howhard.errors import HowhardError
+from howhard.jobs.models import Queue
+from howhard.jobs.registry import job_task
+from howhard.progress import Progress
+
+_SHOWN_WARNINGS = 200
+_TENSES = {"Stored": "Would store", "Replaced": "Would replace", "Added": "Would add"}
+
+
+@job_task("import_results", Queue.LONG)
+def import_results(
+    progress: Progress, study_id: int, kind: str, files: list[list[str]], options: dict[str, Any], store: bool
+) -> dict[str, Any]:
+    """Each of `files` is a name and a place in storage. They stay after a refusal, for a try with other options."""
+    study = Study.objects.get(pk=study_id)
+    progress("Reading the files", 0, 1)
+    with TemporaryDirectory(dir=settings.DATA_DIR) as folder:
+        paths = _fetch(files, Path(folder))
+        try:
+            with transaction.atomic():
+                lines, warnings = (_responses if kind == "responses" else _scores)(study, paths, options)
+                progress("Finishing", 1, 1)  # the last moment at which a cancellation stops it
+                transaction.set_rollback(not store)
+        except HowhardError as error:
+            return {"refusal": str(error).replace(f"{folder}/", "")}
+    if store:
+        for _, place in files:
+            default_storage.delete(place)
+        scored.send(Study, study=study)
+    else:
+        lines = [re.sub(r"^\w+", lambda word: _TENSES.get(word[0], word[0]), line) for line in lines]
+    said = {"lines": lines, "warnings": warnings[:_SHOWN_WARNINGS]}
+    return {name: [line.replace(f"{folder}/", "") for line in texts] for name, texts in said.items()}
+
+
+def _fetch(files: list[list[str]], folder: Path) -> list[Path]:
+    """Under their own names, which messages use and which may be people's."""
+    paths = []
+    for number, (name, place) in enumerate(files, 1):
+        path = folder / Path(name).name
+        path = path.with_stem(f"{path.stem} ({number})") if path.exists() else path
+        if not default_storage.exists(place):
+            raise HowhardError(f"{name} is no longer here; upload it again")
+        with default_storage.open(place) as source, path.open("wb") as copy:
+            shutil.copyfileobj(source, copy)
+        paths.append(path)
+    return paths
+
+
+def _responses(study: Study, paths: list[Path], options: Mapping[str, Any]) -> tuple[list[str], list[str]]:
+    from annotation.importing.result_files import import_result_files  # here, since every worker loads this module
+
+    only = list(filter(str.strip, options["only"].split(";")))
+    summary = import_result_files(study.slug, paths, {**options, "only": only})
+    return summary.lines, summary.warnings
+
+
+def _scores(study: Study, paths: list[Path], options: Mapping[str, Any]) -> tuple[list[str], list[str]]:
+    from analysis.scores.importing import import_scores
+
+    result = import_scores(study.slug, paths[0], options["use"], options["encoding"])
+    count, active = result.score_set.counts["images"], study.score_sets.active()
+    lines = [
+        f"Stored {count:,} score{'s' * (count != 1)}." if result.is_new else f"These scores are {result.score_set}.",
+        "Reports, exports and training then use "
+        + ("these scores." if active == result.score_set else f"{active}, as before; --use changes that."),
+    ]
+    return lines + result.account, result.warnings

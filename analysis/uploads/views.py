@@ -1,0 +1,127 @@
+import uuid
+from typing import Any
+
+from django.contrib import messages
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.csrf import csrf_exempt, csrf_protect
+from django.views.decorators.http import require_POST
+
+from analysis.scores.importing import undo_scores
+from analysis.scores.models import ScoreSet
+from analysis.uploads.forms import KINDS, TOO_LARGE, OptionsForm
+from analysis.uploads.tasks import import_results
+from annotation.importing.undoing import imports_of, undo_import
+from annotation.models import Study
+from annotation.studies.lookup import lock_study, study_or_404
+from howhard.files.table_lines import MAX_BYTES
+from howhard.jobs.models import Job
+from howhard.jobs.queueing import enqueue, jobs_of
+from howhard.jobs.uploads import discard_uploads
+from howhard.web.pages import reporting
+
+_FORM_BYTES = 100_000
+
+
+@csrf_exempt  # only until the size is known: the check reads the whole upload
+def imports(request: HttpRequest, slug: str) -> HttpResponse:
+    study, length = study_or_404(request, slug), request.headers.get("Content-Length", "")
+    if length.isdecimal() and int(length) > MAX_BYTES + _FORM_BYTES:
+        messages.error(request, TOO_LARGE)
+        return redirect("imports", slug)
+    return _imports(request, study)
+
+
+@csrf_protect
+def _imports(request: HttpRequest, study: Study) -> HttpResponse:
+    forms = _empty_forms()
+    if (kind := request.POST.get("kind", "")) in KINDS:
+        upload, options = forms[kind] = [form(request.POST, request.FILES, prefix=kind) for form in KINDS[kind]]
+        if upload.is_valid() and options.is_valid():
+            files = [
+                [file.name, default_storage.save(f"uploads/{uuid.uuid4()}", file)]
+                for file in upload.cleaned_data["files"]
+            ]
+            with transaction.atomic():
+                if (job := _last_job(lock_study(study))) and _is_waiting(job):
+                    _discard(job)
+                _start(request, study, kind=kind, files=files, options=options.cleaned_data, store=False)
+            return redirect("imports", study.slug)
+    return _page(request, study, forms)
+
+
+@require_POST
+@transaction.atomic
+def settle(request: HttpRequest, slug: str) -> HttpResponse:
+    """Stores, discards or reads again the upload whose summary the researcher saw, and no later one."""
+    study, action = lock_study(study_or_404(request, slug)), request.POST.get("action")
+    job = _last_job(study)
+    if not (job and _is_waiting(job) and request.POST.get("job") == str(job.pk)):
+        messages.error(request, "That upload is no longer waiting.")
+    elif action == "discard":
+        _discard(job)
+        messages.success(request, "The upload is discarded. Nothing was stored.")
+    elif action == "store" and "refusal" not in (job.result or {}):
+        _start(request, study, **job.arguments | {"store": True})
+    else:
+        options = KINDS[job.arguments["kind"]][1](request.POST, prefix="again")
+        if not options.is_valid():
+            return _page(request, study, _empty_forms(), options)
+        _start(request, study, **job.arguments | {"options": options.cleaned_data, "store": False})
+    return redirect("imports", slug)
+
+
+@require_POST
+def undo_responses(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    source = get_object_or_404(study_or_404(request, slug).response_imports, pk=pk)
+    with reporting(request):
+        messages.success(request, undo_import(source.study, pk))
+    return redirect("imports", slug)
+
+
+@require_POST
+def undo_score_set(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    score_set = get_object_or_404(study_or_404(request, slug).score_sets, pk=pk)
+    with reporting(request):
+        messages.success(request, undo_scores(score_set.study, pk))
+    return redirect("imports", slug)
+
+
+def _page(request: HttpRequest, study: Study, forms: dict[str, Any], again: OptionsForm | None = None) -> HttpResponse:
+    job = _last_job(study)
+    if job and _is_waiting(job) and not again:
+        again = KINDS[job.arguments["kind"]][1](initial=job.arguments["options"], prefix="again")
+    context = {
+        "study": study,
+        "job": job,
+        "again": again,
+        "forms": forms,
+        "imports": imports_of(study),
+        "score_sets": study.score_sets.filter(method=ScoreSet.Method.IMPORTED),
+    }
+    return render(request, "uploads/imports.html", context)
+
+
+def _empty_forms() -> dict[str, Any]:
+    return {kind: [form(prefix=kind) for form in pair] for kind, pair in KINDS.items()}
+
+
+def _last_job(study: Study) -> Job | None:
+    return jobs_of(import_results, study.job_subject).first()
+
+
+def _is_waiting(job: Job) -> bool:
+    """Its files were read, and are not stored."""
+    return bool(job.result and ("refusal" in job.result or not job.arguments["store"]))
+
+
+def _discard(job: Job) -> None:
+    """With the earlier tries, whose summaries name files and people."""
+    discard_uploads(job)
+    jobs_of(import_results, job.subject).exclude(ended_at=None).delete()
+
+
+def _start(request: HttpRequest, study: Study, **arguments: Any) -> None:
+    enqueue(import_results, study.job_subject, request.user.pk, **arguments | {"study_id": study.pk})
