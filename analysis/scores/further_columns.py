@@ -16,7 +16,9 @@ def spread(
 ) -> tuple[list[str], Iterator[Sequence[object]]]:
     """The last cell of each row holds them by name. A namesake of one of our columns gets `further_` before it."""
     holding = Response.objects.filter(enrolment__study=study, further_columns__isnull=False)
-    names = sorted({name for each in holding.values_list("further_columns", flat=True).iterator() for name in each})
+    names = sorted(
+        {name for each in holding.values_list("further_columns", flat=True).iterator() for name in each or ()}
+    )
     headers, ours = list(header[:-1]), set(map(plain_header, header))
     for name in names:
         heading = f"further_{name}" if plain_header(name) in ours else name

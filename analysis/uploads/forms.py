@@ -59,6 +59,7 @@ class ResponseOptions(OptionsForm):
     sitting = _text("--sitting", "A name for a further sitting of the same people.")
     gate = forms.NullBooleanField(
         label="--gate",
+        required=False,
         widget=forms.Select(choices=[("", "Earlier decisions stand"), (True, "Apply the gate"), (False, "Lift it")]),
     )
     by_file = _switch("--by-file", "Each file is one person, whatever its ids say.")
@@ -73,11 +74,11 @@ class ResponseOptions(OptionsForm):
 
 
 class ResponseFiles(forms.Form):
-    files = _FilesField(label="Result files, or a zip", widget=_FilesInput({**_LIMIT}))
+    chosen = _FilesField(label="Result files, or a zip", widget=_FilesInput({**_LIMIT}))
 
 
 class ScoreFile(forms.Form):
-    files = _FilesField(label="A table of scores", widget=forms.FileInput(_LIMIT))
+    chosen = _FilesField(label="A table of scores", widget=forms.FileInput(_LIMIT))
 
 
 KINDS = {"responses": (ResponseFiles, ResponseOptions), "scores": (ScoreFile, ScoreOptions)}

@@ -42,7 +42,7 @@ def _imports(request: HttpRequest, study: Study) -> HttpResponse:
         if upload.is_valid() and options.is_valid():
             files = [
                 [file.name, default_storage.save(f"uploads/{uuid.uuid4()}", file)]
-                for file in upload.cleaned_data["files"]
+                for file in upload.cleaned_data["chosen"]
             ]
             with transaction.atomic():
                 if (job := _last_job(lock_study(study))) and _is_waiting(job):
@@ -78,6 +78,7 @@ def undo_responses(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     source = get_object_or_404(study_or_404(request, slug).response_imports, pk=pk)
     with reporting(request):
         messages.success(request, undo_import(source.study, pk))
+        _forget_summary(source.study)
     return redirect("imports", slug)
 
 
@@ -86,6 +87,7 @@ def undo_score_set(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     score_set = get_object_or_404(study_or_404(request, slug).score_sets, pk=pk)
     with reporting(request):
         messages.success(request, undo_scores(score_set.study, pk))
+        _forget_summary(score_set.study)
     return redirect("imports", slug)
 
 
@@ -121,6 +123,12 @@ def _discard(job: Job) -> None:
     """With the earlier tries, whose summaries name files and people."""
     discard_uploads(job)
     jobs_of(import_results, job.subject).exclude(ended_at=None).delete()
+
+
+def _forget_summary(study: Study) -> None:
+    """It would go on saying that something is stored."""
+    if (job := _last_job(study)) and job.is_over and not _is_waiting(job):
+        _discard(job)
 
 
 def _start(request: HttpRequest, study: Study, **arguments: Any) -> None:

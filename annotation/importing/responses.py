@@ -127,7 +127,7 @@ def _store(person: Person, enrolment: Enrolment, gate: bool | None, source: Resp
 
 
 def _change(enrolment: Enrolment, changed: dict[int, dict[str, Any]], source: ResponseImport) -> None:
-    stored = {row["id"]: row for row in enrolment.responses.values()} if changed else {}
+    stored: dict[int, Any] = {row["id"]: row for row in enrolment.responses.values()} if changed else {}
     ResponseChange.objects.bulk_create(
         (
             ResponseChange(made_by=source, response_id=pk, before={name: stored[pk][name] for name in values})

@@ -16,7 +16,7 @@ from howhard.errors import HowhardError
 def import_result_files(slug: str, paths: Sequence[Path], options: Mapping[str, Any]) -> ResponseSummary:
     """`options` are those of `howhard import_responses`, by their names."""
     named = {column: header for column in NAMEABLE if (header := options.get(f"{column}_column"))}
-    hints = {field.name: value for field in fields(Hints) if (value := options.get(field.name)) not in (None, "")}
+    hints = {field.name: options[field.name] for field in fields(Hints) if options.get(field.name) not in (None, "")}
     lab, sitting = (options.get(name, "").strip() for name in ("lab", "sitting"))
     try:
         table = read_responses(paths, Hints(named, **hints))

@@ -1,19 +1,18 @@
 """What an import of responses keeps and says, and taking it back."""
 
 import csv
+import gc
 import io
-import os
-import subprocess
-import sys
+from types import GeneratorType
 
 import pytest
+from django.core.management import call_command
 
 from annotation.collecting.erasure import erase
 from annotation.collecting.revision import revision_of
 from annotation.models import Annotator, Enrolment, Image, Response, ResponseChange, ResponseImport, Study
 from howhard.errors import HowhardError
 from tests.support.needs import shared
-from tests.support.server import own_environment
 from tests.support.studies import command
 
 pytestmark = pytest.mark.django_db
@@ -98,22 +97,19 @@ def test_progress_counts_imported_answers(load, admin_client):
     assert "<dt>Imported answers</dt><dd>3<" in admin_client.get("/studies/study/").text
 
 
-@pytest.mark.database_free
-def test_an_export_into_a_closed_pipe_ends_quietly(tmp_path):
-    rows = "".join(f"p,{number},{500 + number}\n" for number in range(300))
-    (file := tmp_path / "times.csv").write_text(f"subject,image,rt_ms\n{rows}")
-    howhard, environment = (
-        [sys.executable, "-c", "import howhard.cli as c; c.main()"],
-        own_environment(tmp_path / "data"),
-    )
-    subprocess.run([*howhard, "import_responses", "s", file], env=environment, check=True, capture_output=True)
-    reading, writing = os.pipe()
-    os.close(reading)
-    done = subprocess.run(
-        [*howhard, "export", "s", "responses"], env=environment, stdout=writing, stderr=subprocess.PIPE
-    )
-    os.close(writing)
-    assert (done.returncode, done.stderr) == (0, b"")
+def test_an_export_into_a_closed_pipe_lets_go_of_its_cursor_before_the_connection_closes(load):
+    class ClosedAfterALine(io.StringIO):
+        def write(self, text):
+            if self.tell():
+                raise BrokenPipeError
+            return super().write(text)
+
+    load(FIRST)
+    with pytest.raises(BrokenPipeError) as caught:
+        call_command("export", "study", "responses", stdout=ClosedAfterALine())
+    reading = [each for each in gc.get_objects() if type(each) is GeneratorType and each.__name__ == "cursor_iter"]
+    assert caught.value.__traceback__
+    assert not any(each.gi_frame for each in reading)
 
 
 def test_an_empty_study_takes_simulated_answers_and_is_then_simulated(load):

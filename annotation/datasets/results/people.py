@@ -26,7 +26,10 @@ def choose_person(layout: Layout) -> Callable[[ResultRow], str]:
     if not layout.hints.by_file and (column := layout.named("annotator") or _find_column(layout)):
         layout.choose("annotator", column)
         return _reader(layout, column)
-    if not layout.sheets[0].person:
+    # A lone file in which images come again may hold several people, under a header that we do not know.
+    images = layout.cells(layout.columns["image"])
+    may_be_several = len(layout.sheets) == 1 and len(set(images)) < len(images) and not layout.tool.screen
+    if not layout.sheets[0].person or (may_be_several and not layout.hints.by_file):
         cause = "found no annotator column; name it with --annotator-column, or the person of the whole file with"
         raise UnreadableFile(layout.path, f"{cause} --annotator")
     layout.notes.append(f"Each file counts as one person, named after it, such as {layout.sheets[0].person!r}.")

@@ -69,7 +69,7 @@ class Screens:
         self.layout.pass_over(lambda row: self._screen(row) in others and "of a trial's other screens")
 
     def _drop_repeats(self) -> None:
-        reasons = {}
+        reasons: dict[int, str] = {}
         for rows in self._trials():
             first = next(filter(self._is_answered, rows), None)
             if self.layout.tool is GORILLA:  # further attempts, and the time limit of a screen that stays

@@ -12,6 +12,7 @@ USUAL_HEADERS = {
     "annotator": (
         *("annotator", "annotator_id", "participant", "participant_id", "subject", "subject_id", "subj", "worker"),
         *("worker_id", "prolific_pid", "pid", "observer", "rater", "user", "user_id", "subject_nr", "prolific_id"),
+        *("sub", "subject_number", "participant_number"),
     ),
     "run": ("run_id", "jatos_study_result_id", "study_result_id", "openlab_id", "observation"),
     "image": ("image", "image_id", "image_name", "image_file", "image_path", "img", "picture"),
@@ -24,7 +25,7 @@ USUAL_HEADERS = {
     "correct": ("correct", "is_correct", "corr", "accuracy", "acc"),
     "true_answer": ("true_answer", "target_present", "present"),
     "expected": ("correct_answer", "correct_response", "corr_ans", "correct_key", "target"),
-    "answer": ("answer", "response", "key_press", "button_pressed"),
+    "answer": ("answer", "response", "resp", "key_press", "button_pressed"),
     "position": ("position", "trial", "trial_index", "trial_number"),
     "sitting": ("sitting", "session"),
     "class": ("class", "target_class", "target_category", "target_object", "target"),

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -28,7 +30,7 @@ def post(admin_client):
 
 def upload(post, kind, files, **options):
     sent = [SimpleUploadedFile(name, data) for name, data in files.items()]
-    return post(kind=kind, **{f"{kind}-{name}": value for name, value in (options | {"files": sent}).items()})
+    return post(kind=kind, **{f"{kind}-{name}": value for name, value in (options | {"chosen": sent}).items()})
 
 
 def settle(post, action="", **options):
@@ -92,3 +94,8 @@ def test_undoing_scores_brings_the_earlier_ones_back_and_huge_ones_are_refused(t
     file.write_text("a,1\nb,-1e308\n")
     with pytest.raises(HowhardError, match="line 2: the score -1e308 is beyond the limit"):
         command("import_scores", "lab", file)
+
+
+def test_a_browser_needs_only_the_files_to_send_the_forms(post, admin_client):
+    required = re.findall(r'name="([\w-]+)"[^>]* required', admin_client.get(PAGE).text)
+    assert required == ["responses-chosen", "scores-chosen"]

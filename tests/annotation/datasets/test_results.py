@@ -202,6 +202,11 @@ def test_a_folder_a_zip_and_several_files_name_people_by_file(read, tmp_path):
         read(files, "all.zip")
 
 
+def test_a_lone_file_in_a_folder_is_not_taken_for_one_person_where_images_repeat(read):
+    with pytest.raises(HowhardError, match="no annotator column"):
+        read({"data/all.csv": "vp,image,rt_ms\n1,a,600\n2,a,700\n"}, "data")
+
+
 def test_jatos_gives_a_person_a_run(read):
     runs = [json.dumps(jspsych(shift)) for shift in (0, 37)]
     for between in ("", "\n"):
