@@ -31,9 +31,12 @@ def unquoted(cell: str) -> str:
 @lru_cache(maxsize=4096)
 def images_in(cell: str) -> tuple[str, ...]:
     """The sources of its <img> tags where it is HTML, and otherwise the cell itself."""
-    if sources := [html.unescape("".join(groups)) for groups in _IMG.findall(cell)]:
-        return tuple(dict.fromkeys(unquote(each.partition("?")[0]) for each in sources if not each.startswith("data:")))
-    return () if cell.startswith("<") or cell in ("", "null", "NULL", "undefined", "None", "NA") else (unquoted(cell),)
+    addresses = (html.unescape("".join(groups)) for groups in _IMG.findall(cell))
+    sources = tuple(dict.fromkeys(unquote(each.partition("?")[0]) for each in addresses))
+    # An id may look like markup too, but does not begin with a tag or point to a photo.
+    if cell.startswith("<") or any(map(_PHOTO.fullmatch, sources)):
+        return tuple(each for each in sources if each and not each.startswith("data:"))
+    return () if cell in ("", "null", "NULL", "undefined", "None", "NA") else (unquoted(cell),)
 
 
 def is_photo(cell: str) -> bool:
