@@ -1,6 +1,7 @@
 import csv
 import io
 import os
+import re
 import tracemalloc
 import zipfile
 from pathlib import Path
@@ -11,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from howhard.errors import HowhardError
-from howhard.files import tables as table_reader
-from howhard.files.csv_export import csv_lines
+from howhard.files import table_lines
+from howhard.files.csv_export import csv_lines, undo_text_guard
 from howhard.files.tables import read_header, read_table, stream_table
 
 pytestmark = pytest.mark.database_free
@@ -108,7 +109,7 @@ def test_a_workbook_that_is_ambiguous_or_too_large_or_declares_entities(tmp_path
             new.writestr(name, old.read(name).replace(b"<worksheet ", b'<!DOCTYPE a [<!ENTITY e "x">]><worksheet '))
     with pytest.raises(HowhardError, match="damaged"):
         read(tmp_path / "t.xlsx", stream.getvalue())
-    monkeypatch.setattr(table_reader, "MAX_BYTES", len(workbook(May=rows)) + 100)
+    monkeypatch.setattr(table_lines, "MAX_BYTES", len(workbook(May=rows)) + 100)
     with pytest.raises(HowhardError, match="unpacks to over the limit"):
         read(tmp_path / "t.xlsx", workbook(May=rows))
 
@@ -164,6 +165,13 @@ def test_an_export_holds_no_formula_and_reads_back(tmp_path_factory, rows):
     text = "".join(csv_lines(["image", "score"], rows))
     assert not any(row[0].startswith(("=", "+", "-", "@")) for row in csv.reader(io.StringIO(text)))
     assert read(tmp_path_factory.getbasetemp() / "t.csv", text) == rows
+
+
+@given(st.text("a;=+-@'\" \t\n,", max_size=8))
+def test_no_cell_is_a_formula_where_a_spreadsheet_splits_on_semicolons_or_tabs(cell):
+    text = "".join(csv_lines(["a", "b"], [["x", cell]]))
+    assert not re.search(r'[;\t\n][ "]*[=+@-]', text)
+    assert undo_text_guard(list(csv.reader(io.StringIO(text)))[1][1]) == cell
 
 
 def test_a_line_break_in_an_exported_cell_starts_no_row():
