@@ -202,8 +202,10 @@ def _fill_in_rewards(study: Study, found: Iterable[Balance]) -> None:
         balance.is_followed = balance.prolific_study in followed
         if balance.prolific_study in rewards:
             balance.reward, balance.reward_from = rewards[balance.prolific_study], None
-        elif balance.reward_from or balance.is_on_prolific:
-            balance.reward = balance.reward_from and balance.reward_from.true_reward
+        elif balance.reward_from:
+            balance.reward = balance.reward_from.true_reward
+        elif balance.is_on_prolific:
+            balance.reward = None
 
 
 def _erased(study: Study) -> list[Balance]:
