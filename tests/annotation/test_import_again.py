@@ -17,7 +17,7 @@ from howhard.errors import HowhardError
 from tests.support.annotators import ApiAnnotator
 from tests.support.studies import command
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.database_free]
 PEOPLE, IMAGES = 4, 20
 ROWS = PEOPLE * IMAGES
 LAYOUTS = {"bare": ["trial", "session"], "both": []}

@@ -10,7 +10,7 @@ from howhard.errors import HowhardError
 from tests.support.annotators import ApiAnnotator
 from tests.support.studies import audit, command, make_study
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.database_free]
 
 
 def options(*changes, slug="study"):

@@ -14,7 +14,7 @@ from analysis.stats.responses import checked
 from annotation.models import Study
 from tests.support.studies import command
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.database_free]
 
 
 def honest(people=7, images=60):
