@@ -13,7 +13,7 @@ from annotation.datasets.tree import Tree
 from annotation.datasets.yolo_names import MAX_BYTES as MAX_CARD_BYTES
 from annotation.datasets.yolo_names import NameFinder, parse_yaml
 from howhard.errors import HowhardError
-from howhard.files.tables import MAX_BYTES
+from howhard.files.table_lines import MAX_BYTES
 from howhard.files.text import UnreadableFile, as_text, open_bytes, read_text
 from howhard.progress import Progress
 
