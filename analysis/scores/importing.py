@@ -16,10 +16,8 @@ from annotation.importing.summary import printable
 from annotation.models import Study
 from annotation.studies.lookup import find_or_create_study, lock_study
 from howhard.errors import HowhardError
-from howhard.files.tables import SCORE_COLUMNS, Row, Unread, read_table
+from howhard.files.tables import SCORE_COLUMNS, Row, Unread, read_table, score_of
 from howhard.files.text import decoding
-
-MAX_SCORE = 1e15  # statistics take powers of scores, which must not overflow
 
 
 @dataclass
@@ -101,10 +99,8 @@ def _match(rows: list[Row], matcher: ImageMatcher) -> tuple[dict[str, float], li
     line_of: dict[str, int] = {}
     empty, unknown = [], []
     for row in rows:
-        if (score := row.number("score")) is None:
+        if (score := score_of(row)) is None:
             empty.append(row)
-        elif abs(score) > MAX_SCORE:
-            raise row.error(f"the score {row.cells['score']} is beyond the limit of {MAX_SCORE:g}, in either direction")
         elif (name := matcher.match(row)) is None:
             unknown.append(row)
         elif scores.setdefault(name, score) != score:

@@ -13,13 +13,13 @@ from analysis.scores.importing import undo_scores
 from analysis.scores.models import ScoreSet
 from analysis.uploads.forms import KINDS, TOO_LARGE, OptionsForm
 from analysis.uploads.tasks import import_results
+from analysis.uploads.waiting import discard, is_waiting
 from annotation.importing.undoing import imports_of, undo_import
 from annotation.models import Study
 from annotation.studies.lookup import lock_study, study_or_404
 from howhard.files.table_lines import MAX_BYTES
 from howhard.jobs.models import Job
 from howhard.jobs.queueing import enqueue, jobs_of
-from howhard.jobs.uploads import discard_uploads
 from howhard.web.pages import reporting
 
 _FORM_BYTES = 100_000
@@ -45,8 +45,8 @@ def _imports(request: HttpRequest, study: Study) -> HttpResponse:
                 for file in upload.cleaned_data["chosen"]
             ]
             with transaction.atomic():
-                if (job := _last_job(lock_study(study))) and _is_waiting(job):
-                    _discard(job)
+                if (job := _last_job(lock_study(study))) and is_waiting(job):
+                    discard(job)
                 _start(request, study, kind=kind, files=files, options=options.cleaned_data, store=False)
             return redirect("imports", study.slug)
     return _page(request, study, forms)
@@ -58,10 +58,10 @@ def settle(request: HttpRequest, slug: str) -> HttpResponse:
     """Stores, discards or reads again the upload whose summary the researcher saw, and no later one."""
     study, action = lock_study(study_or_404(request, slug)), request.POST.get("action")
     job = _last_job(study)
-    if not (job and _is_waiting(job) and request.POST.get("job") == str(job.pk)):
+    if not (job and is_waiting(job) and request.POST.get("job") == str(job.pk)):
         messages.error(request, "That upload is no longer waiting.")
     elif action == "discard":
-        _discard(job)
+        discard(job)
         messages.success(request, "The upload is discarded. Nothing was stored.")
     elif action == "store" and "refusal" not in (job.result or {}):
         _start(request, study, **job.arguments | {"store": True})
@@ -93,7 +93,7 @@ def undo_score_set(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
 
 def _page(request: HttpRequest, study: Study, forms: dict[str, Any], again: OptionsForm | None = None) -> HttpResponse:
     job = _last_job(study)
-    if job and _is_waiting(job) and not again:
+    if job and is_waiting(job) and not again:
         again = KINDS[job.arguments["kind"]][1](initial=job.arguments["options"], prefix="again")
     context = {
         "study": study,
@@ -114,21 +114,10 @@ def _last_job(study: Study) -> Job | None:
     return jobs_of(import_results, study.job_subject).first()
 
 
-def _is_waiting(job: Job) -> bool:
-    """Its files were read, and are not stored."""
-    return bool(job.result and ("refusal" in job.result or not job.arguments["store"]))
-
-
-def _discard(job: Job) -> None:
-    """With the earlier tries, whose summaries name files and people."""
-    discard_uploads(job)
-    jobs_of(import_results, job.subject).exclude(ended_at=None).delete()
-
-
 def _forget_summary(study: Study) -> None:
     """It would go on saying that something is stored."""
-    if (job := _last_job(study)) and job.is_over and not _is_waiting(job):
-        _discard(job)
+    if (job := _last_job(study)) and job.is_over and not is_waiting(job):
+        discard(job)
 
 
 def _start(request: HttpRequest, study: Study, **arguments: Any) -> None:

@@ -21,6 +21,7 @@ __all__ = [
     "plain_header",
     "read_header",
     "read_table",
+    "score_of",
     "stream_table",
 ]
 IMAGE_HEADERS = ("image", "image id", "image name", "filename", "file", "img", "stimulus", "path", "id", "name")
@@ -29,6 +30,14 @@ SCORE_COLUMNS = {
     "score": ("score", "difficulty", "difficulty score", "vsd"),
     "simulated": ("simulated",),
 }
+MAX_SCORE = 1e15  # statistics take powers of scores, which must not overflow
+
+
+def score_of(row: Row) -> float | None:
+    """Of a row of `SCORE_COLUMNS`. None where the cell is empty."""
+    if (score := row.number("score")) is not None and abs(score) > MAX_SCORE:
+        raise row.error(f"the score {row.cells['score']} is beyond the limit of {MAX_SCORE:g}, in either direction")
+    return score
 
 
 @dataclass

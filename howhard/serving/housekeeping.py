@@ -9,6 +9,7 @@ from django.db import close_old_connections
 from analysis.concepts.tasks import follow_click_streams
 from analysis.scores.adaptive_collection import extend_adaptive_studies
 from analysis.scores.tasks import score_quiet_studies
+from analysis.uploads.waiting import discard_abandoned_uploads
 from annotation.collecting.absence import settle_absent, settle_closed
 from annotation.collecting.truths import settle_open_studies
 from annotation.tasks import resume_study_jobs
@@ -36,6 +37,7 @@ CHORES = (
     extend_adaptive_studies,
     score_quiet_studies,
     follow_click_streams,
+    discard_abandoned_uploads,
     drop_delivered_messages,
 )
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from howhard.errors import HowhardError
 from howhard.files.photos import SUFFIXES, content_hash, image_id, photos_below
-from howhard.files.tables import SCORE_COLUMNS, Row, read_table
+from howhard.files.tables import SCORE_COLUMNS, Row, read_table, score_of
 from howhard.files.text import decoding
 from predictor.learning import ScoredPhoto
 
@@ -28,7 +28,7 @@ def read_scored_folder(
     found: dict[str, tuple[float, int]] = {}
     passed = 0
     for row in rows:
-        if (score := row.number("score")) is None or (name := _match(row, files)) is None:
+        if (score := score_of(row)) is None or (name := _match(row, files)) is None:
             passed += 1
         elif len(files[name]) > 1:
             raise row.error(f"the image {name} could be {' or '.join(file.name for file in files[name])}")

@@ -6,7 +6,9 @@ import sys
 
 import pytest
 
+from howhard.errors import HowhardError
 from predictor.__main__ import main
+from predictor.commands.scored_folder import read_scored_folder
 from predictor.model import Model
 from tests.support.datasets import picture
 from tests.support.needs import ROOT
@@ -43,6 +45,12 @@ def test_it_trains_and_predicts_with_neither_django_nor_torch():
     assert "Photos: 16 to train, 8 to validate, 8 to test." in done.stdout
     assert "passed over 1 rows" in done.stderr
     assert done.stdout.endswith(command("predict", "photos/p07.jpg", "--model", "model")[0])
+
+
+def test_a_huge_score_is_refused_by_its_line(folder):
+    (folder / "scores.csv").write_text("image,score\np00,1\np01,1e308\n")
+    with pytest.raises(HowhardError, match="line 3: the score 1e308 is beyond the limit"):
+        read_scored_folder(folder / "photos", folder / "scores.csv", print)
 
 
 def test_a_fine_tuned_model_goes_through_its_file(folder, capsys):

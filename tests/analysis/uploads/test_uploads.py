@@ -3,7 +3,9 @@ import re
 import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db.models import F
 
+from analysis.uploads.waiting import KEPT_FOR, discard_abandoned_uploads
 from annotation.models import Image, Response, ResponseImport, Study
 from howhard.errors import HowhardError
 from howhard.jobs.models import Job
@@ -82,6 +84,21 @@ def test_an_upload_that_is_discarded_or_followed_by_another_is_deleted(post, adm
     assert "Nothing was stored" in settle(post, "discard")
     assert not is_kept(jobs[1])
     assert "not a known encoding" in admin_client.post(PAGE, {"kind": "scores", "scores-encoding": "x"}).text
+
+
+def test_an_upload_is_deleted_a_day_after_it_was_last_read(post):
+    def a_day_passes():
+        Job.objects.update(ended_at=F("ended_at") - KEPT_FOR)
+
+    upload(post, "responses", {"ann.csv": b"image,rt\na,600\n"})
+    a_day_passes()
+    settle(post, unit="ms")
+    job = Job.objects.first()
+    discard_abandoned_uploads()
+    assert is_kept(job)
+    a_day_passes()
+    discard_abandoned_uploads()
+    assert not (is_kept(job) or Job.objects.exists())
 
 
 def test_undoing_scores_brings_the_earlier_ones_back_and_huge_ones_are_refused(tmp_path):
