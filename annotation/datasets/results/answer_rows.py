@@ -7,14 +7,25 @@ from collections.abc import Callable, Mapping
 from annotation.datasets.results.columns import time_candidates
 from annotation.datasets.results.layout import Layout
 from annotation.datasets.results.sheets import ResultRow
-from annotation.datasets.results.tools import PLAIN
-from annotation.datasets.results.values import as_mark, as_number, images_in, is_missing, one_time
+from annotation.datasets.results.tools import HOWHARD, PLAIN
+from annotation.datasets.results.values import (
+    TIME_OUT_WORDS,
+    as_mark,
+    as_number,
+    as_word,
+    images_in,
+    is_missing,
+    one_time,
+    snake_case,
+)
 from howhard.errors import HowhardError
 from howhard.files.table_lines import NoSuchColumns
 
 _PRACTICE = re.compile(r"(?<![a-z])prac|practi[cs]e|warm.?up|^training$", re.IGNORECASE)
 _NOT_PRACTICE = re.compile(r"(no[nt]?|post|after)[\W_]?prac", re.IGNORECASE)
-_TIME_OUT_WORDS = ("none", "timeout", "timed out", "time-out", "no response", "no_response", "noresponse")
+_TRAINING_LOOP = re.compile(r"((trials?|loop|block)_)?training")
+_JUST_PRACTICE = re.compile(r"(practi[cs]e|warm.?up)[\W_]?(trials?|block|phase|\d+)?", re.IGNORECASE)
+_NO_PHASE = re.compile(r"group|class|categ|label|target|resp|answer|prev|next", re.IGNORECASE)
 
 Test = Callable[[ResultRow], bool]
 
@@ -35,7 +46,7 @@ def drop_unwanted(layout: Layout) -> None:
     if layout.tool.answers:
         answers, time_outs = _matcher(layout, layout.tool.answers), _matcher(layout, layout.tool.time_outs)
         layout.pass_over(lambda row: not (answers(row) or time_outs(row)) and "of events other than answers")
-    if not layout.hints.keep_practice:
+    if not layout.hints.keep_practice and layout.tool is not HOWHARD:  # whose left_out says it
         is_practice = _practice_test(layout)
         layout.pass_over(lambda row: is_practice(row) and "of practice (--keep-practice takes them)")
 
@@ -86,15 +97,31 @@ def time_out_test(layout: Layout) -> Test:
     if tool.no_answer and "answer" in layout.columns and layout.values(layout.columns["answer"]):
         return lambda row: layout.cell(row, "answer") in tool.no_answer
     flags = [name for name in layout.usual("timed_out") if None not in map(as_mark, layout.values(name))]
+    worded = _worded_time_outs(layout) if tool is PLAIN else []
+    return lambda row: (
+        any(row.cells[name] in words for name, words in worded) or any(as_mark(row.cells[name]) for name in flags)
+    )
 
-    def says_so(row: ResultRow) -> bool:
-        return tool is PLAIN and layout.cell(row, "answer").lower() in _TIME_OUT_WORDS
 
-    # "None" may be a choice, too. As a time-out, it is never much quicker than the slowest answer.
-    times = [(says_so(row), time) for row in layout.rows if (time := as_number(time_of(layout, row)))]
-    slowest = max((time for said, time in times if not said), default=0)
-    is_time_out = all(time > 0.9 * slowest for said, time in times if said)
-    return lambda row: (is_time_out and says_so(row)) or any(as_mark(row.cells[name]) for name in flags)
+def _worded_time_outs(layout: Layout) -> list[tuple[str, set[str]]]:
+    """Columns, each with its cells that mean a time-out."""
+    times = [(row, time) for row in layout.rows if (time := as_number(time_of(layout, row)))]
+
+    def are_slowest(name: str, words: set[str]) -> bool:
+        """The answer "None" may be a choice, too. As a time-out, it is never much quicker than the slowest answer."""
+        others = [time for row, time in times if row.cells[name] not in words]
+        least = 0.9 * max(others, default=0)
+        return bool(others) and all(time > least for row, time in times if row.cells[name] in words)
+
+    found = []
+    for name in layout.header:
+        cells = set(layout.cells(name))
+        found.append((name, {cell for cell in cells if as_word(cell) in TIME_OUT_WORDS}))
+        if name == layout.columns.get("answer"):
+            said = found[-1][1]
+            found += [(name, said | {cell}) for cell in cells if is_missing(cell)]
+            found.append((name, said | set(filter(is_missing, cells))))
+    return [(name, words) for name, words in found if words and are_slowest(name, words)]
 
 
 def _matcher(layout: Layout, patterns: Mapping[str, str]) -> Test:
@@ -114,9 +141,21 @@ def _practice_test(layout: Layout) -> Test:
         # On every row, "Search with practice" is the name of the whole task.
         if len(values) > 1 or any(map(_PRACTICE.fullmatch, values)):
             phases[name] = set(filter(names_practice, values))
+    # Under any other header, it takes the bare word, on the lesser part of the rows.
+    for name in layout.header:
+        if name not in phases and not _NO_PHASE.search(name):
+            cells = layout.cells(name)
+            words = set(filter(_JUST_PRACTICE.fullmatch, set(cells)))
+            if words and 2 * sum(cell in words for cell in cells) < len(cells):
+                phases[name] = words
     flags = layout.usual("practice") + layout.find(["PracticeMode"])
     # PsychoPy fills a loop's columns only in that loop's rows.
-    loops = [name for name in layout.header if name.endswith((".thisN", ".thisTrialN")) and names_practice(name)]
+    loops = [
+        name
+        for name in layout.header
+        if name.endswith((".thisN", ".thisTrialN"))
+        and (names_practice(snake_case(name)) or _TRAINING_LOOP.match(snake_case(name)))
+    ]
     return lambda row: (
         any(row.cells[name] in words for name, words in phases.items())
         or any(as_mark(row.cells[name]) or row.cells[name].lower() == "practice" for name in flags)

@@ -4,15 +4,18 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 
+from annotation.datasets.results.answer_rows import time_of
 from annotation.datasets.results.layout import Layout
 from annotation.datasets.results.sheets import ResultRow
-from annotation.datasets.results.values import MARK_WORDS, YES_NO, as_mark, is_missing, unquoted
+from annotation.datasets.results.values import MARK_WORDS, YES_NO, as_mark, as_word, is_missing, snake_case, unquoted
 from howhard.files.text import UnreadableFile
 
 _RIGHT = re.compile(r"(?<![a-z])(corr|acc|(is)?right|hit|ok|success|score|richtig|korrekt|juste|goed)|correct")
 _WRONG = re.compile(r"incorr|err(?![a-z])|error|wrong|mistake|fehler|falsch")
 _NOT_A_MARK = re.compile(r"(corr|right)\w*?.?(ans|resp|key|button|side|option|choice)|prev|last|hand|access|accept")
+_VERDICT = re.compile(r"(?<![a-z])(status|outcome|result|feedback)$")
 _ALL_WRONG = 10  # of so many answers, someone gets one right
+_MOST_CODES = 3
 _DESIGNED = 20  # so many rows that are half 1 and half 0 are a condition
 
 Marker = Callable[[ResultRow], bool | None]
@@ -36,17 +39,17 @@ def choose_marks(layout: Layout, person_of: Callable[[ResultRow], str]) -> Marke
         *layout.columns.values(),
         *(n for role in ("expected", "practice", "position", "timed_out") for n in layout.usual(role)),
     }
-    binary = [
-        name
-        for name in layout.header
-        if name not in explained and not layout.is_bookkeeping(name) and _holds_marks(layout, name)
-    ]
+    unexplained = [name for name in layout.header if name not in explained and not layout.is_bookkeeping(name)]
+    binary = [name for name in unexplained if _holds_marks(layout, name)]
     if column := layout.the_one(
         "correct", [n for n in binary if _tells(layout, n)], _agreeing(layout), "right and wrong"
     ):
         return _reading(layout, column)
     for name in binary:
         _ask_about(layout, name, person_of)
+    for name in unexplained:
+        if name not in binary:
+            _refuse_other_codes(layout, name, person_of)
     return None
 
 
@@ -85,7 +88,7 @@ def _reading(layout: Layout, column: str) -> Marker:
         layout.notes.append(f"In {column!r}, 1 is taken for a wrong answer.")
 
     def mark(row: ResultRow) -> bool | None:
-        if (found := as_mark(cell := row.cells[column])) is None and not is_missing(cell):
+        if (found := as_mark(cell := row.cells[column])) is None and not is_missing(cell) and _has_time(layout, row):
             raise row.error(f"{column} is {cell!r}, not 1 or 0")
         return None if found is None else found != is_inverse
 
@@ -114,11 +117,25 @@ def _comparing(layout: Layout) -> Marker | None:
 
 
 def _holds_marks(layout: Layout, name: str) -> bool:
-    return bool(values := layout.values(name)) and None not in map(as_mark, values)
+    return bool(values := _said(layout, name)) and None not in map(as_mark, values)
+
+
+def _has_time(layout: Layout, row: ResultRow) -> bool:
+    return not is_missing(time_of(layout, row))
+
+
+def _said(layout: Layout, name: str) -> set[str]:
+    """Without the code, such as -1 or 99, that stands where no answer came."""
+    values = layout.values(name)
+    marks = {cell for cell in values if as_mark(cell) is not None}
+    if len(values - marks) > _MOST_CODES:
+        return values
+    others = values - marks
+    return marks | {row.cells[name] for row in layout.rows if row.cells[name] in others and _has_time(layout, row)}
 
 
 def _in_words(layout: Layout, name: str) -> bool:
-    return all(cell.lower() in MARK_WORDS for cell in layout.values(name))
+    return all(as_word(cell) in MARK_WORDS for cell in _said(layout, name))
 
 
 def _is_inverse(layout: Layout, name: str) -> bool:
@@ -128,8 +145,15 @@ def _is_inverse(layout: Layout, name: str) -> bool:
 def _tells(layout: Layout, name: str) -> bool:
     """By its words, or by its header."""
     if _in_words(layout, name):
-        return {cell.lower() for cell in layout.values(name)} != {"right"}  # which may be a side
-    header = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
+        # "right" may be a side, "success" a photo's loading, and "timeout" the only thing that a column notes.
+        return not set(map(as_word, _said(layout, name))) <= {"right", "pass", "success"} and any(
+            map(as_mark, _said(layout, name))
+        )
+    return _is_named_for_marks(name)
+
+
+def _is_named_for_marks(name: str) -> bool:
+    header = snake_case(name)
     return bool(_RIGHT.search(header) or _WRONG.search(header)) and not _NOT_A_MARK.search(header)
 
 
@@ -153,6 +177,23 @@ def _ask_about(layout: Layout, name: str, person_of: Callable[[ResultRow], str])
     if marks.count(True) != marks.count(False) or not (len(marks) >= _DESIGNED or layout.hints.named):
         raise UnreadableFile(layout.path, f"{name!r} may hold right and wrong; {remedy}, or else --correct-column none")
     layout.warnings.append(f"{layout.path}: {name!r} is taken for a condition; {remedy}")
+
+
+def _refuse_other_codes(layout: Layout, name: str, person_of: Callable[[ResultRow], str]) -> None:
+    """Right and wrong as 1 and 2, in another language, or beside a third word."""
+    said = _said(layout, name)
+    words = set(map(as_word, said))
+    is_worded = bool(words & {"correct", "hit"}) and any(MARK_WORDS.get(word) is False for word in words)
+    is_named = _is_named_for_marks(name) or _VERDICT.search(snake_case(name))
+    if not (is_worded or (is_named and len(said) == 2 < len(layout.rows))):
+        return
+    seen = {(person_of(row), row.cells[name]) for row in layout.rows if row.cells[name] in said}
+    if len(seen) > len(dict(seen)):  # or else it describes the person
+        raise UnreadableFile(
+            layout.path,
+            f"{name!r} may hold right and wrong, as {', '.join(map(repr, sorted(said)[:4]))}; write them as 1 and 0 "
+            "under the header correct, or else give --correct-column none",
+        )
 
 
 def _yes_or_no(cell: str) -> bool | None:

@@ -10,7 +10,7 @@ from annotation.datasets.results.layout import Layout, layouts
 from annotation.datasets.results.records import MAX_NAME, MAX_SITTING, Hints, ResponseRecord, ResponseTable
 from annotation.datasets.results.screens import Screens
 from annotation.datasets.results.sheets import ResultRow
-from annotation.datasets.results.times import PLAUSIBLE_MEDIAN_MS, read_times
+from annotation.datasets.results.times import PLAUSIBLE_MEDIAN_MS, read_times, warn_of_a_ceiling
 from annotation.datasets.results.tools import HOWHARD
 from annotation.datasets.results.values import as_order, images_in, is_missing, unquoted
 from howhard.errors import HowhardError
@@ -80,6 +80,7 @@ def _read(layout: Layout, table: ResponseTable) -> None:
         record = _record(layout, row, person_of(row), (rt_ms, bound), correct, truth_of(row, correct), further)
         table.records.append(record)
 
+    warn_of_a_ceiling(layout, [record.rt_ms for record in table.records[-len(times) :] if record.rt_ms])
     files = len({sheet.path for sheet in layout.sheets})
     if layout.tool.name or files > 1:
         writer = f" as {layout.tool.name} writes {'it' if files == 1 else 'them'}" * bool(layout.tool.name)

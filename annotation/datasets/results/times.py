@@ -1,7 +1,7 @@
 """The unit of a file's times, and the times that cannot be right."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from statistics import median, median_low
 
@@ -55,6 +55,16 @@ def read_times(layout: Layout, person_of: Callable[[ResultRow], str]) -> tuple[l
         layout.notes.append(f"Rows with several times ({lists:,}) give their first key, or their last click.")
     note = f"Times are in {'milliseconds' if unit == 'ms' else 'seconds'}, {because}."
     return [None if time is None else round(time * UNITS[unit], 6) for time in times], note
+
+
+def warn_of_a_ceiling(layout: Layout, times: list[float]) -> None:
+    """`times` are the answers'. People do not hit the longest one again and again."""
+    counts = Counter(times)
+    if len(counts) > 2 and (count := counts.pop(longest := max(counts))) > max(2, *counts.values()):
+        layout.warnings.append(
+            f"{layout.path}: the longest time, {longest:g} ms, comes {count:,} times, and counts as an answer. If it "
+            "is a deadline or a code for no answer, empty those cells, and give --deadline-ms"
+        )
 
 
 def _stated_unit(layout: Layout) -> tuple[str, str]:

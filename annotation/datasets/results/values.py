@@ -8,8 +8,11 @@ from urllib.parse import unquote
 from howhard.files.cells import MISSING, is_number, plain_number
 
 YES_NO = {"yes": True, "y": True, "present": True, "no": False, "n": False, "absent": False}
-MARK_WORDS = dict.fromkeys(("correct", "right", "hit", "cr", "correct rejection", "richtig"), True) | dict.fromkeys(
-    ("incorrect", "wrong", "error", "miss", "fa", "false alarm", "falsch", "timeout", "too slow"), False
+TIME_OUT_WORDS = ("timeout", "timed out", "time out", "too slow", "no response", "noresponse", "no answer")
+MARK_WORDS = dict.fromkeys(
+    ("correct", "right", "hit", "cr", "correct rejection", "richtig", "pass", "success"), True
+) | dict.fromkeys(
+    ("incorrect", "wrong", "error", "miss", "fa", "false alarm", "falsch", "fail", "failure", *TIME_OUT_WORDS), False
 )
 _FLAG_WORDS = dict.fromkeys(("true", "yes", "y", "wahr", "vrai"), True) | dict.fromkeys(
     ("false", "no", "n", "faux"), False
@@ -52,8 +55,19 @@ def as_number(cell: str) -> float | None:
 @lru_cache(maxsize=4096)
 def as_mark(cell: str) -> bool | None:
     """Right or wrong, in digits or words."""
-    word, number = cell.lower(), as_number(cell)
+    word, number = as_word(cell), as_number(cell)
     return bool(number) if number in (0, 1) else MARK_WORDS.get(word, _FLAG_WORDS.get(word))
+
+
+@lru_cache(maxsize=4096)
+def as_word(cell: str) -> str:
+    """So that "Too slow!" and "too_slow" are one."""
+    return re.sub("[_-]", " ", cell.lower()).rstrip("!.")
+
+
+def snake_case(header: str) -> str:
+    """trialsPrac gives trials_prac."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", header).lower()
 
 
 def as_order(cell: str) -> int | None:

@@ -307,3 +307,53 @@ def test_an_encoding_can_be_given_and_is_named(read):
     table = read("subject,image,rt_ms\np,żółw,600\n".encode("cp1250"), encoding="cp1250")
     assert answers(table)[0][0] == "żółw"
     assert table.notes[0].endswith("p.csv as cp1250.")
+
+
+def plain(header, *cells, last="3000"):
+    rows = zip("abc", ("600", "750", last), cells, strict=True)
+    return f"participant,image,rt_ms,{header}\n" + "".join(f"p1,{image}.jpg,{rt},{cell}\n" for image, rt, cell in rows)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        ("outcome", "correct", "incorrect", "Timed out"),
+        ("feedback", "Correct!", "Wrong!", "Too slow!"),
+        ("result", "pass", "fail", "no_response"),
+        ("response,correct", "f,1", "j,0", ",0"),
+        ("response,correct", "f,1", "j,0", "NA,0"),
+    ],
+)
+def test_a_plain_table_says_in_its_own_way_that_time_ran_out(read, column):
+    assert answers(read(plain(*column))) == [RIGHT, WRONG, TIME_OUT]
+
+
+def test_an_empty_answer_beside_a_quick_time_is_no_time_out(read):
+    assert answers(read(plain("response,correct", ",1", "j,0", "j,0")))[0] == RIGHT
+
+
+@pytest.mark.parametrize("column", [("score", 1, 0, -1), ("trial_acc", 1, 0, 99), ("correct", 1, 0, "late")])
+def test_a_code_for_no_answer_does_not_hide_right_and_wrong(read, column):
+    assert answers(read(plain(*column, last=""))) == [RIGHT, WRONG, NO_ANSWER]
+
+
+@pytest.mark.parametrize("column", [("status", 1, 2, 1), ("score", 1, -1, 1), ("x", "correct", "wrong", "early")])
+def test_right_and_wrong_in_unknown_codes_are_asked_about(read, column):
+    with pytest.raises(HowhardError, match=f"'{column[0]}' may hold right and wrong"):
+        read(plain(*column))
+    assert len(read(plain(*column), named={"correct": "none"}).records) == 3
+
+
+@pytest.mark.parametrize("loop", ["training", "trainingTrials", "trialsPrac"])
+def test_a_loop_of_practice_goes_by_many_names(read, loop):
+    assert answers(read(PSYCHOPY.replace("prac_loop", loop))) == [RIGHT, WRONG, NO_ANSWER]
+
+
+@pytest.mark.parametrize(("header", "taken"), [("trial_name", 2), ("category", 3)])
+def test_practice_is_found_under_a_header_of_the_researchers_own(read, header, taken):
+    assert len(read(plain(header, "practice", "main", "main")).records) == taken
+
+
+def test_a_longest_time_that_comes_again_and_again_is_pointed_out(read):
+    rows = "".join(f"p1,{at}.jpg,{time}\n" for at, time in enumerate((600, 750, 9999, 9999, 9999)))
+    assert "9999 ms, comes 3 times" in read(f"participant,image,rt_ms\n{rows}").warnings[0]
