@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 
 from annotation.datasets.results.columns import time_candidates
 from annotation.datasets.results.layout import Layout
-from annotation.datasets.results.sheets import ResultRow
+from annotation.datasets.results.sheets import ResultRow, header_key
 from annotation.datasets.results.tools import HOWHARD, PLAIN
 from annotation.datasets.results.values import (
     TIME_OUT_WORDS,
@@ -150,12 +150,8 @@ def _practice_test(layout: Layout) -> Test:
                 phases[name] = words
     flags = layout.usual("practice") + layout.find(["PracticeMode"])
     # PsychoPy fills a loop's columns only in that loop's rows.
-    loops = [
-        name
-        for name in layout.header
-        if name.endswith((".thisN", ".thisTrialN"))
-        and (names_practice(snake_case(name)) or _TRAINING_LOOP.match(snake_case(name)))
-    ]
+    counters = {name: snake_case(name) for name in layout.header if header_key(name).endswith(("thisn", "thistrialn"))}
+    loops = [name for name, words in counters.items() if names_practice(words) or _TRAINING_LOOP.match(words)]
     return lambda row: (
         any(row.cells[name] in words for name, words in phases.items())
         or any(as_mark(row.cells[name]) or row.cells[name].lower() == "practice" for name in flags)

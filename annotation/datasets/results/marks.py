@@ -7,7 +7,16 @@ from collections.abc import Callable
 from annotation.datasets.results.answer_rows import time_of
 from annotation.datasets.results.layout import Layout
 from annotation.datasets.results.sheets import ResultRow
-from annotation.datasets.results.values import MARK_WORDS, YES_NO, as_mark, as_word, is_missing, snake_case, unquoted
+from annotation.datasets.results.values import (
+    MARK_WORDS,
+    TIME_OUT_WORDS,
+    YES_NO,
+    as_mark,
+    as_word,
+    is_missing,
+    snake_case,
+    unquoted,
+)
 from howhard.files.text import UnreadableFile
 
 _RIGHT = re.compile(r"(?<![a-z])(corr|acc|(is)?right|hit|ok|success|score|richtig|korrekt|juste|goed)|correct")
@@ -145,10 +154,10 @@ def _is_inverse(layout: Layout, name: str) -> bool:
 def _tells(layout: Layout, name: str) -> bool:
     """By its words, or by its header."""
     if _in_words(layout, name):
-        # "right" may be a side, "success" a photo's loading, and "timeout" the only thing that a column notes.
-        return not set(map(as_word, _said(layout, name))) <= {"right", "pass", "success"} and any(
-            map(as_mark, _said(layout, name))
-        )
+        words = set(map(as_word, _said(layout, name))).difference(TIME_OUT_WORDS)
+        if words <= {"pass", "fail", "success", "failure"}:  # as an attention check may, too
+            return bool(words) and bool(_VERDICT.search(snake_case(name)) or _is_named_for_marks(name))
+        return words != {"right"}  # which may be a side
     return _is_named_for_marks(name)
 
 

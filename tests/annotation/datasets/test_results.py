@@ -357,3 +357,11 @@ def test_practice_is_found_under_a_header_of_the_researchers_own(read, header, t
 def test_a_longest_time_that_comes_again_and_again_is_pointed_out(read):
     rows = "".join(f"p1,{at}.jpg,{time}\n" for at, time in enumerate((600, 750, 9999, 9999, 9999)))
     assert "9999 ms, comes 3 times" in read(f"participant,image,rt_ms\n{rows}").warnings[0]
+
+
+def test_a_failed_attention_check_marks_no_answer_wrong(read):
+    assert all(each.correct for each in read(plain("attention", "fail", "fail", "fail")).records)
+
+
+def test_a_loop_of_practice_is_found_in_headers_of_another_case(read):
+    assert answers(read(PSYCHOPY.replace("thisN", "THISN"))) == [RIGHT, WRONG, NO_ANSWER]
