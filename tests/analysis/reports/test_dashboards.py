@@ -152,13 +152,14 @@ def test_the_methods_paragraph_has_the_real_counts(finished):
 def test_the_api_pages_through_the_exports_with_a_token(finished):
     token = Token.objects.create(user=User.objects.create_superuser("script"))
     client = Client(headers={"Authorization": f"Token {token.key}"})
-    for kind, column in (("responses", "rt_ms"), ("scores", "score")):
+    # An export spreads an import's further columns out; the API has them as one object.
+    for kind, column, objects in (("responses", "rt_ms", ["further_columns"]), ("scores", "score", [])):
         rows, address = [], f"/api/v1/studies/done/{kind}?page_size=50"
         while address:
             page = client.get(address).json()
             rows, address = rows + page["results"], page["next"]
         exported = pd.read_csv(io.StringIO(command("export", "done", kind)[0]))
-        assert list(rows[0]) == list(exported.columns)
+        assert list(rows[0]) == [*exported.columns, *objects]
         assert [row[column] for row in rows] == pytest.approx(list(exported[column]))
     assert client.get("/api/v1/studies/done/report").json() == report()
     assert 'id="methods"' in client.get("/api/v1/studies/done/report/html").text
