@@ -22,7 +22,7 @@ def test_an_outage_is_told_from_a_fault(monkeypatch, caplog, error, status, word
     def fail(*_, **__):
         raise error
 
-    monkeypatch.setattr(participate, "get_object_or_404", fail)
+    monkeypatch.setattr(participate, "rows", fail)
     for accept in ("text/html", "*/*"):
         reply = Client(raise_request_exception=False).get(PICTURE, headers={"Accept": accept})
         assert (reply.status_code, words in reply.text, "db.example" in reply.text) == (status, True, False)
