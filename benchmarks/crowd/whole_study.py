@@ -50,6 +50,9 @@ def audit_all(study: Study, crowd: Crowd) -> None:
     audit_jobs()
     tau = kendalltau(*zip(*score_set.scores.values_list("score", "image__planted_difficulty"), strict=True))[0]
     print(f"The scores of {score_set.scores.count():,} images follow the planted difficulty with tau {tau:.2f}.")
+    # Flat out, people state longer times than they take, and scoring drops those.
+    dropped = {removal["rule"]: removal["responses"] for removal in score_set.removed if removal["responses"]}
+    print(f"Answers left out of the scores: {dropped}")
 
 
 def _is_complete(study: Study) -> bool:
