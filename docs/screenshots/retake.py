@@ -29,7 +29,7 @@ def take_trial(page: Page, link: str) -> None:
     page.click("#consent [value=yes]")
     page.click("#instructions button")
     steps = []
-    for shows in ("#question button:enabled", "#stage img", "#answer"):
+    for shows in ("#question .primary:enabled", "#stage img", "#answer"):
         page.locator(shows).wait_for()
         steps.append(shot(page))
         page.keyboard.press("Space")
