@@ -63,9 +63,7 @@ def _run(arguments: list[str]) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "howhard.settings"
     from django.core.management import execute_from_command_line
 
-    from howhard.storage import naming_bucket_failures
-
-    with as_a_command(), naming_bucket_failures():
+    with as_a_command():
         if arguments[0] in DJANGOS_DATABASE_COMMANDS:
             _prepare_database()
         execute_from_command_line(["howhard", *arguments])

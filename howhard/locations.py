@@ -22,4 +22,4 @@ def data_dir() -> Path:
 def own_paths(folder: Path) -> list[Path]:
     """What howhard keeps in a data folder. The folder itself may hold other things of the user's."""
     databases = [*sqlite_files(folder / "howhard.sqlite3"), *sqlite_files(folder / "broker.sqlite3")]
-    return [*databases, folder / "secret-key", folder / "files", folder / "features"]
+    return [*databases, folder / "secret-key", folder / "files", folder / "features", folder / "howhard-tmp"]

@@ -3,10 +3,8 @@
 import errno
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-from botocore.exceptions import BotoCoreError, ClientError
 from django.conf import settings
 from django.core.files.base import ContentFile, File
 from django.core.files.storage import FileSystemStorage, default_storage
@@ -17,6 +15,10 @@ CACHE_FOLDER = "features"
 """What is stored under it can be computed again, so backups leave it out."""
 REQUESTS_AT_ONCE = 8
 """For copying many files. Each waits for a bucket or for the disk."""
+
+
+class StorageUnavailable(OSError):
+    """The bucket is down, out of reach or throttling. That passes, so people wait and jobs try again."""
 
 
 class AtomicFileStorage(FileSystemStorage):
@@ -33,34 +35,17 @@ class AtomicFileStorage(FileSystemStorage):
         return name
 
 
-@contextmanager
-def naming_bucket_failures(name: str = "") -> Iterator[None]:
-    """A bucket's failure becomes an OSError that names the place, as a folder's is."""
-    try:
-        yield
-    except ClientError as error:
-        said = error.response["Error"]
-        code = errno.ENOENT if said.get("Code") in ("404", "NoSuchKey") else errno.EIO
-        raise OSError(code, f"the bucket's server answered: {said.get('Message')}", _place(name)) from error
-    except BotoCoreError as error:
-        raise OSError(errno.EIO, str(error), _place(name)) from error
-
-
 def store(name: str, data: bytes) -> None:
-    with naming_bucket_failures(name):
-        if not default_storage.exists(name):
-            default_storage.save(name, ContentFile(data))
+    if not default_storage.exists(name):
+        default_storage.save(name, ContentFile(data))
 
 
 def fetch(name: str) -> File:
     """An open file that stays whole, even if it is deleted from storage while it is read."""
     try:
-        with naming_bucket_failures(name):
-            opened = default_storage.open(name)
-            opened.read(0)  # a bucket's file is downloaded on first use
+        return default_storage.open(name)
     except FileNotFoundError as error:
-        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), _place(name)) from error
-    return opened
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), place_of(name)) from error
 
 
 def read(name: str) -> bytes:
@@ -71,8 +56,7 @@ def read(name: str) -> bytes:
 def stored_names(folder: str = "", but: str = "") -> Iterator[str]:
     """Of every whole file below `folder`, except those below the folder `but`."""
     try:
-        with naming_bucket_failures(folder):
-            folders, files = default_storage.listdir(folder)
+        folders, files = default_storage.listdir(folder)
     except FileNotFoundError:
         return
     above = f"{folder}/" if folder else ""
@@ -82,5 +66,5 @@ def stored_names(folder: str = "", but: str = "") -> Iterator[str]:
             yield from stored_names(above + name, but)
 
 
-def _place(name: str) -> str:
+def place_of(name: str) -> str:
     return f"{settings.BUCKET_URL or settings.MEDIA_ROOT}/{name}"

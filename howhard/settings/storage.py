@@ -10,7 +10,7 @@ from howhard.locations import data_dir
 
 
 def bucket_storage(url: str, endpoint: str | None, region: str | None) -> dict[str, Any]:
-    """An entry of `STORAGES`. An object in a bucket appears whole or not at all."""
+    """An entry of `STORAGES`."""
     from boto3.s3.transfer import TransferConfig
     from botocore.config import Config
 
@@ -24,6 +24,7 @@ def bucket_storage(url: str, endpoint: str | None, region: str | None) -> dict[s
         raise HowhardError("AWS_ENDPOINT_URL must look like https://s3.example.org or http://host:8333")
     client = Config(
         connect_timeout=5,
+        read_timeout=15,
         retries={"mode": "standard"},
         max_pool_connections=64,
         # Many servers other than Amazon's refuse the newer checksums.
@@ -39,7 +40,7 @@ def bucket_storage(url: str, endpoint: str | None, region: str | None) -> dict[s
         "transfer_config": TransferConfig(use_threads=False),
         "max_memory_size": 16 << 20,  # a larger download goes to FILE_UPLOAD_TEMP_DIR
     }
-    return {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}
+    return {"BACKEND": "howhard.bucket.BucketStorage", "OPTIONS": options}
 
 
 DATA_DIR = data_dir()
@@ -47,17 +48,18 @@ DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 MEDIA_ROOT = DATA_DIR / "files"
 FEATURE_CACHE_DIR = DATA_DIR / "features"
+# /tmp is often small, and /healthz does not watch it. The name is one that no folder of the user's has.
+TEMP_DIR = FILE_UPLOAD_TEMP_DIR = DATA_DIR / "howhard-tmp"
 STORAGES: dict[str, dict[str, Any]] = {
     "default": {"BACKEND": "howhard.storage.AtomicFileStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 
 BUCKET_URL = os.environ.get("HOWHARD_STORAGE_URL", "").rstrip("/")
-for _folder in (FEATURE_CACHE_DIR,) if BUCKET_URL else (FEATURE_CACHE_DIR, MEDIA_ROOT):
+for _folder in (FEATURE_CACHE_DIR, TEMP_DIR) if BUCKET_URL else (FEATURE_CACHE_DIR, TEMP_DIR, MEDIA_ROOT):
     _folder.mkdir(mode=0o700, exist_ok=True)
 if BUCKET_URL:
     STORAGES["default"] = bucket_storage(BUCKET_URL, os.environ.get("AWS_ENDPOINT_URL"), os.environ.get("AWS_REGION"))
-    FILE_UPLOAD_TEMP_DIR = DATA_DIR  # /tmp is often too small
     # Each machine would make a key of its own, and sign out whoever came from another.
     if not os.environ.get("HOWHARD_SECRET_KEY"):
         raise HowhardError(
