@@ -1,17 +1,88 @@
-"""Inserting many rows. `bulk_create` spends most of its time on making model instances, and overwrites timestamps."""
+"""Writing many rows, without keeping annotators waiting.
 
-from collections.abc import Iterable, Sequence
+SQLite has one writer at a time and no queue: whoever waits tries again at growing intervals of up to 0.1 s, and never
+gets in between transactions that follow each other at once. So long work writes in turns, with pauses.
+"""
+
+import fcntl
+import threading
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, islice
-from typing import Any
+from typing import Any, TypeVar
 
+from django.conf import settings
 from django.db import connection, models, transaction
 
 BATCH_ROWS = 1000
+BUSY_SECONDS = 0.2
+PAUSE_SECONDS = 0.11
+MOST_PAUSES = 5
+Item = TypeVar("Item")
+
+
+class _Writer(threading.local):
+    busy_seconds = 0.0
+    has_turn = False
+
+
+_writer = _Writer()
+
+
+def batches(items: Iterable[Item], size: int = BATCH_ROWS) -> Iterator[list[Item]]:
+    rest = iter(items)
+    while batch := list(islice(rest, size)):
+        yield batch
+
+
+@contextmanager
+def turn() -> Iterator[None]:
+    """One of the many short transactions of long work. Work out what to write before it, and not inside."""
+    with giving_way(), transaction.atomic():
+        yield
+
+
+@contextmanager
+def giving_way() -> Iterator[None]:
+    """A turn, for code that opens its own transactions."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block or _writer.has_turn:
+        yield
+        return
+    with (settings.DATA_DIR / "turns.lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # or two imports would fill each other's pauses
+        began, _writer.has_turn = time.monotonic(), True
+        try:
+            yield
+        finally:
+            _writer.has_turn = False
+        _writer.busy_seconds += time.monotonic() - began
+        if _writer.busy_seconds >= BUSY_SECONDS:
+            _writer.busy_seconds = 0
+            _pause()
+
+
+def _pause() -> None:
+    """For longer while others are writing, since a crowd needs most of the time."""
+    for _ in range(MOST_PAUSES):
+        before = _others_commits()
+        time.sleep(PAUSE_SECONDS)
+        if _others_commits() == before:
+            return
+
+
+def _others_commits() -> int:
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA data_version")
+        return cursor.fetchone()[0]
 
 
 @transaction.atomic
 def insert_rows(model: type[models.Model], names: Sequence[str], rows: Iterable[Sequence]) -> int:
-    """`rows` hold plain values of the fields `names`; the others get one default. Returns how many there were."""
+    """`rows` hold plain values of the fields `names`; the others get one default. Returns how many there were.
+
+    `bulk_create` spends most of its time on making model instances, and overwrites timestamps.
+    """
     given: list[Any] = [model._meta.get_field(name) for name in names]
     others = [f for f in model._meta.local_concrete_fields if not (f in given or f.primary_key or f.generated)]
     defaults = [field.get_db_prep_save(field.get_default(), connection) for field in others]
@@ -19,9 +90,9 @@ def insert_rows(model: type[models.Model], names: Sequence[str], rows: Iterable[
     columns = [quoted(field.column) for field in given + others]
     start = f"INSERT INTO {quoted(model._meta.db_table)} ({', '.join(columns)}) VALUES "
     places = f"({', '.join(['%s'] * len(columns))})"
-    rest, count = iter(rows), 0
+    count = 0
     with connection.cursor() as cursor:
-        while batch := [(*row, *defaults) for row in islice(rest, BATCH_ROWS)]:
+        for batch in batches((*row, *defaults) for row in rows):
             if connection.vendor == "sqlite":
                 cursor.executemany(start + places, batch)
             else:  # where `executemany` may take a round trip a row
