@@ -9,6 +9,7 @@ from scipy import stats
 
 RESAMPLES = 300
 MIN_TO_RESAMPLE = 5
+_ITEMS_AT_ONCE = 64
 
 
 def kendall_tau(first: ArrayLike, second: ArrayLike) -> float | None:
@@ -31,6 +32,23 @@ def rank_agreement(guess: ArrayLike, truth: ArrayLike) -> dict[str, Any]:
     if tau is not None and len(truth) >= MIN_TO_RESAMPLE:
         interval = bootstrap_interval(lambda draw: kendall_tau(guess[draw], truth[draw]), len(truth))
     return {"tau": tau, "interval": interval, "pairs": pairs_in_order(guess, truth)}
+
+
+def tau_gain(after: ArrayLike, before: ArrayLike, truth: ArrayLike) -> dict[str, Any]:
+    """The difference in tau between two guesses of the same items, with its standard error and 95% interval.
+
+    The jackknife leaves each item out of both at once, so the interval is narrower than their own ones suggest.
+    """
+    first, second = kendall_tau(after, truth), kendall_tau(before, truth)
+    if first is None or second is None:
+        return {"gain": None, "error": None, "interval": None}
+    gain, count = first - second, np.size(truth)
+    gains = _taus_without_each(after, truth) - _taus_without_each(before, truth)
+    if count < MIN_TO_RESAMPLE or not np.isfinite(gains).all():
+        return {"gain": gain, "error": None, "interval": None}
+    error = float(np.sqrt((count - 1) * gains.var()))
+    half = error * float(stats.t.ppf(0.975, count - 1))
+    return {"gain": gain, "error": error, "interval": [gain - half, gain + half]}
 
 
 def mean_interval(values: ArrayLike) -> list[float] | None:
@@ -63,6 +81,19 @@ def average_precision(labels: np.ndarray, decisions: np.ndarray) -> float:
     hits, ordered = labels[known][order].cumsum(), decisions[known][order]
     ends = np.append(np.flatnonzero(np.diff(ordered)), len(ordered) - 1)
     return float(np.diff(hits[ends], prepend=0) @ (hits[ends] / (ends + 1)) / hits[-1])
+
+
+def _taus_without_each(guess: ArrayLike, truth: ArrayLike) -> np.ndarray:
+    """Tau-b with each item left out in turn, from that item's share of the pairs. NaN where it is undefined."""
+    ranks = np.array([stats.rankdata(guess), stats.rankdata(truth)], np.float32)
+    shares = []
+    for start in range(0, ranks.shape[1], _ITEMS_AT_ONCE):
+        ours, theirs = np.sign(ranks[:, start : start + _ITEMS_AT_ONCE, None] - ranks[:, None])
+        shares.append([np.einsum("ij,ij->i", *pair) for pair in ((ours, theirs), (ours, ours), (theirs, theirs))])
+    each = np.hstack(shares).astype(float)
+    agreeing, our_pairs, their_pairs = each.sum(axis=1, keepdims=True) / 2 - each
+    with np.errstate(invalid="ignore"):
+        return agreeing / np.sqrt(our_pairs * their_pairs)
 
 
 def _untied_pairs(values: ArrayLike) -> float:

@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from predictor.splits import Split
+
 COVERAGE = 0.9
 _KNOTS = 201
 _REACH = 5.0  # SDs of the raw value that the knots span
@@ -32,6 +34,13 @@ class Scale:
     def __call__(self, raw: ArrayLike) -> np.ndarray:
         """The rows score, percentile, low and high."""
         return np.array([np.interp(np.asarray(raw), self.table[0], row) for row in self.table[1:]])
+
+    @classmethod
+    def of_split(cls, train: np.ndarray | None, validation: np.ndarray, scores: np.ndarray, split: Split) -> "Scale":
+        """From the held-out raw values of the validation photos, and of the training photos where there are any."""
+        if train is None:
+            return cls.fit(validation, scores[split.validation], scores[split.learning])
+        return cls.fit(np.concatenate([train, validation]), scores[split.learning], scores[split.learning])
 
     @classmethod
     def fit(cls, raw: np.ndarray, scores: np.ndarray, all_scores: np.ndarray) -> "Scale":

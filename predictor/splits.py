@@ -1,7 +1,7 @@
 """The paper's 50/25/25 split into training, validation and test, and folds for cross-validation."""
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,15 +14,14 @@ class Split(NamedTuple):
     validation: np.ndarray
     test: np.ndarray
 
+    @property
+    def learning(self) -> np.ndarray:
+        return np.concatenate([self.train, self.validation])
 
-def split_by_key(keys: Sequence[str], seed: int = 0, for_testing: Collection[str] = ()) -> Split:
-    """The same keys give the same split in any order, and items with one key land in one part.
 
-    The keys in `for_testing` go into the test quarter, if they all fit there.
-    """
+def split_by_key(keys: Sequence[str], seed: int = 0) -> Split:
+    """The same keys and seed give the same split in any order, and items with one key land in one part."""
     distinct = _shuffled(keys, seed)
-    if len(reserved := set(for_testing).intersection(distinct)) <= len(distinct) // 4:
-        distinct.sort(key=reserved.__contains__)
     place = {key: index / len(distinct) for index, key in enumerate(distinct)}
     parts = np.digitize([place[key] for key in keys], [0.5, 0.75])
     return Split(*(np.flatnonzero(parts == part) for part in range(3)))

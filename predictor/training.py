@@ -23,6 +23,8 @@ class Trained:
     model: Model
     predictions: list[tuple[str, float, float, str]]
     """Each photo's name, true score, predicted score and part of the split."""
+    left_out: dict[str, float]
+    """By name, for the photos that it learned from: the score from a fit without them, where the recipe has one."""
 
 
 def check_size(photos: int) -> None:
@@ -40,7 +42,6 @@ def train(
     device: str = "auto",
     seed: int = 0,
     progress: Progress = silent,
-    for_testing: Collection[str] = (),
 ) -> Trained:
     """Learn from three quarters of the photos, and test that very model on the rest."""
     learn = learner(recipe)
@@ -48,8 +49,8 @@ def train(
     clusters = [photo.cluster for photo in photos]
     scores = np.array([photo.score for photo in photos])
     check_size(len(set(clusters)))
-    split = split_by_key(clusters, seed, {photo.cluster for photo in photos if photo.content_hash in for_testing})
-    learning = np.concatenate([split.train, split.validation])
+    split = split_by_key(clusters, seed)
+    learning = split.learning
     if np.ptp(scores[learning]) == 0:
         raise HowhardError("every photo has the same score, so there is nothing to learn")
     training, validation, test = ([photos[at] for at in part] for part in split)
@@ -58,10 +59,7 @@ def train(
     learned_from = frozenset(photos[at].content_hash for at in learning) | fit.inherited
     appearances = frozenset(photos[at].appearance for at in learning) | fit.inherited_appearances
     check_unseen(learned_from, fit.inherited_appearances, test)
-    if fit.train_raw is None:
-        scale = Scale.fit(fit.validation_raw, scores[split.validation], scores[learning])
-    else:
-        scale = Scale.fit(np.concatenate([fit.train_raw, fit.validation_raw]), scores[learning], scores[learning])
+    scale = Scale.of_split(fit.train_raw, fit.validation_raw, scores, split)
     progress("Testing", 0, 1)
     predicted, _, low, high = scale(raw_scores(fit, photos, device, progress))
     tested = split.test[one_of_each_cluster(test)]
@@ -89,7 +87,11 @@ def train(
         for part, places in split._asdict().items()
         for at in places
     ]
-    return Trained(Model(fit.scorer, scale, learned_from, card, appearances), predictions)
+    left_out = {}
+    if fit.train_raw is not None:
+        held_out = scale(np.concatenate([fit.train_raw, fit.validation_raw]))[0]
+        left_out = {photos[at].name: float(score) for at, score in zip(learning, held_out, strict=True)}
+    return Trained(Model(fit.scorer, scale, learned_from, card, appearances), predictions, left_out)
 
 
 def raw_scores(fit: Fit, photos: Sequence[ScoredPhoto], device: str, progress: Progress) -> np.ndarray:

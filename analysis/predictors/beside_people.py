@@ -13,14 +13,14 @@ from predictor.metrics import rank_agreement
 
 
 def predictor_beside_people(study: Study, stored: StoredModel) -> dict[str, Any] | None:
-    """The model's tau and people's, on the shared images that the model did not learn from.
+    """The model's tau and people's, on the shared images that have a score from a fit without them.
 
     `people` and `model_leave_one_out` are ranked against the same means, and `model` against the mean of everyone.
     """
 
     def compute() -> dict[str, Any] | None:
         shared = shared_image_names(study)
-        tested = {name: predicted for name, _, predicted, _ in stored.test_predictions}
+        tested = stored.held_out_scores
         images = [name for name in shared if name in tested]
         if len(images) < MIN_IMAGES or not (found := agreement_of(study)):
             return None

@@ -39,7 +39,13 @@ class StoredModel(models.Model):
 
     @property
     def test_predictions(self) -> list[list]:
-        return [row for row in self.predictions if row[3] == "test"]
+        return [row[:4] for row in self.predictions if row[3] == "test"]
+
+    @property
+    def held_out_scores(self) -> dict[str, float]:
+        """By name: a test photo's score, and any other's from a fit without it, which ends its row if there is one."""
+        left_out = {row[0]: row[4] for row in self.predictions if len(row) > 4 and row[4] is not None}
+        return left_out | {name: predicted for name, _, predicted, _ in self.test_predictions}
 
 
 class ActiveModel(models.Model):

@@ -8,7 +8,6 @@ from analysis.features.photos import photos_of
 from analysis.features.sharing import shared_extraction
 from analysis.predictors.beside_people import predictor_beside_people
 from analysis.predictors.models import StoredModel
-from analysis.scores.agreement import shared_image_names
 from analysis.scores.models import ScoreSet
 from analysis.scores.score_sets import current_score_set
 from annotation.models import Study
@@ -32,12 +31,7 @@ def train_predictor(study: Study, progress: Progress = silent, **choices: Any) -
     score_set = current_score_set(study)
     photos = scored_photos(score_set)
     origin = {"study": study.slug, "scores": str(score_set), "simulated": score_set.simulated}
-    # Held out, so that the model can be set beside the people on the images that they share.
-    shared = set(shared_image_names(study))
-    for_testing = {photo.content_hash for photo in photos if photo.name in shared}
-    trained = train(
-        photos, settings.FEATURE_CACHE_DIR, origin=origin, progress=progress, for_testing=for_testing, **choices
-    )
+    trained = train(photos, settings.FEATURE_CACHE_DIR, origin=origin, progress=progress, **choices)
     progress("Storing the model", 0, 1)  # the last chance to cancel
     data = trained.model.to_bytes()
     storage.store(file_name := f"models/{content_hash(data)}.safetensors", data)
@@ -47,7 +41,7 @@ def train_predictor(study: Study, progress: Progress = silent, **choices: Any) -
         file_name=file_name,
         backbone=trained.model.card["backbone"],
         card=trained.model.card,
-        predictions=trained.predictions,
+        predictions=[[*row, trained.left_out.get(row[0])] for row in trained.predictions],
     )
     predictor_beside_people(study, stored)  # so that its page does not wait
     return stored

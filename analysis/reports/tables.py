@@ -64,7 +64,7 @@ def _predictions(study: Study, query: Query) -> Rows:
     )
     stored = models.first()
     return (
-        [dict(zip(("image", "true", "predicted", "part"), row, strict=True)) for row in stored.predictions]
+        [dict(zip(("image", "true", "predicted", "part"), row[:4], strict=True)) for row in stored.predictions]
         if stored
         else []
     )

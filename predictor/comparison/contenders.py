@@ -15,7 +15,6 @@ from predictor.paper_recipe.backbones import short_name
 from predictor.paper_recipe.crops import Crops
 from predictor.paper_recipe.extraction import level_features
 from predictor.paper_recipe.products import add_products, normalised
-from predictor.scale import Scale
 from predictor.splits import Split
 from predictor.training import raw_scores
 
@@ -51,7 +50,7 @@ def baseline_rows(measures: dict[str, np.ndarray], scores: np.ndarray, split: Sp
     drawn = (rng.choice(scores[split.train], len(part)) for part in (split.validation, split.test))
     yield Row("random", "Random scores", BASELINES, next(drawn), next(drawn))
     for key, values in measures.items():
-        yield Row(key, MEASURE_LABELS[key], BASELINES, values[split.validation], values[split.test], on_scale=False)
+        yield Row(key, MEASURE_LABELS[key], BASELINES, values[split.validation], values[split.test])
     yield combination_row(measures, scores, split)
 
 
@@ -88,19 +87,15 @@ def recipe_steps(
         yield Step("joined" if crops.pyramid and crops.flip else "joined_partly", f"Both{_additions(crops)}", joined)
 
 
-def learner_row(
-    contender: Contender, photos: Sequence[ScoredPhoto], scores: np.ndarray, split: Split, template: TrainingData
-) -> Row:
-    """A learner's row. It is given no test photo, and validation photos alone put it on people's scale."""
+def learner_row(contender: Contender, photos: Sequence[ScoredPhoto], split: Split, template: TrainingData) -> Row:
+    """A learner's row. It is given no test photo."""
     train, validation, test = ([photos[at] for at in part] for part in split)
     fit = contender.learn(replace(template, train=train, validation=validation).holding_out(test))
     if known_already := count_known(fit.inherited, fit.inherited_appearances, test):
         raise HowhardError(f"{contender.label} started from a model that learned from {known_already} test photos")
     raw = raw_scores(fit, test, template.device, template.progress)
-    known = scores[np.concatenate([split.train, split.validation])]
-    scale = Scale.fit(np.asarray(fit.validation_raw), scores[split.validation], known)
     details = {"backbone": fit.backbone, "regressor": fit.details["regressor"]}
-    return Row(contender.key, contender.label, LEARNERS, scale(fit.validation_raw)[0], scale(raw)[0], details=details)
+    return Row(contender.key, contender.label, LEARNERS, fit.validation_raw, raw, details, fit.train_raw)
 
 
 def _additions(crops: Crops) -> str:

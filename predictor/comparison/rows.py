@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from predictor.kernel_regressors import REGRESSORS, fit_tuned
-from predictor.metrics import bootstrap_interval, kendall_tau, mean_interval, rank_agreement
+from predictor.metrics import kendall_tau, mean_interval, rank_agreement
+from predictor.scale import Scale
 from predictor.splits import Split
 
 
@@ -17,19 +18,22 @@ class Row:
     group: str
     validation: np.ndarray
     test: np.ndarray
-    on_scale: bool = True
-    """A measure such as the file size only orders photos, and has no MSE."""
+    """The method's raw values, like `validation`."""
     details: dict[str, Any] = field(default_factory=dict)
+    train: np.ndarray | None = None
+    """Held-out raw values of the training photos, where the method has them."""
 
     def figures(self, scores: np.ndarray, split: Split) -> dict[str, Any]:
-        errors = np.square(self.test - scores[split.test])
+        """Every method's MSE is taken on the scale that training would give it."""
+        scale = Scale.of_split(self.train, self.validation, scores, split)
+        errors = np.square(scale(self.test)[0] - scores[split.test])
         return {
             "key": self.key,
             "label": self.label,
             "group": self.group,
             **rank_agreement(self.test, scores[split.test]),
-            "mse": float(errors.mean()) if self.on_scale else None,
-            "mse_interval": mean_interval(errors) if self.on_scale else None,
+            "mse": float(errors.mean()),
+            "mse_interval": mean_interval(errors),
             "validation_tau": kendall_tau(self.validation, scores[split.validation]),
             "details": self.details,
         }
@@ -41,13 +45,3 @@ def regressed_row(
     fit = fit_tuned(REGRESSORS[regressor], gram, scores, split.train, split.validation)
     validation, test = (fit(gram[np.ix_(part, split.train)]) for part in (split.validation, split.test))
     return Row(key, label, group, validation, test, details={REGRESSORS[regressor].setting: fit.setting})
-
-
-def tau_gain(after: np.ndarray, before: np.ndarray, truth: np.ndarray) -> dict[str, Any]:
-    """The difference in tau. Both are resampled on the same photos, so its interval is narrower than theirs."""
-
-    def gain(photos: np.ndarray) -> float | None:
-        first, second = (kendall_tau(guess[photos], truth[photos]) for guess in (after, before))
-        return None if first is None or second is None else first - second
-
-    return {"gain": gain(np.arange(len(truth))), "interval": bootstrap_interval(gain, len(truth))}

@@ -14,10 +14,10 @@ from predictor.baselines.measures import MEASURES, measure_photos
 from predictor.comparison.across_classes import MIN_A_SIDE, split_across_classes
 from predictor.comparison.contenders import RECIPE, Contender, baseline_rows, combination_row, learner_row, recipe_steps
 from predictor.comparison.published import NEAR_COMPARISON, published
-from predictor.comparison.rows import Row, regressed_row, tau_gain
+from predictor.comparison.rows import Row, regressed_row
 from predictor.copies import one_of_each_cluster, recognised
 from predictor.learning import ScoredPhoto, TrainingData
-from predictor.metrics import kendall_tau, mean_squared_error
+from predictor.metrics import kendall_tau, mean_squared_error, tau_gain
 from predictor.paper_recipe.backbones import pin_backbones
 from predictor.paper_recipe.crops import Crops
 from predictor.paper_recipe.products import check_size
@@ -63,7 +63,7 @@ def compare(
     measures = dict(zip(MEASURES, measure_photos(photos, cache_dir, progress).T, strict=True))
     progress("Combining the baselines", 0, 1)
     baselines = list(baseline_rows(measures, scores, split, seed))
-    learners = [learner_row(contender, photos, scores, split, template) for contender in contenders]
+    learners = [learner_row(contender, photos, split, template) for contender in contenders]
 
     beside_paper = measured_on_people and across["papers_split"]
     if class_split:
@@ -71,7 +71,7 @@ def compare(
         rows = [
             combination_row(measures, scores, class_split),
             regressed_row("recipe", recipe[-1].label, RECIPE, step.gram, scores, class_split),
-            *(learner_row(each, photos, scores, class_split, template) for each in contenders if each.across_classes),
+            *(learner_row(each, photos, class_split, template) for each in contenders if each.across_classes),
         ]
         across |= _section(rows, photos, scores, class_split, beside_paper, across_classes=True)
     else:
@@ -84,6 +84,7 @@ def compare(
             **asdict(crops),
             "seed": seed,
         },
+        "one_scale": True,  # 0.1.0 scaled only the learners' rows
         "paper_note": NEAR_COMPARISON if beside_paper else None,
         **_section([*baselines, *recipe, *learners], photos, scores, split, beside_paper),
         "gains": [
@@ -118,7 +119,7 @@ def _section(
     counted = split._replace(test=split.test[once])
     return {
         "photos": {part: len(places) for part, places in split._asdict().items()},
-        "mse_of_the_mean": mean_squared_error(scores[counted.test], scores[split.train].mean()),
+        "mse_of_the_mean": mean_squared_error(scores[counted.test], scores[split.learning].mean()),
         "rows": [
             replace(row, test=row.test[once]).figures(scores, counted)
             | {"paper": published(row.key, across_classes) if beside_paper else None}

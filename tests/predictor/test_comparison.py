@@ -10,14 +10,17 @@ import pytest
 from scipy.stats import kendalltau
 
 from howhard.errors import HowhardError
+from predictor.backbone_spec import EDGE_BACKBONE
 from predictor.comparison.across_classes import split_across_classes
 from predictor.comparison.class_split import PAPER_SPLIT, ClassSplit, fewest_mixed, split_classes
-from predictor.comparison.contenders import Contender
-from predictor.comparison.rows import tau_gain
+from predictor.comparison.contenders import Contender, learner_row
 from predictor.comparison.table import compare
+from predictor.copies import recognised
 from predictor.learning import Fit, TrainingData
 from predictor.paper_recipe.crops import Crops
-from predictor.paper_recipe.learner import learn
+from predictor.recipes import learner
+from predictor.splits import split_by_key
+from predictor.training import train
 from tests.support.cluttered import cluttered_photos
 from tests.support.needs import shared
 from tests.support.tiny_network import write_backbone
@@ -75,7 +78,8 @@ def test_the_table_has_every_row_of_the_papers_and_finds_the_planted_cause(table
     assert [key for key, row in rows.items() if not row["paper"]] == ["oracle"]
     assert "near comparison" in table["paper_note"]
     assert table["photos"] == {"train": 40, "validation": 20, "test": 20}
-    assert rows["area"]["tau"] is rows["edges"]["mse"] is None
+    assert rows["area"]["tau"] is None
+    assert rows["area"]["mse"] == pytest.approx(table["mse_of_the_mean"], rel=0.05)
     assert rows["random"]["interval"][0] < 0 < rows["random"]["interval"][1]
     assert all(rows[key]["tau"] > 0.7 for key in ("edges", "segments", "combination", "joined"))
     assert rows["combination"]["mse"] < table["mse_of_the_mean"] / 4 < rows["random"]["mse"]
@@ -96,12 +100,19 @@ def test_figures_can_be_worked_out_from_the_stored_split(table):
     ],
 )
 def test_a_row_is_what_training_with_its_options_gives(table, setting, key, backbones, options):
-    train, validation, test = (named(table["split"][part]) for part in ("train", "validation", "test"))
-    training_data = TrainingData(
-        train, validation, setting["cache_dir"], setting["backbones"][backbones], {"crop_size": 32, **options}
-    )
-    errors = learn(training_data).score_photos(test) - [photo.score for photo in test]
-    assert by_key(table)[key]["mse"] == pytest.approx(np.mean(errors**2), rel=0.02)
+    chosen = setting["backbones"][backbones], {"crop_size": 32, **options}
+    card = train(PHOTOS, setting["cache_dir"], "paper", *chosen).model.card
+    assert by_key(table)[key]["mse"] == pytest.approx(card["test_mse"], rel=0.02)
+    assert table["mse_of_the_mean"] == card["test_mse_of_the_mean"]
+
+
+def test_the_default_model_has_one_mse_in_training_and_in_the_table(setting):
+    photos, cache = recognised(PHOTOS, setting["cache_dir"]), setting["cache_dir"]
+    split = split_by_key([photo.cluster for photo in photos])
+    contender, template = Contender("default", "", learner("default")), TrainingData((), (), cache, (EDGE_BACKBONE,))
+    row = learner_row(contender, photos, split, template).figures(np.array([photo.score for photo in photos]), split)
+    card = train(PHOTOS, cache, backbones=[EDGE_BACKBONE]).model.card
+    assert (row["mse"], row["tau"]) == pytest.approx((card["test_mse"], card["test_tau"]))
 
 
 def test_a_learner_sees_no_test_photo_and_is_put_on_peoples_scale(table, given_data):
@@ -177,15 +188,6 @@ def test_the_search_finds_what_trying_every_split_finds():
 def test_the_search_keeps_both_sides_large():
     images = [{"a"}] * 40 + [{"b"}] * 40 + [{"a", "b"}] * 5 + [{"rare"}, {"rarer"}]
     assert len(split_classes(images).seen & {"a", "b"}) == 1
-
-
-def test_a_gain_is_paired():
-    rng = np.random.default_rng(0)
-    truth, noise = rng.normal(size=(2, 200))
-    better, worse = truth + noise, truth + 1.1 * noise
-    found = tau_gain(better, worse, truth)
-    assert found["gain"] == pytest.approx(kendalltau(better, truth).statistic - kendalltau(worse, truth).statistic)
-    assert 0 < found["interval"][0] < found["gain"] < found["interval"][1] < 0.05
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ from predictor.model import Model
 from predictor.splits import Split
 from predictor.training import train
 from tests.support.backups import RELEASES
+from tests.support.cluttered import seed_that_tests_first
 from tests.support.copies import scene_file
 from tests.support.needs import shared
 
@@ -73,8 +74,8 @@ def test_it_does_not_start_from_a_model_that_knows_a_copy(cache, bundled, for_te
     started = train(others, cache, backbones=[EDGE_BACKBONE]).model
     assert started.card["started_from_bundled"]
     assert started.count_known(recognised([copy], cache)) == 1
-    tested = [photo.content_hash for photo in ([copy] if for_testing else others[:4])]
-    model = train([copy, *others], cache, backbones=[EDGE_BACKBONE], for_testing=tested).model
+    seed = seed_that_tests_first([copy, *others], for_testing)
+    model = train([copy, *others], cache, backbones=[EDGE_BACKBONE], seed=seed).model
     assert not model.card["started_from_bundled"]
 
 
@@ -92,7 +93,7 @@ def test_a_comparison_keeps_copies_from_both_sides_of_classes_and_from_learners(
     fit = Fit(None, np.zeros(1), "none", {}, inherited_appearances=frozenset([three[0].appearance]))
     split = Split(np.array([2]), np.array([2]), np.array([1]))
     with pytest.raises(HowhardError, match="learned from 1 test photos"):
-        learner_row(Contender("warm", "Warm", lambda _: fit), three, np.zeros(3), split, TrainingData((), (), cache))
+        learner_row(Contender("warm", "Warm", lambda _: fit), three, split, TrainingData((), (), cache))
 
 
 def test_the_bundled_model_knows_its_photos_in_any_copy_and_no_others(cache):

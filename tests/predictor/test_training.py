@@ -12,7 +12,7 @@ from predictor.backbone_spec import EDGE_BACKBONE
 from predictor.model import Model
 from predictor.splits import folds_by_key, split_by_key
 from predictor.training import check_unseen, train
-from tests.support.cluttered import cluttered_photos
+from tests.support.cluttered import cluttered_photos, seed_that_tests_first
 
 pytestmark = pytest.mark.database_free
 PHOTOS = cluttered_photos(64)
@@ -89,8 +89,8 @@ def test_a_small_study_starts_from_the_bundled_model_on_its_own_scale(trained, o
 @pytest.mark.parametrize("for_testing", [True, False])
 def test_it_does_not_start_from_a_model_that_knows_one_of_its_photos(trained, on_edges, as_bundled, for_testing):
     known = next(photo for photo in PHOTOS if photo.content_hash in trained.model.learned_from)
-    tested = [known.content_hash] if for_testing else [photo.content_hash for photo in PHOTOS[48:52]]
-    assert not on_edges([known, *PHOTOS[48:]], for_testing=tested).model.card["started_from_bundled"]
+    photos = [known, *PHOTOS[48:]]
+    assert not on_edges(photos, seed=seed_that_tests_first(photos, for_testing)).model.card["started_from_bundled"]
 
 
 def test_an_evaluation_refuses_photos_that_the_model_learned_from(trained):
