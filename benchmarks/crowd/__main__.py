@@ -13,6 +13,7 @@ from benchmarks.crowd.services import scratch_site, small_disk
 RUNS = {
     "paced": (120, "300 people (100 with --embedded) arrive within a minute, and answer every 3 s"),
     "training": (120, "the same, beside training, scoring and clicks"),
+    "stalled": (90, "100 people beside none, 200 and 2,000 connections that have stalled"),
     "flat-out": (60, "answers a second, beside a bare view that inserts one row"),
     "growth": (0, "the cost of a trial at 11,540 and 115,400 images, at the start and in the last hundredth"),
     "whole-study": (3600, "the paper's study to its end, and an audit"),
@@ -23,7 +24,7 @@ parser = argparse.ArgumentParser(prog="python -m benchmarks.crowd", formatter_cl
 parser.add_argument("run", choices=RUNS, help="\n".join(f"{name}: {about}" for name, (_, about) in RUNS.items()))
 parser.add_argument("--embedded", action="store_true", help="SQLite and the embedded broker, not PostgreSQL and Redis")
 parser.add_argument("--seconds", type=float, help="how long to measure, or the most that a study may take")
-parser.add_argument("--people", type=int, help="at once, for paced and training")
+parser.add_argument("--people", type=int, help="at once, for paced, training and stalled")
 parser.add_argument("--logs", type=Path, help="a folder in which to keep the servers' logs")
 asked = parser.parse_args()
 

@@ -1,4 +1,4 @@
-"""The web server: gunicorn with threads, so that one slow participant holds up nobody."""
+"""The web server: gunicorn loads howhard once, and forks and watches the processes that serve it."""
 
 import gc
 import socket
@@ -26,9 +26,7 @@ class WebServer(BaseApplication):
         self.options = {
             "bind": bind,
             "workers": processes,
-            "worker_class": "gthread",
-            "threads": 8,
-            "keepalive": 75,  # longer than a person's pause between answers, and than most proxies keep a connection
+            "worker_class": "howhard.serving.process.WaitressWorker",
             "graceful_timeout": 3,
             "loglevel": "warning",
             "preload_app": True,

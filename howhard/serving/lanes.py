@@ -1,0 +1,41 @@
+"""The threads of a web process. Each kind of request has its own, so that a slow kind holds up no other."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from django.conf import settings
+from django.urls import Resolver404, resolve
+from waitress.channel import HTTPChannel
+
+THREADS = {"answers": 4, "trial photos": 4, "arrivals": 2, "health": 1, "predictions": 2, "photos": 3, "pages": 4}
+"""Each may keep a connection to the database."""
+LANE_OF_ROUTE = {
+    "api-trials": "answers",
+    "trial-image": "trial photos",  # may wait for the bucket
+    "participate": "arrivals",
+    "participate-by-key": "arrivals",
+    "api-enrol": "arrivals",  # may wait for Prolific
+    "healthz": "health",
+    "api-predict": "predictions",  # waits for its job
+    "photo": "photos",
+    "thumbnail": "photos",
+}
+
+
+def lane_of(path: str) -> str:
+    if path.startswith(settings.STATIC_URL):
+        return "answers"  # every page needs them, and they wait for nothing
+    with suppress(Resolver404):
+        return LANE_OF_ROUTE.get(resolve(path).view_name, "pages")
+    return "pages"
+
+
+class Lanes:
+    """What waitress calls a task dispatcher. It is handed a connection once a whole request has come."""
+
+    def __init__(self) -> None:
+        self.pools = {lane: ThreadPoolExecutor(threads, lane) for lane, threads in THREADS.items()}
+
+    def add_task(self, channel: HTTPChannel) -> None:
+        request = channel.requests[0]
+        self.pools[lane_of("" if request.error else request.path)].submit(channel.service)
