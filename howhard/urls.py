@@ -5,10 +5,13 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 
 from howhard.accounts import views as accounts
 from howhard.serving.health import healthz
+from howhard.web import errors
 
 change_password = auth_views.PasswordChangeView.as_view(
     template_name="accounts/password.html", success_url=reverse_lazy("account")
 )
+
+handler400, handler404, handler500 = errors.bad_request, errors.not_found, errors.server_error
 
 urlpatterns = [
     path("", include("annotation.urls")),

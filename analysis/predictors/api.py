@@ -1,6 +1,7 @@
 import time
 import uuid
 
+from django.core.exceptions import TooManyFilesSent
 from django.core.files.storage import default_storage
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -65,7 +66,10 @@ class PredictReply(serializers.Serializer):
 @parser_classes([MultiPartParser])
 def predict(request: Request) -> Response:
     """Score photos. If the worker takes longer than `wait`, the answer is a 202 with the job to poll for the result."""
-    asked = validated(PredictRequest, request)
+    try:
+        asked = validated(PredictRequest, request)
+    except TooManyFilesSent as error:
+        raise HowhardError(f"send at most {MAX_PHOTOS} photos in one request") from error
     if stored := _model(request, asked["model"]):
         check_training(stored.card["recipe"], [stored.backbone])  # a model needs what its training needed
     if too_large := [photo.name for photo in asked["image"] if photo.size > MAX_PHOTO_BYTES]:

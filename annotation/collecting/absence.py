@@ -1,27 +1,41 @@
 """People who walk away strand nothing, and a closed study leaves nobody without an ending."""
 
 from contextlib import suppress
+from datetime import timedelta
 
 from django.db import transaction
 from django.utils import timezone
 
 from annotation.collecting.dead_ends import at_closing
-from annotation.collecting.standing import lock_enrolment, reassess, tally_of
+from annotation.collecting.standing import lock_enrolment, reassess, take_back_leases, tally_of
 from annotation.models import Enrolment, Study
 from annotation.pay.endings import end
 
 
 def settle_absent() -> int:
     """Take back the leases of everyone whose time ran out, and apply the final rule to them. Returns how many."""
-    now = timezone.now()
-    absent = list(Enrolment.objects.filter(present_until__lt=now).values_list("pk", flat=True))
+    absent = list(Enrolment.objects.filter(present_until__lt=timezone.now()).values_list("pk", flat=True))
     for pk in absent:
         with suppress(Enrolment.DoesNotExist), transaction.atomic():  # erased meanwhile
             enrolment = lock_enrolment(pk)
-            if enrolment.present_until and enrolment.present_until < now:  # they may have come back just now
-                enrolment.present_until = None
-                reassess(enrolment)
+            reassess(enrolment, lapse_if_due(enrolment))  # they may have come back just now
     return len(absent)
+
+
+def lapse_if_due(enrolment: Enrolment) -> set[int]:
+    """Of a locked enrolment, which the caller saves. Returns the questions to recount."""
+    if not (enrolment.present_until and enrolment.present_until < timezone.now()):
+        return set()
+    enrolment.present_until, enrolment.lapses = None, enrolment.lapses + 1
+    return take_back_leases(enrolment)
+
+
+def shorten_overlong_leases() -> None:
+    """After the clock was set back, people who have left would hold their places for that much longer."""
+    ahead = Enrolment.objects.filter(present_until__gt=timezone.now())
+    for pk, until, minutes in ahead.values_list("pk", "present_until", "study__lease_minutes"):
+        if until and until > (latest := timezone.now() + timedelta(minutes=minutes)):
+            Enrolment.objects.filter(pk=pk, present_until=until).update(present_until=latest)
 
 
 def settle_closed() -> None:

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.collecting import dead_ends
-from annotation.collecting.absence import settle_absent
+from annotation.collecting.absence import lapse_if_due, settle_absent
 from annotation.collecting.leasing import AHEAD, Lease, Leaser
 from annotation.collecting.recording import Report, record
 from annotation.collecting.sql import rows
@@ -76,7 +76,9 @@ def _store_and_lease(enrolment_id: int, message: Message, rng: random.Random, ah
     if times:
         _pay_for(enrolment, tally, times)
     if is_current := message.sitting == enrolment.sitting:
-        _note_presence(enrolment, tally, message.stop)
+        if not times:
+            touched |= lapse_if_due(enrolment)
+        _note_presence(enrolment, tally, message, len(times))
     reassess(enrolment, touched, tally)
 
     if enrolment.ending_id or not is_current:
@@ -121,12 +123,15 @@ def _pay_for(enrolment: Enrolment, tally: Tally, times: Sequence[float]) -> None
             end(enrolment, How.FINISHED, tally.questions)
 
 
-def _note_presence(enrolment: Enrolment, tally: Tally, wants_to_stop: bool) -> None:
-    """Lets them back in, ends their part, or keeps their leases for a while longer."""
-    if enrolment.ending_id and (wants_to_stop or not dead_ends.may_go_on(enrolment, tally)):
+def _note_presence(enrolment: Enrolment, tally: Tally, message: Message, new_answers: int) -> None:
+    """Lets them back in, or ends their part. Only an answer keeps their leases for longer."""
+    if enrolment.ending_id and (message.stop or not dead_ends.may_go_on(enrolment, tally)):
         return
-    if how := dead_ends.before_more_trials(enrolment, tally, wants_to_stop):
+    how = dead_ends.before_more_trials(enrolment, tally, message.stop)
+    if not how and new_answers < max(len(message.reports), 1):  # spares the usual message a query
+        how = dead_ends.after_voids(enrolment, tally)
+    if how:
         end(enrolment, how, tally.questions)
-    else:
+    elif new_answers or not enrolment.present_until:
         enrolment.ending = None
         enrolment.present_until = timezone.now() + timedelta(minutes=enrolment.study.lease_minutes)

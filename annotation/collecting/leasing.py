@@ -93,7 +93,8 @@ class Leaser:
     def _main(self, yes: bool) -> tuple[Choice, TrialKind] | None:
         """The questions with the fewest answers come first, so a study that stops early is evenly covered."""
         key = self.rng.random()  # a new one each round mixes who shares images with whom
-        choice = self.unseen.take_neediest(yes, key) or self.unseen.take_neediest(not yes, key)
+        slots = int(self.enrolment.holds_places)  # not yet, where it stands in for gold that was void
+        choice = self.unseen.take_neediest(yes, key, slots) or self.unseen.take_neediest(not yes, key, slots)
         return (choice, TrialKind.MAIN) if choice else None
 
     def _practice(self, yes: bool) -> tuple[Choice, TrialKind] | None:

@@ -65,6 +65,7 @@ def _store(enrolment: Enrolment, trial: Any, report: Report) -> None:
     """`trial` has the columns of `_REPORTED`."""
     assert report.rt_ms is not None
     now = timezone.now()
+    passed_ms = (now - trial.leased_at).total_seconds() * 1000  # negative where the server's clock was set back
     Response.objects.create(
         enrolment=enrolment,
         image_id=trial.image_id,
@@ -81,6 +82,6 @@ def _store(enrolment: Enrolment, trial: Any, report: Report) -> None:
         surplus=trial.state != Trial.State.LEASED and trial.kind != TrialKind.PRACTICE and trial.quota > 0,
         too_quick=report.rt_ms < TOO_QUICK_MS,
         # Simulated people do not wait out their times.
-        impossibly_long=report.rt_ms > (now - trial.leased_at).total_seconds() * 1000 and not enrolment.study.simulated,
+        impossibly_long=0 <= passed_ms < report.rt_ms and not enrolment.study.simulated,
         **report.timing,
     )

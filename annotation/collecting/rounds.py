@@ -45,7 +45,7 @@ def begin_round(person: Enrolment, answers: int, protocol: ProtocolVersion, plat
     person.round, person.earlier_answers, person.invited, person.ending = person.round + 1, answers, False, None
     person.protocol, person.platform_ids, person.code = protocol, platform_ids, new_code()
     person.round_began_at = person.last_answer_at = timezone.now()
-    person.sitting = ""
+    person.sitting, person.lapses = "", 0
     person.save()
 
 

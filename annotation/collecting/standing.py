@@ -6,6 +6,7 @@ from functools import cached_property
 from statistics import median
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from annotation.collecting.gate import Answer, Gate, Record
 from annotation.collecting.quota import recount
@@ -62,7 +63,7 @@ def reassess(enrolment: Enrolment, touched: Collection[int] = (), tally: Tally |
     """Judge a locked enrolment, save it, and recount `touched` along with the questions that the verdict affects."""
     tally, touched = tally or tally_of(enrolment), set(touched)
     counted_before, held_places, record = _what_counts(enrolment), enrolment.holds_places, tally.record
-    _apply(enrolment, record)
+    _apply(enrolment, tally)
     enrolment.needs_judging = False
     # Kept on the row, so that pages need not count.
     enrolment.answers, enrolment.graded_answers, enrolment.right_answers = record.answers, record.graded, record.right
@@ -72,12 +73,13 @@ def reassess(enrolment: Enrolment, touched: Collection[int] = (), tally: Tally |
     enrolment.save()
 
     if enrolment.present_until is None:
-        touched |= _take_back_leases(enrolment)
+        touched |= take_back_leases(enrolment)
     if enrolment.holds_places != held_places:
         counted = enrolment.responses.exclude(kind=TrialKind.PRACTICE).filter(question__quota__gt=0)
         # Someone who comes back queues behind those who took their places.
         counted.update(surplus=enrolment.holds_places)
         touched.update(counted.values_list("question", flat=True))
+        touched.update(_leases(enrolment).filter(question__quota__gt=0).values_list("question", flat=True))
     recount(touched)
 
 
@@ -121,23 +123,29 @@ def tally_of(enrolment: Enrolment) -> Tally:
     return tally
 
 
-def _apply(enrolment: Enrolment, record: Record) -> None:
+def _apply(enrolment: Enrolment, tally: Tally) -> None:
+    record = tally.record
     if is_stopped(enrolment, record):
         enrolment.present_until = None
     verdict = gate_of(enrolment.study).verdict(record, has_left=enrolment.present_until is None)
     enrolment.standing = enrolment.standing_by_hand or (verdict.standing if enrolment.gated else Standing.TRUSTED)
     # Someone who left before the gate could judge them is not excluded, but their questions go to others.
     is_at_work = enrolment.standing == Standing.PROVISIONAL and enrolment.present_until is not None
-    enrolment.holds_places = enrolment.standing == Standing.TRUSTED or is_at_work
+    has_qualified = tally.questions >= enrolment.study.qualifying_questions
+    enrolment.holds_places = enrolment.standing == Standing.TRUSTED or (is_at_work and has_qualified)
+
+
+def _leases(enrolment: Enrolment) -> QuerySet[Trial]:
+    return enrolment.trials.filter(state=Trial.State.LEASED)
 
 
 def _what_counts(enrolment: Enrolment) -> tuple[int, int] | None:
     return (enrolment.answers, enrolment.right_answers) if enrolment.standing == Standing.TRUSTED else None
 
 
-def _take_back_leases(enrolment: Enrolment) -> set[int]:
+def take_back_leases(enrolment: Enrolment) -> set[int]:
     """Practice and gold trials keep nobody waiting, so a person who is only away finds them again."""
-    leases = enrolment.trials.filter(state=Trial.State.LEASED)
+    leases = _leases(enrolment)
     if not enrolment.ending_id:
         leases = leases.filter(question__quota__gt=0).exclude(kind=TrialKind.PRACTICE)
     questions = set(leases.values_list("question", flat=True))

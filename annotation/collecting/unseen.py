@@ -29,18 +29,18 @@ _IS_UNSEEN = f"""
         SELECT 1 FROM annotation_sighting WHERE annotator_id = %s AND content_hash = {_COPY_GROUP} LIMIT 1 OFFSET 0
     )
 """
-_TAKE_SLOT = "UPDATE annotation_question SET open_slots = open_slots - 1, shuffle_key = %s WHERE id = %s"
+_TAKE_SLOT = "UPDATE annotation_question SET open_slots = open_slots - %s, shuffle_key = %s WHERE id = %s"
 
 
 class Unseen:
     def __init__(self, enrolment: Enrolment) -> None:
         self.study, self.annotator = enrolment.study_id, enrolment.annotator_id
 
-    def take_neediest(self, answer: bool, new_key: float) -> Choice | None:
-        """Takes one of its slots. A question that another request has locked is passed over."""
+    def take_neediest(self, answer: bool, new_key: float, slots: int) -> Choice | None:
+        """Takes so many of its `slots`. A question that another request has locked is passed over."""
         neediest = "q.open_slots > 0 AND q.expected_answer = %s ORDER BY q.open_slots DESC, q.shuffle_key LIMIT 1"
         for choice in self._where(f"{neediest} {for_update('SKIP LOCKED')}", answer):
-            rows(_TAKE_SLOT, [new_key, choice.question])
+            rows(_TAKE_SLOT, [slots, new_key, choice.question])
             return choice
         return None
 

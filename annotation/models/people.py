@@ -97,6 +97,7 @@ class Enrolment(models.Model):
     sitting = models.CharField(max_length=64, blank=True, help_text="The page load that may take trials.")
     # No index, so that PostgreSQL can rewrite the row in place at each answer.
     present_until = models.DateTimeField(null=True, help_text="Null once they have ended or gone.")
+    lapses = models.PositiveIntegerField(default=0, help_text="How often that time ran out, in this round.")
     active_seconds = models.FloatField(default=0, help_text="In all rounds. See pay.time_worked.")
     last_answer_at = models.DateTimeField(default=timezone.now, help_text="At first, when the round began.")
     ending = models.ForeignKey(

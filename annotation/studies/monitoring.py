@@ -75,7 +75,9 @@ def _coverage(study: Study) -> Counter[int]:
     unsettled = Q(state=Trial.State.LEASED) | Q(enrolment__standing=Standing.PROVISIONAL, response__surplus=False)
     held = (
         Trial.objects.filter(
-            unsettled, enrolment__in=study.enrolments.exclude(present_until=None), question__quota__gt=0
+            unsettled,
+            enrolment__in=study.enrolments.filter(holds_places=True).exclude(present_until=None),
+            question__quota__gt=0,
         )
         .exclude(kind=TrialKind.PRACTICE)
         .values_list("question", "question__quota", "question__open_slots")

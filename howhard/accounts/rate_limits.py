@@ -15,6 +15,7 @@ from rest_framework.authtoken.models import Token
 
 from howhard.accounts.addresses import client_address
 from howhard.accounts.token_buckets import Charge, delete_full_buckets
+from howhard.web.errors import wants_page
 
 MINUTE, HOUR = 60, 3600
 
@@ -115,7 +116,7 @@ class RateLimits:
 
 def _refusal(request: HttpRequest, limit: Limit, seconds: int) -> HttpResponse:
     detail = f"Too many {limit.of}. Try again in {seconds} second{'s' * (seconds > 1)}."
-    if "text/html" in request.headers.get("Accept", ""):
+    if wants_page(request):
         came_from = request.headers.get("Referer", "")
         back = came_from if url_has_allowed_host_and_scheme(came_from, request.get_host()) else "/"
         response = render(request, "429.html", {"detail": detail, "back": back}, status=429)

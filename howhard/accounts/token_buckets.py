@@ -13,12 +13,15 @@ from django.db.models import F
 from howhard.accounts.models import TokenBucket
 
 MICROSECONDS = 1_000_000
+CLOCK_SKEW = 60 * MICROSECONDS
+"""Between machines. A bucket that is overdrawn by more was spent before the clock was set back, and counts as full."""
 _TABLE = TokenBucket._meta.db_table
 _SPEND = f"""
     INSERT INTO {_TABLE} ("key", full_at) VALUES (%(key)s, %(now)s + %(cost)s)
     ON CONFLICT ("key") DO UPDATE
-    SET full_at = CASE WHEN {_TABLE}.full_at > %(now)s THEN {_TABLE}.full_at ELSE %(now)s END + %(cost)s
-    WHERE {_TABLE}.full_at <= %(latest)s
+    SET full_at = CASE WHEN {_TABLE}.full_at BETWEEN %(now)s AND %(latest)s THEN {_TABLE}.full_at ELSE %(now)s END
+        + %(cost)s
+    WHERE {_TABLE}.full_at <= %(latest)s OR {_TABLE}.full_at > %(latest)s + %(cost)s + {CLOCK_SKEW}
 """
 
 

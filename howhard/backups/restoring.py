@@ -5,11 +5,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from django.core.files.storage import default_storage
-from django.db import connection, transaction
+from django.core.management import call_command
+from django.db import connection
 
 from howhard import storage
 from howhard.backups import rows, schema
 from howhard.backups.archive import Manifest, Reader
+from howhard.database import changing_tables
 from howhard.errors import HowhardError
 from howhard.progress import Progress, silent
 
@@ -27,8 +29,7 @@ def restore(path: Path, progress: Progress = silent) -> Manifest:
     with path.open("rb") as stream:
         backup = Reader(path, stream)
         tables = _tables_of(backup)
-        # SQLite alters tables only with its checks of keys off, and cannot turn them off inside a transaction.
-        with connection.constraint_checks_disabled(), transaction.atomic():
+        with changing_tables():
             schema.drop_unused_tables()
             backup.check(progress)
             progress("Making the tables", 0, 1)
@@ -36,7 +37,7 @@ def restore(path: Path, progress: Progress = silent) -> Manifest:
             _load_tables(backup, tables, progress)
             connection.check_constraints()
             progress("Upgrading", 0, 1)
-            schema.migrate_onwards()
+            call_command("migrate", verbosity=0, interactive=False)
             _store_files(backup, progress)
     return backup.manifest
 

@@ -3,14 +3,13 @@
 from collections.abc import Collection
 from typing import Any
 
-from django.core.management import call_command
-from django.core.management.commands import migrate
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 
+from howhard.database import check_deferred
 from howhard.errors import HowhardError
 
 Table = type[Model]
@@ -63,18 +62,6 @@ def drop_unused_tables() -> None:
 
 def migrate_to(migrations: Collection[str]) -> None:
     """Applies these migrations to an empty database."""
-    executor = MigrationExecutor(connection, _settle)
+    executor = MigrationExecutor(connection, check_deferred)
     plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
     executor.migrate([], [(migration, back) for migration, back in plan if str(migration) in migrations])
-
-
-def migrate_onwards() -> None:
-    command: Any = migrate.Command()
-    command.migration_progress_callback = _settle
-    call_command(command, verbosity=0, interactive=False)
-
-
-def _settle(action: str, *_: Any) -> None:
-    """All migrations share one transaction here, and PostgreSQL alters no table whose deferred checks are pending."""
-    if action == "apply_success" and connection.vendor == "postgresql":
-        connection.check_constraints()

@@ -10,7 +10,7 @@ from analysis.concepts.tasks import follow_click_streams
 from analysis.scores.adaptive_collection import extend_adaptive_studies
 from analysis.scores.tasks import score_quiet_studies
 from analysis.uploads.waiting import discard_abandoned_uploads
-from annotation.collecting.absence import settle_absent, settle_closed
+from annotation.collecting.absence import settle_absent, settle_closed, shorten_overlong_leases
 from annotation.collecting.truths import settle_open_studies
 from annotation.tasks import resume_study_jobs
 from howhard.jobs.broker import drop_delivered_messages
@@ -30,6 +30,7 @@ def revive_jobs() -> None:
 
 CHORES = (
     revive_jobs,
+    shorten_overlong_leases,
     settle_absent,
     settle_closed,
     resume_study_jobs,

@@ -4,11 +4,23 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from django.conf import settings
+from django.db import connections
 from django.urls import Resolver404, resolve
 from waitress.channel import HTTPChannel
 
-THREADS = {"answers": 4, "trial photos": 4, "arrivals": 2, "health": 1, "predictions": 2, "photos": 3, "pages": 4}
-"""Each may keep a connection to the database."""
+THREADS = {
+    "answers": 4,
+    "trial photos": 4,
+    "arrivals": 2,
+    "health": 1,
+    "predictions": 4,
+    "uploads": 2,
+    "photos": 3,
+    "pages": 4,
+    "static": 2,
+}
+BUSY_LANES = ("answers", "trial photos")
+"""Only their threads stay connected to the database, whose connections are few."""
 LANE_OF_ROUTE = {
     "api-trials": "answers",
     "trial-image": "trial photos",  # may wait for the bucket
@@ -22,12 +34,13 @@ LANE_OF_ROUTE = {
 }
 
 
-def lane_of(path: str) -> str:
+def lane_of(path: str, is_upload: bool) -> str:
+    other = "uploads" if is_upload else "pages"
     if path.startswith(settings.STATIC_URL):
-        return "answers"  # every page needs them, and they wait for nothing
+        return "static"
     with suppress(Resolver404):
-        return LANE_OF_ROUTE.get(resolve(path).view_name, "pages")
-    return "pages"
+        return LANE_OF_ROUTE.get(resolve(path).view_name, other)
+    return other
 
 
 class Lanes:
@@ -38,4 +51,11 @@ class Lanes:
 
     def add_task(self, channel: HTTPChannel) -> None:
         request = channel.requests[0]
-        self.pools[lane_of("" if request.error else request.path)].submit(channel.service)
+        lane = "static" if request.error else lane_of(request.path, request.is_upload)
+        self.pools[lane].submit(_serve, channel, lane in BUSY_LANES)
+
+
+def _serve(channel: HTTPChannel, stays_connected: bool) -> None:
+    channel.service()
+    if not stays_connected:
+        connections.close_all()

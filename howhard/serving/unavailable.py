@@ -1,4 +1,4 @@
-"""A lost database or a full disk is a 503, which the annotators' page waits out, and one line in the log."""
+"""An outage or a full disk is a 503, which the annotators' page waits out, and one line in the log."""
 
 import logging
 import sys
@@ -11,6 +11,8 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
 from howhard.jobs.outages import OUTAGES, first_line, is_disk_full
+from howhard.storage import StorageUnavailable
+from howhard.web.errors import wants_page
 
 _CAUSE = "howhard.outage"
 
@@ -23,7 +25,7 @@ def during_outages(get_response: Callable[[HttpRequest], HttpResponse]) -> Calla
         if _CAUSE not in request.META:
             return response
         content = {"detail": request.META[_CAUSE]}
-        if "text/html" in request.headers.get("Accept", ""):
+        if wants_page(request):
             response = HttpResponse(render_to_string("503.html", content), status=503)
         else:
             response = JsonResponse(content, status=503)
@@ -42,6 +44,8 @@ def _note_outage(request: HttpRequest | None, **_: Any) -> None:
 def _outage(error: BaseException | None) -> str | None:
     if is_disk_full(error):
         return "The server's disk is full. Try again once there is room."
+    if isinstance(error, StorageUnavailable):
+        return "The storage for photos and uploads is not available just now. Try again in a moment."
     return "The database is not available just now. Try again in a moment." if isinstance(error, OUTAGES) else None
 
 

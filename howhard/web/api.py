@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from django.conf import settings
-from django.core.exceptions import RequestDataTooBig
 from rest_framework.exceptions import ParseError
+from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
@@ -24,6 +23,6 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     """A user's mistake is a 400 that names the cause."""
     if isinstance(error, RecursionError):
         error = HowhardError("the request is nested too deeply")
-    elif isinstance(error, RequestDataTooBig):
-        error = HowhardError(f"the request is over the limit of {settings.DATA_UPLOAD_MAX_MEMORY_SIZE / 2**20:g} MB")
+    request = context["request"]
+    request.accepted_renderer, request.accepted_media_type = JSONRenderer(), "application/json"  # also for the schema
     return exception_handler(ParseError(sentence(str(error))) if isinstance(error, HowhardError) else error, context)

@@ -70,10 +70,9 @@ def test_someone_who_leaves_before_they_can_be_judged_is_not_excluded_and_holds_
     person = ApiAnnotator(study).answer(2 + 6)
     for response in person.enrolment.responses.filter(kind="gold")[:2]:
         set_gold(response.image, False)
-    open_slots = study.questions.aggregate(all=Sum("open_slots"))["all"]
     person.walk_away()
     assert person.enrolment.standing == "provisional"
-    assert study.questions.aggregate(all=Sum("open_slots"))["all"] == open_slots + 2
+    assert study.questions.aggregate(held=Sum("quota") - Sum("open_slots"))["held"] == 0
     audit(study)
     person.open_page()
     audit(study)

@@ -48,6 +48,18 @@ def test_a_bucket_can_be_spent_at_once_and_fills_up_evenly(clock):
     assert [charge.spend() for _ in range(8)] == [0] * 7 + [10]
 
 
+def test_a_clock_set_back_locks_nobody_out_but_one_that_lags_gives_no_new_tries(ada, clock):
+    assert sign_in(password=PASSWORD).status_code == 302
+    clock(-7200)
+    assert sign_in(password=PASSWORD).status_code == 302
+    charge = Charge("key", 7, 70)
+    assert [charge.spend() for _ in range(8)] == [0] * 7 + [10]
+    clock(-5)
+    assert charge.spend() == 15
+    clock(-7200)
+    assert [charge.spend() for _ in range(8)] == [0] * 7 + [10]
+
+
 @pytest.mark.django_db(transaction=True)
 def test_connections_that_race_spend_exactly_the_bucket():
     def spend_many(_):

@@ -43,10 +43,15 @@ def _audit(study, full):
     responses = Response.objects.filter(enrolment__study=study).exclude(kind="practice")
     responses = responses.exclude(enrolment__standing="excluded")
     responses = responses.exclude(enrolment__standing="provisional", enrolment__present_until=None)
+    answers = Counter(responses.values_list("enrolment", flat=True))
+    provisional = study.enrolments.filter(standing="provisional").values_list("pk", flat=True)
+    unqualified = [person for person in provisional if answers[person] < study.qualifying_questions]
+    responses = responses.exclude(enrolment__in=unqualified)
     trials = Trial.objects.filter(enrolment__study=study)
     counted = Counter(responses.filter(surplus=False).values_list("question", flat=True))
     surplus = Counter(responses.filter(surplus=True).values_list("question", flat=True))
-    leased = Counter(trials.filter(state="leased").exclude(kind="practice").values_list("question", flat=True))
+    holding = trials.filter(state="leased").exclude(kind="practice").exclude(enrolment__in=unqualified)
+    leased = Counter(holding.values_list("question", flat=True))
     unshowable = ["", *study.gold_images().values_list("copy_group", flat=True)]
     for question in study.questions.filter(retired=False).exclude(image__copy_group__in=unshowable):
         pk, quota = question.pk, study.answers_per_question + question.extra_answers
