@@ -2,7 +2,11 @@
 
 from contextlib import suppress
 
+from django.core.files.storage import default_storage
+
 from howhard import storage
+from howhard.files.checksums import sealed, unsealed
+from howhard.files.memory import make_room, one_photo
 from howhard.files.photos import display_copy, is_fit_to_show
 
 DISPLAY_SIDE = 1280
@@ -14,19 +18,28 @@ def store_original(content_hash: str, data: bytes) -> None:
 
 
 def read_original(content_hash: str) -> bytes:
-    return storage.read(_name("originals", content_hash))
+    return read_stored(_name("originals", content_hash))
 
 
+def read_stored(name: str) -> bytes:
+    with storage.fetch(name) as stream:
+        make_room(stream.size)
+        return stream.read()
+
+
+@one_photo()
 def sized_copy(content_hash: str, longest_side: int) -> bytes:
     """A JPEG with no metadata, so that neither a huge original nor its EXIF data reaches a browser."""
     name = _name(f"copies-{longest_side}", content_hash)
     with suppress(FileNotFoundError):
-        return storage.read(name)
+        if copy := unsealed(name, storage.read(name)):
+            return copy
+        default_storage.delete(name)
     if is_fit_to_show(original := read_original(content_hash), longest_side):
         return original  # a second compression would only blur it
     copy = display_copy(original, longest_side)
     with suppress(OSError):  # on a full disk it is shown all the same
-        storage.store(name, copy)
+        storage.store(name, sealed(name, copy))
     return copy
 
 

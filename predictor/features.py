@@ -12,6 +12,7 @@ from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from howhard.files import photos
+from howhard.files.memory import one_photo
 from predictor.backbone_spec import BackboneSpec
 from predictor.backbones import Layer
 from predictor.backbones.loading import load_backbone
@@ -46,9 +47,13 @@ def prepared(
     With `at_least`, a large JPEG is decoded at a reduced size whose sides are no shorter than that.
     """
 
+    @one_photo()
     def work(source: Source) -> Result | photos.DamagedPhoto:
         try:
-            photo = photos.as_seen(source) if isinstance(source, Image.Image) else photos.decode(source(), at_least)
+            if isinstance(source, Image.Image):
+                photo = photos.as_seen(source, shrink=bool(at_least))
+            else:
+                photo = photos.decode(source(), at_least)
         except photos.DamagedPhoto as error:
             return error
         except OSError as error:

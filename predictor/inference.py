@@ -51,7 +51,7 @@ class _File(str):
     __slots__ = ()
 
     def __call__(self) -> bytes:
-        return Path(self).read_bytes()
+        return photos.read_photo(Path(self))
 
 
 @naming_missing_extra("this model or device")

@@ -8,6 +8,7 @@ from typing import Any
 
 from howhard.errors import HowhardError
 from predictor.backbone_spec import DEFAULT_BACKBONE, EDGE_BACKBONE, BackboneSpec
+from predictor.downloads import is_damaged
 
 _FILES = ["config.json", "model.safetensors"]
 _BUNDLED_REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
@@ -56,16 +57,27 @@ def _download(spec: BackboneSpec) -> Path:
     disable_progress_bars()
     cause = f"it has no {' and '.join(_FILES)}"
     revision = spec.revision or (_BUNDLED_REVISION if spec.backbone == DEFAULT_BACKBONE else None)
+    damaged: list[Path] = []
     for cached_only in (True, False):
         try:
             folder = snapshot_download(
-                spec.backbone, revision=revision, allow_patterns=_FILES, local_files_only=cached_only
+                spec.backbone,
+                revision=revision,
+                allow_patterns=_FILES,
+                local_files_only=cached_only,
+                force_download=bool(damaged),
             )
         except Exception as error:  # the hub's client raises its HTTP library's errors as well as its own
             cause = type(error).__name__
             continue
-        if _is_whole(Path(folder)):
+        damaged = [file for name in _FILES if (file := Path(folder, name)).is_file() and is_damaged(file)]
+        if _is_whole(Path(folder)) and not damaged:
             return Path(folder)
+    if damaged:
+        raise HowhardError(
+            f"{damaged[0]}: the file is damaged, and could not be downloaded again from huggingface.co; "
+            "check the network, or put a whole copy there"
+        )
     raise HowhardError(
         f"the backbone {spec.backbone} could not be downloaded from huggingface.co ({cause}); "
         "check its name and the network: it is downloaded once, on first use"

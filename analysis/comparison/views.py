@@ -13,6 +13,7 @@ from analysis.comparison.forms import ComparisonForm
 from annotation.photos import read_original
 from annotation.studies.lookup import study_or_404
 from howhard.extras import MissingExtra, naming_missing_extra
+from howhard.files.memory import one_photo
 from howhard.files.photos import DamagedPhoto, decode
 from howhard.jobs.queueing import enqueue, jobs_of
 from howhard.web.pages import download
@@ -62,7 +63,8 @@ def baselines(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
             with naming_missing_extra("this page"):  # OpenCV loads only if somebody opens it
                 from predictor.baselines.detectors import SEGMENT_SIDE
                 from predictor.baselines.pictures import baseline_views
-            views = baseline_views(decode(read_original(image.content_hash), SEGMENT_SIDE))
+            with one_photo():
+                views = baseline_views(decode(read_original(image.content_hash), SEGMENT_SIDE))
         except MissingExtra as error:
             context["missing_extra"] = str(error)
         except (DamagedPhoto, OSError):

@@ -39,7 +39,10 @@ def images_version(study: Study) -> str:
 
 @lru_cache(maxsize=3)
 def load_index(file_name: str) -> Index:
-    tensors = safetensors.numpy.load(storage.read(file_name))
+    if content_hash(data := storage.read(file_name)) not in file_name:  # damaged, and so as good as lost
+        default_storage.delete(file_name)
+        raise FileNotFoundError(file_name)
+    tensors = safetensors.numpy.load(data)
     return Index(tensors["image_ids"], tensors["vectors"].astype(np.float32), tensors["varied"])
 
 

@@ -3,12 +3,14 @@
 import hashlib
 import logging
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 
 import numpy as np
 import safetensors.numpy
 from django.core.files.storage import default_storage
 
 from howhard import storage
+from howhard.files.checksums import sealed, unsealed
 from predictor.feature_cache import ArrayCache
 from predictor.features import Compute, Source
 
@@ -33,15 +35,16 @@ def make_pack(name: str, sources: Mapping[str, Source], compute: Compute, report
         if isinstance(array, np.ndarray):
             arrays[photo] = np.asarray(array, order="C")
         report(done)
-    storage.store(name, safetensors.numpy.save(arrays))
+    storage.store(name, sealed(name, safetensors.numpy.save(arrays)))
 
 
 def read_pack(name: str, cache: ArrayCache) -> None:
-    try:
-        cache.put_pack(name, safetensors.numpy.load(storage.read(name)))
-    except (FileNotFoundError, safetensors.SafetensorError):
-        logger.warning("%s is damaged or gone; its features are extracted again", name)
-        default_storage.delete(name)
+    with suppress(FileNotFoundError):
+        if data := unsealed(name, storage.read(name)):
+            cache.put_pack(name, safetensors.numpy.load(data))
+            return
+    logger.warning("%s is damaged or gone; its features are extracted again", name)
+    default_storage.delete(name)
 
 
 def _folder(cache: ArrayCache) -> str:

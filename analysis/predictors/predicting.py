@@ -5,8 +5,10 @@ from functools import lru_cache, partial
 from typing import Any
 
 from analysis.predictors.models import StoredModel
+from annotation.photos import read_stored
 from howhard import storage
 from howhard.errors import HowhardError
+from howhard.files.photos import content_hash
 from howhard.progress import Progress
 from predictor.inference import NamedPhoto, predict_each
 from predictor.model import Model
@@ -19,7 +21,7 @@ def predict_uploads(
     progress("Loading the model", 0, 1)
     stored = StoredModel.objects.defer("predictions").get(pk=model_id) if model_id else None
     model = _loaded(stored.file_name if stored else None)
-    photos = [NamedPhoto(name, name, partial(storage.read, place)) for name, place in uploads]
+    photos = [NamedPhoto(name, name, partial(read_stored, place)) for name, place in uploads]
     predictions = []
     for prediction in predict_each(photos, model, maps=maps):
         predictions.append(prediction._asdict())
@@ -33,6 +35,9 @@ def _loaded(file_name: str | None) -> Model:
     if file_name is None:
         return Model.load()
     try:
-        return Model.from_bytes(storage.read(file_name), file_name)
+        data = storage.read(file_name)
     except FileNotFoundError as error:
         raise HowhardError(f"{file_name}: the model's file is missing from storage; train it again") from error
+    if content_hash(data) not in file_name:
+        raise HowhardError(f"{file_name}: the model's file is damaged; restore it from a backup, or train it again")
+    return Model.from_bytes(data, file_name)

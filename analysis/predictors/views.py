@@ -11,6 +11,7 @@ from analysis.predictors.active_model import activate, active_model, usable_mode
 from analysis.predictors.api import MAX_PHOTO_BYTES, MAX_PHOTOS
 from analysis.predictors.forms import TrainingForm
 from annotation.studies.lookup import study_or_404
+from howhard.files.memory import make_room, one_photo
 from howhard.files.photos import DamagedPhoto, display_copy
 from howhard.jobs.queueing import enqueue, jobs_of
 
@@ -70,6 +71,8 @@ def preview(request: HttpRequest) -> HttpResponse:
     if photo is None or (photo.size or 0) > MAX_PHOTO_BYTES:
         return HttpResponseBadRequest(f"Send one image of at most {MAX_PHOTO_BYTES >> 20} MB.", "text/plain")
     try:
-        return HttpResponse(display_copy(photo.read(), PREVIEW_SIDE), "image/jpeg")
+        with one_photo():
+            make_room(photo.size or 0)
+            return HttpResponse(display_copy(photo.read(), PREVIEW_SIDE), "image/jpeg")
     except DamagedPhoto as error:
         return HttpResponseBadRequest(str(error), "text/plain")

@@ -9,6 +9,7 @@ from PIL import Image
 from annotation.datasets.layout import PHOTO_FOLDERS, folder_of, name_of, without_suffix
 from annotation.datasets.tree import Tree
 from howhard.errors import HowhardError
+from howhard.files.memory import one_photo
 from howhard.files.photos import FORMATS, decode, read_photo, suffix_of
 
 _ONLY_OF_MASKS = re.compile(r"(?i)(^|/)(segmentation(class|object)\w*|gt(fine|coarse)|trimaps)(/|$)")
@@ -61,6 +62,7 @@ def _is_in_photo_folder(photo: str, class_of: dict[str, str]) -> bool:
     return name.lower() in _OF_PHOTOS if name else not _OF_PHOTOS.isdisjoint(photo.lower().split("/")[:2])
 
 
+@one_photo()
 def _is_like_a_mask(tree: Tree, picture: str) -> bool:
     """It has few colours, and either one channel or a name that says so."""
     if suffix_of(picture) in _LOSSLESS:

@@ -17,6 +17,7 @@ from annotation.photos import store_original
 from annotation.wording import class_key
 from howhard.files import photos
 from howhard.files.appearance import SIDE, appearance_of
+from howhard.files.memory import one_photo
 from howhard.progress import Progress
 
 DECODING_THREADS = 4
@@ -212,6 +213,7 @@ def _in_use(images: Collection[Image]) -> set[int]:
     return set(questions.filter(settled).values_list("image", flat=True))
 
 
+@one_photo()
 def _look(unchanged: set[tuple[str, str, str]], store: bool, arrival: Arrival) -> Arrival:
     assert arrival.record.photo
     try:

@@ -15,6 +15,7 @@ from annotation.studies.lookup import lock_study
 from howhard import storage
 from howhard.files.appearance import SIDE, appearance_of
 from howhard.files.copies import group_copies
+from howhard.files.memory import one_photo
 from howhard.files.photos import DamagedPhoto, decode
 from howhard.progress import Progress, silent
 
@@ -61,6 +62,7 @@ def _hash_older_images(progress: Progress) -> None:
             Image.objects.bulk_update([Image(pk=pk, appearance=each) for (pk, _), each in found], ["appearance"])
 
 
+@one_photo()
 def _stored_appearance(content_hash: str) -> str:
     try:
         return appearance_of(decode(read_original(content_hash), SIDE))

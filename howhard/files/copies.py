@@ -6,6 +6,7 @@ from functools import lru_cache
 from PIL import Image
 
 from howhard.files.appearance import AppearanceIndex
+from howhard.files.memory import one_photo
 from howhard.files.photos import DamagedPhoto, decode
 from howhard.files.same_picture import LONGEST_SIDE, is_same_picture, within_limit
 from howhard.progress import Progress, silent
@@ -27,6 +28,7 @@ def group_copies(
     """
 
     @lru_cache(maxsize=4 * MOST_COMPARED)
+    @one_photo()
     def pixels(key: str) -> Image.Image:
         return within_limit(decode(read(key), 2 * LONGEST_SIDE))
 

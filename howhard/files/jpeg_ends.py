@@ -2,8 +2,11 @@
 
 import io
 import re
+import zlib
 
 from PIL import Image
+
+from howhard.files.strips import strips
 
 _END = b"\xff\xd9"
 _PROGRESSIVE_FRAME = b"\xff\xc2"
@@ -18,10 +21,15 @@ def completed(data: bytes) -> bytes | None:
     if data.endswith(bytes(32)):  # a download that stopped leaves its reserved room empty
         data = data.rstrip(b"\0")
     data = data.removesuffix(b"\xff")
-    first, second = (Image.open(io.BytesIO(data + _ending(filler)), formats=["JPEG"]) for filler in (b"\0", b"\xb7"))
-    if first.info.get("progressive") and not _has_every_scan(data, len(first.getbands())):
+    first, second = (data + _ending(filler) for filler in (b"\0", b"\xb7"))
+    header = Image.open(io.BytesIO(first), formats=["JPEG"])
+    if header.info.get("progressive") and not _has_every_scan(data, len(header.getbands())):
         return None
-    return data + _END if first.tobytes() == second.tobytes() else None
+    return data + _END if _checksums(first) == _checksums(second) else None
+
+
+def _checksums(data: bytes) -> list[int]:
+    return [zlib.crc32(strip.tobytes()) for _, strip in strips(Image.open(io.BytesIO(data), formats=["JPEG"]))]
 
 
 def _ending(filler: bytes) -> bytes:

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import math
 import os
 import re
 import struct
@@ -17,6 +18,8 @@ from PIL import ExifTags, Image, ImageCms, ImageFile, PngImagePlugin, Unidentifi
 
 from howhard.errors import HowhardError
 from howhard.files import deep_pixels, jpeg_ends
+from howhard.files.memory import make_room, one_photo
+from howhard.files.strips import strips
 
 pillow_heif.register_heif_opener()
 
@@ -28,6 +31,10 @@ FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "TIFF", "BMP", "HEIF")
 KINDS = "JPEG, PNG, WebP, AVIF, GIF, TIFF, BMP or HEIC"
 MAX_BYTES = 2 << 30
 MAX_PIXELS = 250_000_000  # above a 200-megapixel phone camera
+MAX_PIXELS_OF = {"WEBP": 128_000_000, "AVIF": 128_000_000}  # whose decoders would take over 2 GB
+SHRUNK_PIXELS = 25_000_000
+"""Above this many, a photo is shrunk for whoever asks for `at_least` some size."""
+Image.core.set_block_size(64 << 20)  # malloc gives blocks this large back to the system, and keeps smaller ones
 Image.MAX_IMAGE_PIXELS = None  # _open applies our limit, with our message
 PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY = 128 << 20  # Photoshop's XMP outgrows Pillow's 1 MB
 warnings.filterwarnings("ignore", module=r"PIL\.(Tiff|Jpeg)ImagePlugin")  # about metadata, and they name no file
@@ -48,6 +55,7 @@ _TURNS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+_BYTES_A_PIXEL = {"WEBP": 16, "AVIF": 16}  # while it is decoded; `benchmarks.large_photos` measures them
 _QUARTER_TURNS = (5, 6, 7, 8)
 # A JPEG's markers for a coding that browsers lack or for metadata, and an end with anything after it.
 _NOT_PLAIN = re.compile(rb"\xff(?:[\xc1\xc3\xc5-\xcf\xe1-\xef\xfe]|\xd9.)", re.DOTALL)
@@ -143,17 +151,20 @@ def image_id(path: Path, folder: Path) -> str:
 
 def read_photo(path: Path) -> bytes:
     try:
-        if path.stat().st_size > MAX_BYTES:
+        if (size := path.stat().st_size) > MAX_BYTES:
             raise DamagedPhoto(f"the file is over the limit of {MAX_BYTES >> 30} GB")
+        make_room(size)
         return path.read_bytes()
     except OSError as error:
         raise DamagedPhoto(error.strerror) from error
 
 
+@one_photo()
 def decode(data: bytes, at_least: int | None = None) -> Image.Image:
     """Upright sRGB pixels with no metadata.
 
-    With `at_least`, a large JPEG is decoded at a reduced size whose sides are no shorter than that.
+    With `at_least`, a large JPEG is decoded at a reduced size whose sides are no shorter than that, and any photo
+    is shrunk to `SHRUNK_PIXELS`.
     """
     return _load(_open(data), data, at_least)
 
@@ -168,14 +179,14 @@ def examine(data: bytes) -> tuple[tuple[int, int], int]:
     return glance(data, at_least=1)[1:]
 
 
+@one_photo()
 def glance(data: bytes, at_least: int) -> tuple[Image.Image, tuple[int, int], int]:
     """What `decode` and `examine` give, for the cost of one."""
     photo = _open(data)
     width, height = photo.size
     if photo.format == "TIFF":  # Pillow states its size upright, and forgets its orientation on loading
         orientation = _orientation(photo)
-        pixels = _load(photo, data, at_least=None)
-        return pixels, pixels.size, orientation
+        return _load(photo, data, at_least), photo.size, orientation
     pixels = _load(photo, data, at_least)
     if photo.format == "HEIF":  # its size and pixels come upright, and its EXIF data says that they are
         orientation = photo.info.get("original_orientation") or 1
@@ -184,20 +195,17 @@ def glance(data: bytes, at_least: int) -> tuple[Image.Image, tuple[int, int], in
     return pixels, ((height, width) if orientation in _QUARTER_TURNS else (width, height)), orientation
 
 
-def as_seen(photo: Image.Image) -> Image.Image:
-    """The pixels that a browser would show for an opened image."""
+def as_seen(photo: Image.Image, shrink: bool = False) -> Image.Image:
+    """The pixels that a browser would show for an opened image. With `shrink`, about `SHRUNK_PIXELS` at most."""
     photo.load()
     profile, turn = photo.info.get("icc_profile"), _TURNS.get(_orientation(photo))
-    photo = deep_pixels.to_eight_bits(photo if turn is None else photo.transpose(turn))
-    if photo.has_transparency_data:
-        is_grey = photo.mode in ("L", "LA")
-        photo = Image.alpha_composite(Image.new("RGBA", photo.size, "white"), photo.convert("RGBA"))
-        photo = photo.convert("L" if is_grey else "RGB")  # as its profile expects
-    if photo.mode not in ("RGB", "CMYK", "L", "LAB"):
-        photo = photo.convert("RGB")
-    photo = _to_srgb(photo, profile)
-    photo.info = {}
-    return photo
+    factor = max(math.ceil(math.sqrt(photo.width * photo.height / SHRUNK_PIXELS)), 1) if shrink else 1
+    to_eight_bits = deep_pixels.converter(photo)
+    seen = Image.new("RGB", (math.ceil(photo.width / factor), math.ceil(photo.height / factor)), None)
+    for top, strip in strips(photo, factor):
+        strip = _to_srgb(_without_transparency(to_eight_bits(strip)), profile)
+        seen.paste(strip.reduce(factor) if factor > 1 else strip, (0, top // factor))
+    return seen if turn is None else seen.transpose(turn)
 
 
 def is_fit_to_show(data: bytes, longest_side: int) -> bool:
@@ -207,6 +215,7 @@ def is_fit_to_show(data: bytes, longest_side: int) -> bool:
     return is_plain and photo.mode in ("RGB", "L") and max(photo.size) <= longest_side
 
 
+@one_photo()
 def display_copy(data: bytes, longest_side: int, quality: int = 92) -> bytes:
     """A JPEG no larger than `longest_side`, with no metadata."""
     photo = decode(data, at_least=longest_side)
@@ -223,28 +232,44 @@ def _open(data: bytes) -> ImageFile.ImageFile:
         raise DamagedPhoto(f"the file is not a {KINDS} picture that can be read") from error
     except _DAMAGE as error:
         raise DamagedPhoto(f"the file is damaged ({error})") from error
-    if photo.width * photo.height > MAX_PIXELS:
-        raise DamagedPhoto(f"{photo.width} x {photo.height} pixels is over the limit of {MAX_PIXELS:,}")
+    if photo.width * photo.height > (limit := min(MAX_PIXELS, MAX_PIXELS_OF.get(photo.format or "", MAX_PIXELS))):
+        raise DamagedPhoto(f"{photo.width} x {photo.height} pixels is over the limit of {limit:,} for {photo.format}")
     return photo
 
 
 def _load(photo: ImageFile.ImageFile, data: bytes, at_least: int | None) -> Image.Image:
     try:
+        pixels = photo.width * photo.height
         if at_least:
             photo.draft(None, (at_least, at_least))
         has_deep_colour = deep_pixels.has_deep_colour(photo)
+        # A progressive JPEG's coefficients are all held, at whatever size it is decoded.
+        held = 6 * pixels if photo.info.get("progressive") else 0
+        make_room(held + photo.width * photo.height * _BYTES_A_PIXEL.get(photo.format or "", 10))
         try:
             photo.load()
         except OSError:
-            if photo.format not in ("JPEG", "MPO") or not (whole := jpeg_ends.completed(data)):
+            if photo.format not in ("JPEG", "MPO"):
+                raise
+            photo.im = None
+            make_room(4 * pixels + 2 * len(data))
+            if not (whole := jpeg_ends.completed(data)):
                 raise
             photo = _open(whole)
             photo.draft(None, (at_least, at_least) if at_least else None)
         if has_deep_colour:
             deep_pixels.restore_low_bytes(photo, data)
-        return as_seen(photo)
+        return as_seen(photo, shrink=bool(at_least))
     except _DAMAGE as error:
         raise DamagedPhoto(f"the file is damaged ({error})") from error
+
+
+def _without_transparency(photo: Image.Image) -> Image.Image:
+    """On white, and in a mode that a profile can apply to."""
+    if photo.has_transparency_data:
+        on_white = Image.alpha_composite(Image.new("RGBA", photo.size, "white"), photo.convert("RGBA"))
+        return on_white.convert("L" if photo.mode in ("L", "LA") else "RGB")
+    return photo if photo.mode in ("RGB", "CMYK", "L", "LAB") else photo.convert("RGB")
 
 
 def _orientation(photo: Image.Image) -> int:
@@ -258,7 +283,7 @@ def _orientation(photo: Image.Image) -> int:
 def _to_srgb(photo: Image.Image, profile: bytes | None) -> Image.Image:
     if isinstance(profile, bytes) and (transform := _transform(profile, photo.mode)):
         return transform.apply(photo)
-    return photo.convert("RGB")
+    return photo if photo.mode == "RGB" else photo.convert("RGB")
 
 
 @lru_cache(maxsize=16)

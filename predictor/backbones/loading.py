@@ -2,6 +2,9 @@
 
 import ctypes
 from functools import lru_cache
+from pathlib import Path
+
+from safetensors import SafetensorError, safe_open
 
 from howhard.errors import HowhardError
 from howhard.extras import has_gpu_libraries
@@ -19,7 +22,8 @@ def load_backbone(spec: BackboneSpec, device: str) -> tuple[Backbone, bool]:
         return Edges(spec.size), False
     folder = weights_folder(spec)
     config = read_config(folder)
-    is_dinov2 = config.get("model_type") == "dinov2"
+    if is_dinov2 := config.get("model_type") == "dinov2":
+        _check_whole(folder / "model.safetensors")
     if is_dinov2 and not config.get("use_swiglu_ffn") and _is_cpu(device):
         from predictor.backbones.dinov2 import OnnxDinov2
 
@@ -40,6 +44,15 @@ def settled_device(device: str) -> str:
 def device_mark(device: str) -> str:
     """The device's suffix for a cache's name. A CPU and a GPU round differently, so they share no cache."""
     return "" if _is_cpu(device) else "-cuda"
+
+
+def _check_whole(weights: Path) -> None:
+    """A folder that is given as a backbone has no hash to check, until a model has been trained on it."""
+    try:
+        with safe_open(weights, "numpy"):
+            pass
+    except SafetensorError as error:
+        raise HowhardError(f"{weights}: the file is damaged ({error}); put a whole copy there") from error
 
 
 def _is_cpu(device: str) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from howhard.files import photos
+from howhard.files.memory import one_photo
 from howhard.progress import Progress, silent
 from predictor.baselines import detectors
 from predictor.feature_cache import Portable, cached_rows
@@ -31,6 +32,7 @@ def measure_each(sources: Iterable[Source]) -> Iterator[np.ndarray | photos.Dama
         yield clutter if isinstance(clutter, photos.DamagedPhoto) else np.array([*_sizes(source), *clutter], float)
 
 
+@one_photo()
 def _sizes(source: Source) -> tuple[int, int]:
     """The original's area and file size. An image in memory has no file, and counts as a JPEG."""
     if isinstance(source, Image.Image):

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Container
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from howhard.errors import HowhardError
-from howhard.files.photos import SUFFIXES, content_hash, image_id, photos_below
+from howhard.files.photos import SUFFIXES, DamagedPhoto, content_hash, image_id, photos_below, read_photo
 from howhard.files.tables import SCORE_COLUMNS, Row, read_table, score_of
 from howhard.files.text import decoding
 from predictor.learning import ScoredPhoto
@@ -40,12 +41,16 @@ def read_scored_folder(
         )
     if passed:
         warn(f"{table}: passed over {passed:,} rows with no score, or no photo in {folder}")
-    photos = [
-        ScoredPhoto(name, content_hash(files[name][0].read_bytes()), files[name][0].read_bytes, score)
-        for name, (score, _) in sorted(found.items())
-    ]
+    photos = [_scored_photo(name, files[name][0], score) for name, (score, _) in sorted(found.items())]
     simulated = any(row.cells.get("simulated") == "1" for row in rows)  # as our own exports say it
     return photos, {"scores": f"{table.name}{' (simulated annotators)' if simulated else ''}", "simulated": simulated}
+
+
+def _scored_photo(name: str, file: Path, score: float) -> ScoredPhoto:
+    try:
+        return ScoredPhoto(name, content_hash(read_photo(file)), partial(read_photo, file), score)
+    except DamagedPhoto as error:
+        raise HowhardError(f"{file}: {error}") from error
 
 
 def _match(row: Row, known: Container[str]) -> str | None:

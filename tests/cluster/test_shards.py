@@ -32,6 +32,7 @@ def test_another_machine_downloads_the_features_and_mends_a_damaged_pack(study, 
 
     settings.FEATURE_CACHE_DIR = tmp_path / "second"
     default_storage.save(packs[0], ContentFile(b"damaged"))
+    default_storage.save(packs[1], ContentFile((whole := storage.read(packs[1]))[:-50] + bytes(40) + whole[-10:]))
     assert np.array_equal(vectors(study), first)
 
     settings.FEATURE_CACHE_DIR = tmp_path / "third"

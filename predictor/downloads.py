@@ -1,0 +1,25 @@
+"""Checking the files in Hugging Face's cache, which its client trusts once they are there."""
+
+import hashlib
+from pathlib import Path
+
+_KNOWN_HASHES = {  # of the bundled models' backbone, so that it is checked in a cache without links too
+    "ed25f3a31f01632728cabb09d1542f84ab7b0056/config.json": "5664b325e6258d3960fad8c4c1cff958f3cc2272",
+    "ed25f3a31f01632728cabb09d1542f84ab7b0056/model.safetensors": (
+        "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
+    ),
+}
+
+
+def is_damaged(file: Path) -> bool:
+    """A snapshot's file links to a blob that is named by its SHA-256 or, if it is small, by git's hash of it."""
+    linked = file.readlink().name if file.is_symlink() else ""
+    expected = _KNOWN_HASHES.get(f"{file.parent.name}/{file.name}", linked)
+    if len(expected) == 64:
+        digest = hashlib.sha256()
+    elif len(expected) == 40:
+        digest = hashlib.sha1(b"blob %d\0" % file.stat().st_size)
+    else:
+        return False
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, lambda: digest).hexdigest() != expected
