@@ -24,7 +24,20 @@ class BackboneSpec:
     """The whole photo is resized to about the area of this square. A crop would change how hard it is to search."""
     pooling: str = "moments-1"
     """Stored models depend on it: a change to how features are pooled needs a new name here."""
+    layers: tuple[int, ...] = ()
+    """Those of a DINOv2 that are pooled, from 1. Empty means those at three quarters and all of its depth."""
+    oversampling: int = 2
+    """A large JPEG is decoded at no less than this many times `size`."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "layers", tuple(self.layers))  # JSON gives a list
+
+    @property
+    def decode_at(self) -> int:
+        return self.oversampling * self.size
 
     @property
     def key(self) -> str:
-        return hashlib.sha256(repr(astuple(self)).encode()).hexdigest()[:24]
+        """Names a cache. The last two fields count only where they are set, so that older caches keep their names."""
+        values = astuple(self)
+        return hashlib.sha256(repr(values[:4] if values[4:] == ((), 2) else values).encode()).hexdigest()[:24]

@@ -83,25 +83,25 @@ def extract(
     """
     backbone, in_torch = load_backbone(spec, device)
     if in_torch:
-        yield from _in_batches(sources, backbone, describe, spec.size)
+        yield from _in_batches(sources, backbone, describe, spec.decode_at)
         return
 
     def one(photo: Image.Image) -> np.ndarray:
         return describe(backbone.layers(backbone.pixels(photo)[None]))[0].astype(np.float16)
 
     with threadpool_limits(1, "blas"):  # idle BLAS threads spin, and would take a third of the cores' time
-        yield from prepared(sources, one, 2 * spec.size)
+        yield from prepared(sources, one, spec.decode_at)
 
 
 def _in_batches(
-    sources: Iterable[Source], backbone: Any, describe: Callable[[list[Layer]], Any], size: int
+    sources: Iterable[Source], backbone: Any, describe: Callable[[list[Layer]], Any], decode_at: int
 ) -> Iterator[np.ndarray | photos.DamagedPhoto]:
     """`extract` for torch: the next window of photos is decoded while this one runs, in batches of one shape."""
     from predictor.networks import naming_lack_of_memory
 
     on_gpu = backbone.device.type == "cuda"
     window, batch = (_GPU_WINDOW, _GPU_BATCH) if on_gpu else (_AHEAD, _CPU_BATCH)
-    decoded: Iterator[Any] = prepared(sources, backbone.pixels, 2 * size, ahead_by=window)
+    decoded: Iterator[Any] = prepared(sources, backbone.pixels, decode_at, ahead_by=window)
     while results := list(islice(decoded, window)):
         by_shape = defaultdict(list)
         for place, pixels in enumerate(results):

@@ -16,7 +16,7 @@ _FEWEST_PATCHES_A_SIDE = 4
 
 def chosen_layers(config: Mapping[str, Any]) -> tuple[int, ...]:
     depth = config["num_hidden_layers"]
-    return tuple(sorted({max(depth * 3 // 4, 1), depth}))
+    return tuple(sorted(config.get("pooled_layers") or {max(depth * 3 // 4, 1), depth}))
 
 
 def at_own_shape(photo: Image.Image, size: int, patch: int) -> np.ndarray:

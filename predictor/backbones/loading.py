@@ -21,7 +21,7 @@ def load_backbone(spec: BackboneSpec, device: str) -> tuple[Backbone, bool]:
 
         return Edges(spec.size), False
     folder = weights_folder(spec)
-    config = read_config(folder)
+    config = read_config(folder) | {"pooled_layers": spec.layers}
     if is_dinov2 := config.get("model_type") == "dinov2":
         _check_whole(folder / "model.safetensors")
     if is_dinov2 and not config.get("use_swiglu_ffn") and _is_cpu(device):

@@ -1,27 +1,35 @@
 """Every token of every photo, which the object head learns from."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from PIL import ImageOps
+
 from howhard.errors import HowhardError
+from howhard.files.photos import DamagedPhoto
 from howhard.progress import Progress
 from predictor.backbone_spec import BackboneSpec
 from predictor.backbones import Layer
 from predictor.backbones.loading import device_mark
 from predictor.feature_cache import cached_by_hash
-from predictor.features import extract
+from predictor.features import Source, extract, prepared
 from predictor.learning import Photo
 from predictor.one_pass.pooling import library_of
 
 
 def photo_layers(
-    photos: Sequence[Photo], spec: BackboneSpec, cache_dir: Path, device: str, progress: Progress
+    photos: Sequence[Photo], spec: BackboneSpec, cache_dir: Path, device: str, progress: Progress, mirrored: bool = False
 ) -> list[list[Layer]]:
     """Each photo's layers, as a batch of one, in 16 bits."""
-    compute = partial(extract, spec=spec, describe=_packed, device=device)
-    name = f"tokens-{spec.key}{device_mark(device)}"
+
+    def compute(sources: Iterable[Source]) -> Iterator[np.ndarray | DamagedPhoto]:
+        if mirrored:
+            sources = prepared(sources, ImageOps.mirror, spec.decode_at)  # type: ignore[assignment]
+        return extract(sources, spec, _packed, device)
+
+    name = f"tokens-{spec.key}{'-mirrored' if mirrored else ''}{device_mark(device)}"
     packed = dict(cached_by_hash(name, photos, compute, cache_dir, "Extracting tokens", progress))
     return [[Layer(layer[None, 0, 0], layer[None, 1:]) for layer in packed[photo.content_hash]] for photo in photos]
 

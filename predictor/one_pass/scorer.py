@@ -34,7 +34,7 @@ class OnePassScorer:
     def region_map(self, source: Source, device: str) -> np.ndarray | None:
         spec = self.extractor.spec
         backbone, _ = load_backbone(spec, device)
-        (pixels,) = prepared([source], backbone.pixels, 2 * spec.size)
+        (pixels,) = prepared([source], backbone.pixels, spec.decode_at)
         if isinstance(pixels, DamagedPhoto):
             return None
         return region_map(backbone.layers(pixels[None]), lambda layers: float(self(self.extractor(layers))[0]))
