@@ -31,7 +31,7 @@ FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "TIFF", "BMP", "HEIF")
 KINDS = "JPEG, PNG, WebP, AVIF, GIF, TIFF, BMP or HEIC"
 MAX_BYTES = 2 << 30
 MAX_PIXELS = 250_000_000  # above a 200-megapixel phone camera
-MAX_PIXELS_OF = {"WEBP": 128_000_000, "AVIF": 128_000_000}  # whose decoders would take over 2 GB
+MAX_PIXELS_OF = {"WEBP": 128_000_000}  # whose decoder would take over 2 GB
 SHRUNK_PIXELS = 25_000_000
 """Above this many, a photo is shrunk for whoever asks for `at_least` some size."""
 Image.core.set_block_size(64 << 20)  # malloc gives blocks this large back to the system, and keeps smaller ones
@@ -55,7 +55,7 @@ _TURNS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
-_BYTES_A_PIXEL = {"WEBP": 16, "AVIF": 16}  # while it is decoded; `benchmarks.large_photos` measures them
+_BYTES_A_PIXEL = {"WEBP": 16}  # while it is decoded; `benchmarks.large_photos` measures them
 _QUARTER_TURNS = (5, 6, 7, 8)
 # A JPEG's markers for a coding that browsers lack or for metadata, and an end with anything after it.
 _NOT_PLAIN = re.compile(rb"\xff(?:[\xc1\xc3\xc5-\xcf\xe1-\xef\xfe]|\xd9.)", re.DOTALL)
