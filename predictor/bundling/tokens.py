@@ -20,7 +20,12 @@ from predictor.one_pass.pooling import library_of
 
 
 def photo_layers(
-    photos: Sequence[Photo], spec: BackboneSpec, cache_dir: Path, device: str, progress: Progress, mirrored: bool = False
+    photos: Sequence[Photo],
+    spec: BackboneSpec,
+    cache_dir: Path,
+    device: str,
+    progress: Progress,
+    mirrored: bool = False,
 ) -> list[list[Layer]]:
     """Each photo's layers, as a batch of one, in 16 bits."""
 
