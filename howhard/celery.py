@@ -2,6 +2,7 @@ import os
 import sys
 
 from celery import Celery
+from kombu.transport import TRANSPORT_ALIASES
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "howhard.settings")
 TASK_MODULES = [
@@ -15,6 +16,7 @@ TASK_MODULES = [
     "analysis.scores.tasks",
     "analysis.uploads.tasks",
 ]
+TRANSPORT_ALIASES["sqla"] = "howhard.jobs.embedded_broker:Transport"
 
 _import_path = list(sys.path)
 app = Celery("howhard", include=["howhard.jobs.running", *TASK_MODULES])

@@ -38,6 +38,4 @@ def drop_delivered_messages() -> None:
     """Deletes delivered messages. The embedded broker only hides them, so its file would grow for ever."""
     with app.connection_for_write() as broker:
         if broker.transport.driver_type == "sql":
-            channel = broker.default_channel
-            with channel.session as session, session.begin():
-                session.query(channel.message_cls).filter_by(visible=False).delete()
+            broker.default_channel.drop_delivered()
