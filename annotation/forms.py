@@ -121,6 +121,10 @@ class UploadForm(forms.Form):
         return archive
 
 
+class RetryForm(forms.Form):
+    encoding = EncodingField()
+
+
 class PlanForm(forms.Form):
     images = forms.IntegerField(min_value=1, max_value=100_000_000)
     hourly_rate = forms.FloatField(min_value=0, max_value=1e7)

@@ -5,15 +5,17 @@ from functools import partial
 from typing import Any
 
 from django.core.files.storage import default_storage
-from django.utils import timezone
+from django.db.models import Q
 
 from annotation.collecting.judging import finish_judging, unjudged
 from annotation.models import Enrolment, Payout, ProlificStudy, Study
 from annotation.pay.prolific import bonuses, submissions
 from howhard.errors import HowhardError
+from howhard.jobs.clock import recent
 from howhard.jobs.models import Queue
 from howhard.jobs.queueing import enqueue, jobs_of
 from howhard.jobs.registry import Task, job_task
+from howhard.jobs.uploads import delete_uploads
 from howhard.progress import Progress
 
 SHOWN_WARNINGS = 200
@@ -29,13 +31,14 @@ def import_upload(progress: Progress, study_id: int, place: str, name: str, enco
     from annotation.importing.summary import printable
 
     store = partial(import_images, Study.objects.get(pk=study_id), progress=progress)
+    if not default_storage.exists(place):
+        raise HowhardError(f"{printable(name)} is no longer here; upload it again")
     try:
         with default_storage.open(place) as source:
             summary = import_zip(source, name, store, progress, encoding=encoding)
     except HowhardError as error:
-        default_storage.delete(place)
         raise HowhardError(printable(str(error))) from error
-    default_storage.delete(place)
+    delete_uploads(place)
     unshown = len(summary.warnings) - SHOWN_WARNINGS
     more = [f"And {unshown:,} more, which `howhard import_images --dry-run` lists."] * (unshown > 0)
     return {"lines": summary.lines, "warnings": summary.warnings[:SHOWN_WARNINGS] + more}
@@ -86,6 +89,6 @@ def resume_study_jobs() -> None:
 
 def _start_if_due(task: Task, study: Study, pause: timedelta) -> None:
     earlier = jobs_of(task, study.job_subject)
-    if not earlier.exclude(ended_at__lt=timezone.now() - pause).exists():
+    if not earlier.filter(Q(ended_at=None) | recent("ended_at", pause)).exists():
         earlier.filter(started_by=None).exclude(ended_at=None).delete()  # or they would pile up by the minute
         start(task, study)

@@ -9,6 +9,7 @@ of_a_study = [
     path("state/", studies.set_state, name="set-state"),
     path("preview/", participate.preview, name="preview"),
     path("images/", images.images, name="images"),
+    path("images/kept/", images.settle_upload, name="settle-zip"),
     path("gold/", images.edit_gold, name="edit-gold"),
     path("questions/<int:pk>/retire/", images.retire_question, name="retire-question"),
     path("questions/<int:pk>/confirm/", images.confirm_question, name="confirm-question"),

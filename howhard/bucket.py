@@ -4,6 +4,7 @@ import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from typing import Any
 
 from boto3.exceptions import RetriesExceededError
@@ -45,6 +46,14 @@ class BucketStorage(S3Storage):
     def get_modified_time(self, name: str) -> Any:
         with _naming_failures(name):
             return super().get_modified_time(name)
+
+    def abort_uploads(self, folder: str, before: datetime) -> None:
+        """A killed upload of a large file leaves parts that no listing shows, and that are paid for."""
+        with _naming_failures(folder):
+            for upload in self.bucket.multipart_uploads.filter(Prefix=f"{self._normalize_name(folder)}/"):
+                times = [part.last_modified for part in upload.parts.all()]  # SeaweedFS does not say when it began
+                if times and max(times) < before:
+                    upload.abort()
 
 
 @contextmanager

@@ -1,2 +1,6 @@
 class HowhardError(ValueError):
     """A mistake that the user can mend. Its message is one line that names the cause, shown without a traceback."""
+
+
+class StorageUnavailable(OSError):
+    """The bucket is down, out of reach or throttling. That passes, so people wait and jobs try again."""

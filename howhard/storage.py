@@ -9,16 +9,13 @@ from django.conf import settings
 from django.core.files.base import ContentFile, File
 from django.core.files.storage import FileSystemStorage, default_storage
 
+from howhard.errors import StorageUnavailable as StorageUnavailable
 from howhard.files.atomic import replacing
 
 CACHE_FOLDER = "features"
 """What is stored under it can be computed again, so backups leave it out."""
 REQUESTS_AT_ONCE = 8
 """For copying many files. Each waits for a bucket or for the disk."""
-
-
-class StorageUnavailable(OSError):
-    """The bucket is down, out of reach or throttling. That passes, so people wait and jobs try again."""
 
 
 class AtomicFileStorage(FileSystemStorage):

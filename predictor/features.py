@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 from threadpoolctl import threadpool_limits
 
+from howhard.errors import StorageUnavailable
 from howhard.files import photos
 from howhard.files.memory import one_photo
 from predictor.backbone_spec import BackboneSpec
@@ -56,6 +57,8 @@ def prepared(
                 photo = photos.decode(source(), at_least)
         except photos.DamagedPhoto as error:
             return error
+        except StorageUnavailable:
+            raise
         except OSError as error:
             return photos.DamagedPhoto(f"the file cannot be read ({error.strerror or error})")
         return prepare(photo)

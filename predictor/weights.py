@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import time
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -55,6 +57,7 @@ def _download(spec: BackboneSpec) -> Path:
     from huggingface_hub.utils import disable_progress_bars
 
     disable_progress_bars()
+    _clear_killed_downloads(spec.backbone)
     cause = f"it has no {' and '.join(_FILES)}"
     revision = spec.revision or (_BUNDLED_REVISION if spec.backbone == DEFAULT_BACKBONE else None)
     damaged: list[Path] = []
@@ -82,6 +85,17 @@ def _download(spec: BackboneSpec) -> Path:
         f"the backbone {spec.backbone} could not be downloaded from huggingface.co ({cause}); "
         "check its name and the network: it is downloaded once, on first use"
     )
+
+
+def _clear_killed_downloads(backbone: str) -> None:
+    """The hub's client starts each download under a new name. Other models in its cache are not ours to tidy."""
+    from huggingface_hub import constants
+
+    blobs = Path(constants.HF_HUB_CACHE, f"models--{backbone.replace('/', '--')}", "blobs")
+    with suppress(OSError):  # the cache may be read-only
+        for part in blobs.glob("*.incomplete"):
+            if part.stat().st_mtime < time.time() - 24 * 3600:
+                part.unlink()
 
 
 def _is_whole(folder: Path) -> bool:

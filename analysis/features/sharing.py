@@ -17,7 +17,7 @@ from analysis.features.packs import make_pack, new_packs, pack_name, read_pack
 from analysis.features.tasks import extract_shard
 from howhard import __version__
 from howhard.jobs.models import Job
-from howhard.jobs.queueing import enqueue
+from howhard.jobs.queueing import CURRENT_JOB, enqueue
 from predictor.feature_cache import FILLER, ArrayCache, Portable
 from predictor.features import Source
 
@@ -54,7 +54,7 @@ def _fill(cache: ArrayCache, wanted: Mapping[str, Source], compute: Portable, re
             while waiting and len(offered) < ON_OFFER:
                 photos = waiting.popleft()
                 offered[pack := pack_name(cache, photos)] = photos
-                enqueue(extract_shard, _subject(pack), pack=pack, photos=photos, **order)
+                enqueue(extract_shard, _subject(pack), part_of=CURRENT_JOB.get(), pack=pack, photos=photos, **order)
             pack = _next_of(list(offered))
             _jobs(pack).delete()
             sources = {photo: wanted[photo] for photo in offered.pop(pack)}
@@ -62,7 +62,7 @@ def _fill(cache: ArrayCache, wanted: Mapping[str, Source], compute: Portable, re
             read_pack(pack, cache)
             report(done := done + len(sources))
     finally:
-        _jobs(*offered).delete()
+        _jobs(*offered).exclude(state=Job.State.CANCELLED).delete()  # by those, a watchdog finds a helper that is stuck
 
 
 def _next_of(packs: list[str]) -> str:

@@ -1,10 +1,10 @@
 from typing import Any
 
-from django.core.files.storage import default_storage
-
 from annotation.models import Study
+from howhard.errors import HowhardError
 from howhard.jobs.models import Queue
 from howhard.jobs.registry import job_task
+from howhard.jobs.uploads import delete_uploads
 from howhard.progress import Progress
 from predictor.recipes import DEFAULT_RECIPE
 
@@ -22,8 +22,11 @@ def predict(progress: Progress, uploads: list[list[str]], model_id: int | None, 
     """Scores `uploads`, which pairs each photo's name with its place in storage, and then deletes them."""
     from analysis.predictors.predicting import predict_uploads
 
+    places = [place for _, place in uploads]
     try:
-        return predict_uploads(uploads, model_id, maps, progress)
-    finally:
-        for _, place in uploads:
-            default_storage.delete(place)
+        result = predict_uploads(uploads, model_id, maps, progress)
+    except HowhardError:  # after an outage, another attempt needs them
+        delete_uploads(*places)
+        raise
+    delete_uploads(*places)
+    return result

@@ -4,10 +4,8 @@ import re
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import transaction
 
@@ -16,7 +14,9 @@ from annotation.models import Study
 from howhard.errors import HowhardError
 from howhard.jobs.models import Queue
 from howhard.jobs.registry import job_task
+from howhard.jobs.uploads import delete_uploads
 from howhard.progress import Progress
+from howhard.scratch import scratch_folder
 
 _SHOWN_WARNINGS = 200
 _TENSES = {"Stored": "Would store", "Replaced": "Would replace", "Added": "Would add"}
@@ -29,8 +29,8 @@ def import_results(
     """Each of `files` is a name and a place in storage. They stay after a refusal, for a try with other options."""
     study = Study.objects.get(pk=study_id)
     progress("Reading the files", 0, 1)
-    with TemporaryDirectory(dir=settings.DATA_DIR) as folder:
-        paths = _fetch(files, Path(folder))
+    with scratch_folder() as folder:
+        paths = _fetch(files, folder)
         try:
             with transaction.atomic():
                 lines, warnings = (_responses if kind == "responses" else _scores)(study, paths, options)
@@ -39,8 +39,7 @@ def import_results(
         except HowhardError as error:
             return {"refusal": str(error).replace(f"{folder}/", "")}
     if store:
-        for _, place in files:
-            default_storage.delete(place)
+        delete_uploads(*(place for _, place in files))
         scored.send(Study, study=study)
     else:
         lines = [re.sub(r"^\w+", lambda word: _TENSES.get(word[0], word[0]), line) for line in lines]

@@ -63,7 +63,7 @@ def settle(request: HttpRequest, slug: str) -> HttpResponse:
     elif action == "discard":
         discard(job)
         messages.success(request, "The upload is discarded. Nothing was stored.")
-    elif action == "store" and "refusal" not in (job.result or {}):
+    elif action == "store" and job.result and "refusal" not in job.result:
         _start(request, study, **job.arguments | {"store": True})
     else:
         options = KINDS[job.arguments["kind"]][1](request.POST, prefix="again")

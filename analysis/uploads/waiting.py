@@ -16,8 +16,8 @@ KEPT_FOR = timedelta(days=1)
 
 
 def is_waiting(job: Job) -> bool:
-    """Its files were read, and are not stored."""
-    return bool(job.result and ("refusal" in job.result or not job.arguments["store"]))
+    """Its files were read, or their import failed, and they are not stored."""
+    return job.state == Job.State.FAILED or bool(job.result and ("refusal" in job.result or not job.arguments["store"]))
 
 
 def discard(job: Job) -> None:

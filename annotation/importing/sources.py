@@ -1,14 +1,8 @@
 """A data set as it arrives: a folder, one label file, or a zip, which is unpacked for as long as it is needed."""
 
-import shutil
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO
-
-from django.conf import settings
-from filelock import FileLock, Timeout
 
 from annotation.datasets.archive import unpack
 from annotation.datasets.reading import read_dataset
@@ -17,8 +11,7 @@ from annotation.importing.summary import ImportSummary
 from howhard.errors import HowhardError
 from howhard.files.text import decoding
 from howhard.progress import Progress
-
-_PREFIX, _LOCK = "unpacking-", ".lock"
+from howhard.scratch import scratch_folder
 
 
 def import_path(
@@ -48,7 +41,7 @@ def import_zip(
     encoding: str = "",
 ) -> ImportSummary:
     """`name` is what the user calls the zip, and stands for the folder in all that they are told."""
-    with _scratch_folder() as folder:
+    with scratch_folder() as folder:
         try:
             with decoding(encoding) as notes:
                 damaged = unpack(source, name, folder, progress)
@@ -60,20 +53,3 @@ def import_zip(
         except HowhardError as error:
             raise HowhardError(str(error).replace(str(folder), name)) from error
     return ImportSummary(summary.lines, [line.replace(str(folder), name) for line in summary.warnings])
-
-
-@contextmanager
-def _scratch_folder() -> Iterator[Path]:
-    """In the data folder, because /tmp is often too small. Those of imports that were killed are cleared away."""
-    with FileLock(settings.DATA_DIR / f"unpacking{_LOCK}"):
-        for old in settings.DATA_DIR.glob(f"{_PREFIX}*"):
-            with suppress(Timeout, OSError), FileLock(old / _LOCK, blocking=False):
-                shutil.rmtree(old)
-        outer = Path(tempfile.mkdtemp(dir=settings.DATA_DIR, prefix=_PREFIX))
-        in_use = FileLock(outer / _LOCK).acquire()
-    with in_use:
-        try:
-            (outer / "zip").mkdir()
-            yield outer / "zip"
-        finally:
-            shutil.rmtree(outer, ignore_errors=True)

@@ -4,8 +4,10 @@ import uuid
 
 from django.contrib import messages
 from django.core.files.storage import default_storage
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_POST
 
@@ -14,11 +16,13 @@ from annotation.collecting.gold_editing import gold_questions, set_gold, set_ret
 from annotation.collecting.truths import confirm
 from annotation.datasets.archive import MAX_UPLOAD_BYTES
 from annotation.datasets.records import is_unprintable
-from annotation.forms import TOO_LARGE, UploadForm
+from annotation.forms import TOO_LARGE, RetryForm, UploadForm
 from annotation.models import Response, Study
-from annotation.studies.lookup import study_or_404
+from annotation.studies.lookup import lock_study, study_or_404
 from howhard.errors import HowhardError
-from howhard.jobs.queueing import enqueue, jobs_of
+from howhard.jobs.models import Job
+from howhard.jobs.queueing import enqueue, give_up, jobs_of
+from howhard.jobs.uploads import KEPT_AFTER_FAILURE
 from howhard.web.pages import reporting
 
 _FORM_BYTES = 10_000
@@ -40,17 +44,48 @@ def _images(request: HttpRequest, study: Study) -> HttpResponse:
         archive = form.cleaned_data["archive"]
         place = default_storage.save(f"uploads/{uuid.uuid4()}", archive)
         upload = {"place": place, "name": archive.name, "encoding": form.cleaned_data["encoding"]}
-        enqueue(tasks.import_upload, study.job_subject, request.user.pk, study_id=study.pk, **upload)
+        with transaction.atomic():
+            if replaced := _failed_import(lock_study(study)):
+                give_up(replaced)
+            enqueue(tasks.import_upload, study.job_subject, request.user.pk, study_id=study.pk, **upload)
         return redirect("images", study.slug)
+    failed = _failed_import(study)
     context = {
         "study": study,
         "form": form,
         "job": jobs_of(tasks.import_upload, study.job_subject).first(),
+        "retry": failed and RetryForm(initial=failed.arguments, prefix="again"),
+        "kept_days": KEPT_AFTER_FAILURE.days,
         "images": study.images.count(),
         "classes": study.categories.count(),
         "gold": gold_questions(study),
     }
     return render(request, "studies/images.html", context)
+
+
+@require_POST
+@transaction.atomic
+def settle_upload(request: HttpRequest, slug: str) -> HttpResponse:
+    """Imports again, or gives up, the zip whose failure the researcher saw, and no later one."""
+    study, form = lock_study(study_or_404(request, slug)), RetryForm(request.POST, prefix="again")
+    if not (job := _failed_import(study)) or request.POST.get("job") != str(job.pk):
+        messages.error(request, "That upload is no longer waiting.")
+    elif "discard" in request.POST:
+        give_up(job)
+        messages.success(request, "The upload is discarded.")
+    elif form.is_valid():
+        enqueue(tasks.import_upload, study.job_subject, request.user.pk, **job.arguments | form.cleaned_data)
+    else:
+        messages.error(request, str(form.errors["encoding"][0]))
+    return redirect("images", slug)
+
+
+def _failed_import(study: Study) -> Job | None:
+    """The last import, if it failed and its zip is still kept."""
+    job = jobs_of(tasks.import_upload, study.job_subject).first()
+    if job and job.state == Job.State.FAILED and job.ended_at and timezone.now() - job.ended_at < KEPT_AFTER_FAILURE:
+        return job
+    return None
 
 
 @require_POST

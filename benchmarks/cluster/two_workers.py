@@ -22,6 +22,7 @@ from analysis.predictors import tasks  # noqa: E402
 from analysis.predictors.models import StoredModel  # noqa: E402
 from analysis.predictors.training import scored_photos  # noqa: E402
 from annotation.studies.lookup import find_study  # noqa: E402
+from benchmarks.crowd.services import kill_outright  # noqa: E402
 from howhard import storage  # noqa: E402
 from howhard.jobs.models import Job  # noqa: E402
 from howhard.jobs.queueing import enqueue  # noqa: E402
@@ -51,7 +52,7 @@ def train_with_a_death(study_id: int) -> StoredModel:
             running = Job.objects.filter(subject__startswith="shard:", state=Job.State.RUNNING, done__gt=0)
             begun |= set(running.values_list("pk", flat=True))
             if len(begun) == KILLED_IN_SHARD and helper.returncode is None:
-                helper.kill()
+                kill_outright(helper.pid)
                 helper.wait()
                 print(f"The helper was killed in its shard {len(begun)}, at photo {job.done:,} of {job.total:,}.")
     print(f"The job is {job.state} {job.error}; shards stored: {len(list(storage.stored_names('features')))}.")

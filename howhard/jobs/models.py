@@ -9,6 +9,7 @@ class Queue(models.TextChoices):
     """The workers' queues. They are separate so that nothing short waits for anything long."""
 
     QUICK = "quick"
+    CLICKS = "clicks"
     PREDICT = "predict"
     LONG = "long"
     MODEL = "model"
@@ -28,9 +29,11 @@ class Job(models.Model):
     arguments = models.JSONField(default=dict)
     subject = models.CharField(max_length=100, blank=True, db_index=True, help_text="What it works on, as study:12.")
     started_by = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, blank=True, on_delete=models.SET_NULL)
+    part_of = models.UUIDField(null=True, blank=True, help_text="The job that it helps, and is cancelled with.")
 
     state = models.CharField(max_length=20, choices=State, default=State.QUEUED, db_index=True)
     attempt = models.PositiveIntegerField(default=0)
+    worker = models.CharField(max_length=50, blank=True, help_text="The process that took it, until that lets go.")
     mishaps = models.PositiveIntegerField(default=0, help_text="Attempts that a dead worker or database cut short.")
     step = models.CharField(max_length=200, blank=True)
     done = models.PositiveBigIntegerField(default=0)

@@ -14,16 +14,23 @@ from django.db import Error, connection
 from django.db.models.functions import Now
 
 from howhard.celery import app
+from howhard.jobs.clock import recent
 from howhard.jobs.models import Queue, Worker
 from howhard.jobs.outages import first_line
 
 logger = logging.getLogger(__name__)
 EVERY_SECONDS = 3
 GONE_AFTER = timedelta(seconds=15)
+WATCHDOG_VARIABLE = "HOWHARD_WATCHDOG_ID"
+
+
+def watched_name(pid: int) -> str:
+    """What a worker and its watchdog call it. Containers share host names and process ids, and reuse them."""
+    return f"{os.environ.get(WATCHDOG_VARIABLE, '')}:{pid}"
 
 
 def workers_by_queue() -> dict[str, int]:
-    there = Worker.objects.filter(seen_at__gte=Now() - GONE_AFTER).values_list("queues", flat=True)
+    there = Worker.objects.filter(recent("seen_at", GONE_AFTER)).values_list("queues", flat=True)
     counts = Counter(queue for queues in there for queue in queues)
     return {queue: counts[queue] for queue in Queue.values}
 
@@ -55,7 +62,7 @@ class Presence:
         while not self.leaving.is_set():
             try:
                 if not row.update(queues=queues, seen_at=Now()):
-                    Worker.objects.filter(seen_at__lt=Now() - GONE_AFTER).delete()
+                    Worker.objects.exclude(recent("seen_at", GONE_AFTER)).delete()
                     Worker.objects.create(name=name, queues=queues, seen_at=Now())
                 self.stored_at = (self.stored_at[1], time.monotonic())
             except Error as error:

@@ -1,6 +1,7 @@
 """The worker's side of a job: claim it, keep its heartbeat going, and record how it ended."""
 
 import logging
+import os
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -14,14 +15,13 @@ from django.utils import timezone
 
 from howhard import __version__
 from howhard.celery import app
-from howhard.errors import HowhardError
+from howhard.errors import HowhardError, StorageUnavailable
 from howhard.extras import naming_missing_extra
 from howhard.jobs.models import Job, Queue
 from howhard.jobs.outages import OUTAGES, first_line, is_disk_full
-from howhard.jobs.presence import PRESENCE
-from howhard.jobs.queueing import RUN_JOB, hand_back, try_again
+from howhard.jobs.presence import PRESENCE, watched_name
+from howhard.jobs.queueing import CURRENT_JOB, RUN_JOB, hand_back, try_again
 from howhard.jobs.registry import TASKS
-from howhard.jobs.uploads import discard_uploads
 
 logger = logging.getLogger(__name__)
 HEARTBEAT_SECONDS = 1.0
@@ -46,6 +46,7 @@ def run_job(job_id: str) -> None:
     mine = attempt.filter(state=Job.State.RUNNING)
     heartbeat = Heartbeat(mine, gives_way=job.queue in (Queue.LONG, Queue.MODEL))
     heartbeat.start()
+    current = CURRENT_JOB.set(job.pk)
     try:
         if job.task not in TASKS:
             raise HowhardError(f"this worker runs howhard {__version__}, which has no job named {job.task!r}")
@@ -55,22 +56,27 @@ def run_job(job_id: str) -> None:
         _retrying(lambda: attempt.update(state=Job.State.DONE, result=result, error="", ended_at=timezone.now()))
     except JobLost:
         _retrying(partial(hand_back, job, mine))
+    except StorageUnavailable as error:  # no mishap: it is sent again, however long the outage lasts
+        logger.warning("Job %s waits for the bucket: %s", job_id, error)
+        _retrying(partial(hand_back, job, mine, at_once=False, step="Waiting for the file storage to answer again"))
     except OUTAGES as error:
         logger.warning("Job %s lost the database: %s", job_id, first_line(error))
         _retrying(partial(try_again, job, mine, f"the database failed: {first_line(error)}"))
     except Exception as error:
         if not isinstance(error, HowhardError):
             logger.exception("Job %s failed", job_id)
-        if _retrying(partial(mine.update, state=Job.State.FAILED, error=_cause(error), ended_at=timezone.now())):
-            discard_uploads(job)
+        _retrying(partial(mine.update, state=Job.State.FAILED, error=_cause(error), ended_at=timezone.now()))
     finally:
+        CURRENT_JOB.reset(current)
         heartbeat.stop()
+        _retrying(partial(attempt.exclude(state=Job.State.DONE).update, worker=""))
 
 
 def _claim(job_id: str) -> Job | None:
     queued = Job.objects.filter(pk=job_id, state=Job.State.QUEUED)
     job = queued.first()
     claim = {"state": Job.State.RUNNING, "attempt": F("attempt") + 1, "heartbeat_at": Now()}
+    claim["worker"] = watched_name(os.getpid())
     return job if job and queued.filter(attempt=job.attempt).update(**claim) else None
 
 

@@ -1,16 +1,54 @@
-"""Files that were uploaded for a job. The job deletes them when it has used them."""
+"""Files that were uploaded for a job. They stay until it has used them, they are given up, or they are old."""
 
 import json
+import logging
 import re
+from contextlib import suppress
+from datetime import timedelta
 
+from django.conf import settings
 from django.core.files.storage import default_storage
+from django.db.models import Q
+from django.utils import timezone
 
+from howhard.errors import StorageUnavailable
 from howhard.jobs.models import Job
+from howhard.storage import stored_names
 
-_PLACE = re.compile(r'"(uploads/[0-9a-f-]{36}[\w.]*)"')
+logger = logging.getLogger(__name__)
+FOLDER = "uploads"
+KEPT_AFTER_FAILURE = timedelta(days=7)
+_KEPT_AT_LEAST = timedelta(days=1)
+"""An upload is stored before its job is, and may wait for the researcher's word after it."""
+_PLACE = re.compile(rf'"({FOLDER}/[0-9a-f-]{{36}}[\w.]*)"')
 
 
 def discard_uploads(job: Job) -> None:
-    """Deletes the uploads of a job that failed or was cancelled."""
-    for place in _PLACE.findall(json.dumps(job.arguments)):
-        default_storage.delete(place)
+    delete_uploads(*_places(job))
+
+
+def delete_uploads(*places: str) -> None:
+    """An outage must not undo the work that is done: `discard_old_uploads` deletes them later."""
+    try:
+        for place in places:
+            default_storage.delete(place)
+    except StorageUnavailable as error:
+        logger.warning("An upload will be deleted later: %s", error)
+
+
+def discard_old_uploads() -> None:
+    """Those of jobs that failed long ago, and those that a killed process left with no job."""
+    now = timezone.now()
+    failed_lately = Q(state=Job.State.FAILED, ended_at__gt=now - KEPT_AFTER_FAILURE)
+    wanting = Job.objects.filter(Q(ended_at=None) | Q(ended_at__gt=now - _KEPT_AT_LEAST) | failed_lately)
+    wanted = {place for job in wanting.only("arguments").iterator() for place in _places(job)}
+    for place in set(stored_names(FOLDER)) - wanted:
+        with suppress(FileNotFoundError):
+            if default_storage.get_modified_time(place) < now - _KEPT_AT_LEAST:
+                default_storage.delete(place)
+    if settings.BUCKET_URL:
+        default_storage.abort_uploads(FOLDER, before=now - _KEPT_AT_LEAST)  # type: ignore[attr-defined]
+
+
+def _places(job: Job) -> list[str]:
+    return _PLACE.findall(json.dumps(job.arguments))

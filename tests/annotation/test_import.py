@@ -259,12 +259,12 @@ def test_questions_drawn_before_another_import_are_drawn_again(tmp_path):
 
 
 def test_what_a_killed_import_unpacked_is_cleared_away_and_a_running_ones_is_not(tmp_path, settings):
-    settings.DATA_DIR = write(
-        tmp_path / "data", {"unpacking-killed/zip/a.jpg": b"", "unpacking-running/zip/a.jpg": b""}
+    settings.TEMP_DIR = write(
+        tmp_path / "data", {"scratch-killed/files/a.jpg": b"", "scratch-running/files/a.jpg": b""}
     )
-    with FileLock(settings.DATA_DIR / "unpacking-running" / ".lock"):
+    with FileLock(settings.TEMP_DIR / "scratch-running" / ".lock"):
         command("import_images", "pets", zipped(write_voc(tmp_path / "pets", {"a": ["cat"]}), tmp_path / "pets.zip"))
-    assert [path.name for path in settings.DATA_DIR.glob("unpacking-*")] == ["unpacking-running"]
+    assert [path.name for path in settings.TEMP_DIR.glob("scratch-*")] == ["scratch-running"]
 
 
 def test_an_upload_that_is_too_large_is_refused_unread_and_others_still_need_their_token(researcher, study):

@@ -10,6 +10,7 @@ import boto3
 import pytest
 from django.db import connection
 
+from benchmarks.crowd.services import kill_outright
 from howhard.settings.storage import bucket_storage
 from tests.support.needs import service
 from tests.support.server import wait_until
@@ -65,9 +66,7 @@ def machine(bucket, database_url, tmp_path):
             (folder := tmp_path / f"machine-{uuid.uuid4().hex[:8]}").mkdir()
             own = {"DATABASE_URL": database_url, "HOWHARD_DATA_DIR": str(folder), **variables}
             command = [sys.executable, "-P", "-m", "howhard", *arguments]
-            process = subprocess.Popen(
-                command, cwd=folder, env=os.environ | bucket | own, pass_fds=pass_fds, start_new_session=True
-            )
+            process = subprocess.Popen(command, cwd=folder, env=os.environ | bucket | own, pass_fds=pass_fds)
             started.callback(kill, process)
             return process
 
@@ -77,5 +76,5 @@ def machine(bucket, database_url, tmp_path):
 def kill(process):
     """With its children, and with no chance to tidy up."""
     if process.returncode is None:
-        os.killpg(process.pid, 9)
+        kill_outright(process.pid)
         process.wait()

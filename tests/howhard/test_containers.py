@@ -39,7 +39,9 @@ def test_every_command_is_real_and_every_queue_has_a_worker(ours):
     commands = [service["command"] for service in ours] + [json.loads(re.search("^CMD (.*)", DOCKERFILE, re.M)[1])]
     for name, *arguments in commands:
         load_command_class(get_commands()[name], name).create_parser("howhard", name).parse_args(arguments)
-    assert {command[1] for command in commands if command[0] == "worker"} == set(Queue.values)
+    assert {command[1] for command in commands if command[0] == "worker"} == set(Queue.values) - {
+        "clicks"
+    }  # quick starts it
 
 
 def test_every_variable_is_read_and_documented(ours):

@@ -18,7 +18,7 @@ from django.utils import timezone
 from analysis.scores import tasks
 from howhard.celery import TASK_MODULES, app
 from howhard.errors import HowhardError
-from howhard.jobs import broker, queueing, running
+from howhard.jobs import broker, presence, queueing, running
 from howhard.jobs.models import Job, Queue, Worker
 from howhard.jobs.outages import is_disk_full
 from howhard.jobs.registry import TASKS, job_task
@@ -42,10 +42,11 @@ def ended(job):
     return job.state, job.result or job.error
 
 
-def test_a_job_with_an_unknown_name_fails_and_its_upload_is_deleted():
+def test_a_job_with_an_unknown_name_fails_and_its_upload_is_kept():
     place = default_storage.save(f"uploads/{uuid.uuid4()}", ContentFile(b"photo"))
     running.run_job((job := new_job(task="from_a_later_release", arguments={"place": place})).pk)
-    assert (ended(job)[0], default_storage.exists(place)) == ("failed", False)
+    assert (ended(job)[0], default_storage.exists(place)) == ("failed", True)
+    default_storage.delete(place)
     assert job.error.endswith("has no job named 'from_a_later_release'")
 
 
@@ -60,8 +61,10 @@ def test_every_name_that_was_a_path_becomes_one_that_a_worker_knows():
         "analysis.experiments.tasks.experiment",
         "analysis.shards.tasks.extract_shard",
     ]
+    jobs = [new_job(state="done" if path in done else "queued") for path in queued + done]
     call_command("migrate", "jobs", "0003", verbosity=0)
-    jobs = [new_job(task=path, state="done" if path in done else "queued") for path in queued + done]
+    for job, path in zip(jobs, queued + done, strict=True):
+        Job.objects.filter(pk=job.pk).update(task=path)
     call_command("migrate", "jobs", verbosity=0)
     for module in TASK_MODULES:
         import_module(module)
@@ -107,7 +110,8 @@ def test_progress_shows_during_a_step_and_a_replaced_worker_stops():
     assert ended(job) == ("running", "")
 
 
-def test_silent_jobs_are_queued_again_but_not_for_ever():
+def test_silent_jobs_are_queued_again_but_not_for_ever(monkeypatch):
+    monkeypatch.setattr(queueing, "SECOND_LOOK_SECONDS", 0)
     long_ago = timezone.now() - timedelta(minutes=5)
     alive = new_job(state="running", attempt=1)
     dead = new_job(state="running", attempt=1, heartbeat_at=long_ago)
@@ -183,11 +187,12 @@ def test_a_cancelled_job_stops_at_its_next_report_or_is_done_if_it_makes_none(to
 
 def test_healthz_counts_the_workers_that_were_seen_lately(client, monkeypatch):
     Worker.objects.all().delete()
-    Worker.objects.create(name="a:1", queues=["quick", "predict", "long"], seen_at=timezone.now() + timedelta(hours=1))
-    Worker.objects.create(name="b:1", queues=["model"], seen_at=timezone.now() - timedelta(minutes=1))
+    monkeypatch.setattr(presence, "GONE_AFTER", timedelta(hours=1))
+    Worker.objects.create(name="a:1", queues=(others := ["quick", "clicks", "predict", "long"]), seen_at=timezone.now())
+    Worker.objects.create(name="b:1", queues=["model"], seen_at=timezone.now() - timedelta(hours=2))
     health = client.get("/healthz").json()
-    assert (health["status"], health["workers"]) == ("degraded", {"quick": 1, "predict": 1, "long": 1, "model": 0})
-    Worker.objects.update(seen_at=timezone.now() + timedelta(hours=1))
+    assert (health["status"], health["workers"]) == ("degraded", dict.fromkeys(others, 1) | {"model": 0})
+    Worker.objects.update(seen_at=timezone.now())
     assert client.get("/healthz").json()["status"] == "ok"
     monkeypatch.setattr(app, "connection_for_write", None)
     reply = client.get("/healthz")

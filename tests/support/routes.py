@@ -50,6 +50,7 @@ ROUTES = {
     "preview": Route(STUDY),
     "api-preview": Route(STUDY),
     "images": Route(STUDY),
+    "settle-zip": Route(STUDY),
     "edit-gold": Route(STUDY),
     "retire-question": Route(STUDY, "questions"),
     "confirm-question": Route(STUDY, "questions"),

@@ -12,6 +12,7 @@ from howhard.jobs.broker import prepare_embedded_broker
 from howhard.jobs.models import Queue
 from howhard.progress import terminal_progress
 from howhard.serving.supervisor import Child, supervise
+from howhard.serving.watchdog import watch_workers
 from howhard.serving.web import listen
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
@@ -45,7 +46,8 @@ class Command(DatabaseCommand):
         connections.close_all()
         prepare_embedded_broker()
         web = Child(["web", "--bind", f"fd://{listener.fileno()}"], (listener.fileno(),))
-        supervise([web, *(Child(["worker", queue]) for queue in Queue.values)])
+        watch_workers(workers := [Child(["worker", queue]) for queue in Queue.values])
+        supervise([web, *workers])
 
     def add_demo(self) -> str:
         from analysis.demo import create_demo

@@ -3,6 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from howhard.command import DatabaseCommand
+from howhard.scratch import start_clearing_leftovers
 from howhard.serving.supervisor import end_with_supervisor
 from howhard.serving.web import WebServer
 
@@ -16,4 +17,5 @@ class Command(DatabaseCommand):
 
     def handle(self, *args: Any, bind: str, processes: int, **options: Any) -> None:
         end_with_supervisor()
+        start_clearing_leftovers()
         WebServer(bind, processes).run()

@@ -116,3 +116,13 @@ def test_undoing_scores_brings_the_earlier_ones_back_and_huge_ones_are_refused(t
 def test_a_browser_needs_only_the_files_to_send_the_forms(post, admin_client):
     required = re.findall(r'name="([\w-]+)"[^>]* required', admin_client.get(PAGE).text)
     assert required == ["responses-chosen", "scores-chosen"]
+
+
+def test_an_upload_whose_storing_failed_is_read_again_without_a_second_upload(post, monkeypatch):
+    upload(post, "scores", {"scores.csv": b"a,1\nb,2\n"})
+    with monkeypatch.context() as fault:
+        fault.setattr("analysis.uploads.tasks._fetch", lambda *_: 1 / 0)
+        page = settle(post, "store")
+    assert "Your upload is kept" in page and "Store the scores" not in page
+    assert "Would store 2 scores" in settle(post)
+    assert "Stored 2 scores" in settle(post, "store") and not is_kept(Job.objects.first())
