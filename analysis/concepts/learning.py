@@ -6,23 +6,23 @@ only if nobody else has moved it. So a worker may die, or two may run, at any mo
 
 import math
 import time
-from collections import deque
+from collections import defaultdict, deque
 from datetime import datetime
 from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
-from django.db import transaction
-from django.db.models import Max
 
 from analysis.concepts.index import Index, index_of
 from analysis.concepts.models import ClickStream, Concept, Reading, StoredDetector
 from analysis.concepts.truth import DEPTH, labels_of
+from howhard.bulk import turn
 from predictor.concepts import choices, storing
 from predictor.concepts.detector import Detector
 from predictor.concepts.kernels import Kernel
 from predictor.concepts.lasvm import Lasvm, Rules
 from predictor.concepts.ranking import ndcg
+from predictor.concepts.relevance import QueryIndex
 
 BATCH = 2000
 _BETWEEN_READINGS = 1.1
@@ -49,30 +49,48 @@ def catch_up(stream: ClickStream, seconds: float = math.inf) -> bool:
 
     True if time ran out. It also stops at a click on an image that the index lacks, and marks the index out of date.
     """
-    deadline, below = time.monotonic() + seconds, stream.length
-    while (offset := stream.concepts.filter(offset__lt=below).aggregate(at=Max("offset"))["at"]) is not None:
+    deadline, below = time.monotonic() + seconds, stream.settled_length
+    while batch := _next_batch(stream, below):
+        offset, end = batch
         concepts = list(stream.concepts.filter(offset=offset))
         # After the concepts are read: a change of backbone then shows here, or in their generation.
         stream.refresh_from_db()
         if not (index := index_of(stream)):
             return False
-        clicks, end = _next_clicks(stream, index, offset)
+        clicks, end = _next_clicks(stream, index, offset, end)
         if end == offset:
             ClickStream.objects.filter(pk=stream.pk, index_file_name=stream.index_file_name).update(index_version="")
             below = end
             continue
-        queries = {click.query for click in clicks}
-        relevant = {concept: set(filter(concept.relevance, queries)) for concept in concepts}
-        for concept in sorted(concepts, key=lambda each: not relevant[each]):
+        queries = QueryIndex({click.query for click in clicks})
+        relevant = {concept: queries.relevant_to(concept.relevance) for concept in concepts}
+        for concept in filter(relevant.get, concepts):
             _advance(concept, index, clicks, relevant[concept], end)
             if time.monotonic() > deadline:
                 return True
+        _pass_by([concept for concept in concepts if not relevant[concept]], index, clicks, end)
+        if time.monotonic() > deadline:
+            return True
     return False
 
 
-def _next_clicks(stream: ClickStream, index: Index, offset: int) -> tuple[list[IndexedClick], int]:
-    """The next batch of clicks, and the position that it reaches. The clicks of a deleted image leave gaps."""
-    end = min(offset + BATCH, stream.length)
+def _next_batch(stream: ClickStream, below: int) -> tuple[int, int] | None:
+    """The offset of the concepts that go next, and the position to which they go.
+
+    In a backlog, those that the end of a turn left a batch behind first rejoin the others. Or every turn would split
+    the concepts further, and each would read the clicks for itself.
+    """
+    offsets = stream.concepts.filter(offset__lt=below).order_by("-offset").values_list("offset", flat=True)
+    match list(offsets.distinct()[:2]):
+        case [first, second] if first - second <= BATCH < below - first:
+            return second, first
+        case [first, *_]:
+            return first, min(first + BATCH, stream.settled_length)
+    return None
+
+
+def _next_clicks(stream: ClickStream, index: Index, offset: int, end: int) -> tuple[list[IndexedClick], int]:
+    """The clicks up to `end` that the index allows, and the position that they reach. A deleted image leaves gaps."""
     rows = stream.clicks.filter(position__gt=offset, position__lte=end).exclude(image__content_hash="")
     found = list(rows.order_by("position").values_list("position", "query", "count", "time", "image"))
     places = index.rows([image for *_, image in found])
@@ -82,20 +100,31 @@ def _next_clicks(stream: ClickStream, index: Index, offset: int) -> tuple[list[I
 
 
 def _advance(concept: Concept, index: Index, clicks: list[IndexedClick], relevant: set[str], end: int) -> None:
-    pool = deque((row for row in index.rows(concept.pool) if row >= 0), choices.POOL)
-    stored, readings = None, []
-    if relevant:
-        svm = _svm(concept, index)
-        readings = _learn(concept, Detector(svm, index.vectors, concept.criterion, pool), index, clicks, relevant)
-        stored, concept.support_vectors = StoredDetector(concept=concept, data=storing.to_bytes(svm)), len(svm.support)
-    else:
-        pool.extend(click.row for click in clicks)
-    counts = {"clicks": concept.clicks, "support_vectors": concept.support_vectors}
-    with transaction.atomic():
+    pool, svm = _pool(concept, index), _svm(concept, index)
+    readings = _learn(concept, Detector(svm, index.vectors, concept.criterion, pool), index, clicks, relevant)
+    stored = StoredDetector(concept=concept, data=storing.to_bytes(svm))
+    counts = {"clicks": concept.clicks, "support_vectors": len(svm.support)}
+    with turn():
         unmoved = Concept.objects.filter(pk=concept.pk, generation=concept.generation, offset=concept.offset)
-        if unmoved.update(offset=end, pool=index.image_ids[list(pool)].tolist(), **counts) and stored:
+        if unmoved.update(offset=end, pool=index.image_ids[list(pool)].tolist(), **counts):
             stored.save()
             Reading.objects.bulk_create(readings)
+
+
+def _pass_by(concepts: list[Concept], index: Index, clicks: list[IndexedClick], end: int) -> None:
+    """For concepts to which none of the clicks is relevant. Most have the same pool, and so share a statement."""
+    alike = defaultdict(list)
+    for concept in concepts:
+        (pool := _pool(concept, index)).extend(click.row for click in clicks[-choices.POOL :])
+        alike[tuple(pool), concept.generation, concept.offset].append(concept.pk)
+    with turn():
+        for (rows, generation, offset), ids in alike.items():
+            unmoved = Concept.objects.filter(pk__in=ids, generation=generation, offset=offset)
+            unmoved.update(offset=end, pool=index.image_ids[list(rows)].tolist())
+
+
+def _pool(concept: Concept, index: Index) -> deque[int]:
+    return deque((row for row in index.rows(concept.pool) if row >= 0), choices.POOL)
 
 
 def _learn(
@@ -117,7 +146,7 @@ def _learn(
 
 
 def _svm(concept: Concept, index: Index) -> Lasvm:
-    if stored := StoredDetector.objects.filter(concept=concept).first():
+    if stored := concept.stored_detector():
         return storing.svm_of(bytes(stored.data))
     rules = Rules(choices.C, Kernel(concept.kernel, choices.GAMMA), choices.BUDGET, half_life=choices.HALF_LIFE)
     return Lasvm.empty(rules, index.vectors.shape[1])

@@ -1,16 +1,26 @@
 """Reading a click log: raw, with a row a click, or aggregated, with a count as in Clickture."""
 
 import hashlib
+import marshal
+import os
 import random
 import re
-from collections import Counter
-from datetime import UTC, datetime
+import tempfile
+from array import array
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO
 
+import numpy as np
+from django.conf import settings
+
+from analysis.concepts.log_times import Times
 from analysis.concepts.models import MAX_COUNT, MAX_QUERY_LENGTH
+from analysis.concepts.recording import NewClick
 from howhard.errors import HowhardError
-from howhard.files.tables import IMAGE_HEADERS, MISSING, NoSuchColumns, Row, plain_header, read_header, read_table
+from howhard.files.tables import IMAGE_HEADERS, MISSING, NoSuchColumns, Row, plain_header, read_header, stream_table
 
 _COLUMNS = {
     "image": (*(name for name in IMAGE_HEADERS if name not in ("id", "name")), "image key", "key", "photo"),
@@ -19,42 +29,77 @@ _COLUMNS = {
     "time": ("timestamp", "datetime", "click time", "event time", "clicked at", "created at", "time", "ts", "date"),
     "id": ("click id", "event id", "id"),
 }
-_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
-_DAY_OR_MONTH_FIRST = re.compile(r"(\d\d?)/(\d\d?)/\d\d")
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_MICROSECOND = timedelta(microseconds=1)
 
 
-class LogRow(NamedTuple):
-    row: Row
-    id: str
-    query: str
-    clicks: int
-    time: datetime | None
+class Log:
+    """A log's rows in a temporary file. Memory holds four numbers for each, by which they are put in order."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file, self.file_hash = file, ""
+        self.ends, self.times, self.likenesses = array("q", [0]), array("q"), array("q")
+        self.has_counts, self.has_every_time = False, True
+
+    def add(self, row: Row, image_id: int | None, query: str, clicks: int, time: datetime | None) -> None:
+        name, image, moment = row.cells.get("id", ""), row.cells["image"], time and (time - _EPOCH) // _MICROSECOND
+        name = "" if name.lower() in MISSING else name
+        record = marshal.dumps((name, image, image_id, query, clicks, moment))
+        self.ends.append(self.ends[-1] + self.file.write(record))
+        self.times.append(moment or 0)
+        self.likenesses.append(hash(f"{name}\0{image}\0{query}\0{moment}"))
+        self.has_counts = "count" in row.cells
+        self.has_every_time &= time is not None
+
+    def clicks(self, emulated: bool = False) -> Iterator[NewClick]:
+        """In learning order: by time, and otherwise as written if raw and shuffled if aggregated."""
+        self.file.flush()
+        repeats = _occurrences(np.asarray(self.likenesses))
+        for at in map(int, self._order()):
+            record = os.pread(self.file.fileno(), self.ends[at + 1] - self.ends[at], self.ends[at])
+            name, image, image_id, query, clicks, moment = marshal.loads(record)
+            if image_id is not None:
+                time = None if moment is None else _EPOCH + moment * _MICROSECOND
+                # A time names a click in any file. Without one, equal rows of two files are different clicks.
+                name = name or f"{time.isoformat() if time else self.file_hash} {image} {repeats[at]}"
+                yield NewClick(name, image_id, query, time, clicks, emulated)
+
+    def _order(self) -> np.ndarray:
+        order = array("i", range(len(self.times)))
+        if self.has_counts:  # such files are sorted, and a query's negatives would all be one other query's
+            random.Random(0).shuffle(order)
+        rows = np.asarray(order)
+        return rows[np.asarray(self.times)[rows].argsort(kind="stable")] if self.has_every_time else rows
 
 
-def read_log(path: Path) -> list[LogRow]:
-    """A log's clicks in learning order: by time, and otherwise as written if raw and shuffled if aggregated."""
-    # With no header, three columns are Clickture's, and two are an image and a query.
-    rows = read_table(path, _COLUMNS, optional=("count", "time", "id"), numeric=["count"], trailing=["count"])
-    if not rows:
-        raise HowhardError(f"{path}: the file holds no clicks")
-    with path.open("rb") as stream:
-        file_hash = hashlib.file_digest(stream, "sha256").hexdigest()
-    log, repeats, slashes = [], Counter[tuple](), _order_of_slashed_dates(rows)
-    for row in rows:
-        query, time = " ".join(row.cells["query"].split()), _time(row, slashes)
-        if len(query) > MAX_QUERY_LENGTH:
-            raise row.error(f"the query is longer than {MAX_QUERY_LENGTH} characters")
-        if (name := row.cells.get("id", "")).lower() in MISSING:
-            # A time names a click in any file. Without one, equal rows of two files are different clicks.
-            name = time.astimezone(UTC).isoformat() if time else file_hash
-            repeats[same := (name, row.cells["image"], query)] += 1
-            name = f"{name} {row.cells['image']} {repeats[same]}"
-        log.append(LogRow(row, name, query, _count(row), time))
-    if "count" in rows[0].cells:
-        random.Random(0).shuffle(log)  # such files are sorted, and a query's negatives would all be one other query's
-    if all(each.time for each in log):
-        log.sort(key=lambda each: each.time or datetime.min)
-    return log
+@contextmanager
+def read_log(path: Path, image_of: Callable[[Row, str, int], int | None]) -> Iterator[Log]:
+    """Checks the whole log. `image_of` takes a row with its query and count, and gives None for one to pass over."""
+    with tempfile.TemporaryFile(dir=settings.TEMP_DIR) as file:
+        log, times = Log(file), Times(lambda: _rows(path))
+        for row in _rows(path):
+            query, time = " ".join(row.cells["query"].split()), times.of(row)
+            if len(query) > MAX_QUERY_LENGTH:
+                raise row.error(f"the query is longer than {MAX_QUERY_LENGTH} characters")
+            log.add(row, image_of(row, query, clicks := _count(row)), query, clicks, time)
+        if not log.times:
+            raise HowhardError(f"{path}: the file holds no clicks")
+        with path.open("rb") as stream:
+            log.file_hash = hashlib.file_digest(stream, "sha256").hexdigest()
+        yield log
+
+
+def _rows(path: Path) -> Iterator[Row]:
+    """With no header, three columns are Clickture's, and two are an image and a query."""
+    return stream_table(path, _COLUMNS, optional=("count", "time", "id"), numeric=["count"], trailing=["count"])
+
+
+def _occurrences(values: np.ndarray) -> np.ndarray:
+    """For each value, 1 at its first occurrence, 2 at its second, and so on."""
+    order = values.argsort(kind="stable")
+    ordered, counts = values[order], np.empty(len(values), np.int32)
+    counts[order] = np.arange(1, len(values) + 1) - ordered.searchsorted(ordered)
+    return counts
 
 
 def unread_columns(path: Path) -> list[str]:
@@ -74,30 +119,3 @@ def _count(row: Row) -> int:
     if count is None or not 0 <= count <= MAX_COUNT or count % 1 or re.search(r"[.,]\d{3}$", row.cells["count"]):
         raise row.error(f"the count {row.cells['count']!r} is not a plain whole number from 0 to {MAX_COUNT}")
     return int(count)
-
-
-def _order_of_slashed_dates(rows: list[Row]) -> str:
-    found = [(row, match) for row in rows if (match := _DAY_OR_MONTH_FIRST.match(row.cells.get("time", "")))]
-    for part, order in ((1, "%d/%m/"), (2, "%m/%d/")):
-        if any(int(match[part]) > 12 for _, match in found):
-            return order
-    if unclear := next((row for row, match in found if int(match[1]) != int(match[2])), None):
-        raise unclear.error(f"{unclear.cells['time']!r} may begin with the day or the month; write it as 2026-01-31")
-    return "%d/%m/"
-
-
-def _time(row: Row, slashes: str) -> datetime | None:
-    """ISO 8601, Unix seconds or milliseconds, or a spreadsheet's date. UTC unless it names a zone."""
-    if (text := row.cells.get("time", "")).lower() in MISSING:
-        return None
-    if re.fullmatch(r"\d{9,13}([.,]\d*)?", text):
-        number = float(text.replace(",", "."))
-        return datetime.fromtimestamp(number / 1000 if number > 1e11 else number, UTC)
-    dates = (f"{slashes}%Y", f"{slashes}%y", "%d.%m.%Y", "%Y/%m/%d")
-    for form in (None, *(date + clock for date in dates for clock in _CLOCKS)):
-        try:
-            time = datetime.strptime(text, form) if form else datetime.fromisoformat(text.removesuffix(" UTC"))
-            return (time if time.tzinfo else time.replace(tzinfo=UTC)).astimezone(UTC)
-        except (ValueError, OverflowError):
-            continue
-    raise row.error(f"the time {text!r} is not a date such as 2026-01-31T14:05:00Z, nor Unix time")

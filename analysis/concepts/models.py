@@ -19,6 +19,7 @@ class ClickStream(models.Model):
     length = models.PositiveBigIntegerField(default=0, help_text="The last position.")
     total = models.PositiveBigIntegerField(default=0, help_text="Clicks; a row of an aggregated log has several.")
     emulated = models.PositiveBigIntegerField(default=0, help_text="How many of them a program made.")
+    unfinished_from = models.PositiveBigIntegerField(null=True, help_text="Its length when an unfinished import began.")
 
     backbone = models.CharField(max_length=500, default=DEFAULT_BACKBONE)
     index_file_name = models.CharField(max_length=200, blank=True, help_text="The photos' vectors.")
@@ -26,6 +27,15 @@ class ClickStream(models.Model):
 
     def __str__(self) -> str:
         return f"The clicks of {self.study}"
+
+    @property
+    def settled_length(self) -> int:
+        """Up to here, no click can be taken back."""
+        return self.length if self.unfinished_from is None else self.unfinished_from
+
+    def settled(self, clicks: models.QuerySet["Click"]) -> models.QuerySet["Click"]:
+        """Without those of an import that is unfinished, or that began after this row was read."""
+        return clicks.exclude(imported=True, position__gt=self.settled_length)
 
 
 class Click(models.Model):
@@ -37,6 +47,7 @@ class Click(models.Model):
     count = models.PositiveIntegerField(default=1)
     time = models.DateTimeField()
     emulated = models.BooleanField(default=False)
+    imported = models.BooleanField(default=False, help_text="It goes if its import does not finish.")
 
     class Meta:
         constraints = [
@@ -92,6 +103,10 @@ class Concept(models.Model):
     @cached_property
     def relevance(self) -> Relevance:
         return Relevance([self.name, spoken_name(self.name), *self.synonyms], self.exceptions)
+
+    def stored_detector(self) -> "StoredDetector | None":
+        """One that was left from before the concept began again does not count."""
+        return StoredDetector.objects.filter(concept=self, concept__clicks__gt=0).first()
 
 
 class StoredDetector(models.Model):

@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from analysis.concepts.editing import FREQUENT, concept_named
 from analysis.concepts.index import Index, index_of
-from analysis.concepts.models import Click, ClickStream, Concept, StoredDetector
+from analysis.concepts.models import Click, ClickStream, Concept
 from analysis.concepts.truth import classes_named
 from annotation.models import LabelledObject, Study
 from annotation.wording import spoken_name
@@ -44,7 +44,7 @@ def search(
 
 def detector_scores(concept: Concept, index: Index) -> np.ndarray | None:
     """The detector's score for each row of the index. None before the first relevant click."""
-    if not (stored := StoredDetector.objects.filter(concept=concept).first()):
+    if not (stored := concept.stored_detector()):
         return None
     expansion = expansion_of(bytes(stored.data))
     return expansion(index.vectors) if expansion.coefficients.any() else None
@@ -77,7 +77,10 @@ def _results(stream: ClickStream, ranked: Ranked, relevance: Relevance) -> list[
     study, clicks = stream.study, Counter[int]()
     names = dict(study.images.filter(pk__in=ranked).values_list("pk", "name"))
     for image, query, count in (
-        Click.objects.filter(image__in=names).values_list("image", "query").annotate(Sum("count")).order_by()
+        stream.settled(Click.objects.filter(image__in=names))
+        .values_list("image", "query")
+        .annotate(Sum("count"))
+        .order_by()
     ):
         clicks[image] += count * relevance(query)
     return [

@@ -1,9 +1,10 @@
 from typing import Any
 
-from django.db.models import F, Q
+from django.db.models import Q
 
 from analysis.concepts.index import build_index, images_version
 from analysis.concepts.models import ClickStream
+from analysis.concepts.unfinished import import_lock, take_back
 from howhard.jobs.models import Job, Queue
 from howhard.jobs.queueing import enqueue, jobs_of
 from howhard.jobs.registry import job_task
@@ -12,9 +13,9 @@ from howhard.progress import Progress
 _TURN_SECONDS = 0.5
 
 
-@job_task("learn", Queue.QUICK)
+@job_task("learn", Queue.CLICKS)
 def learn(progress: Progress, stream_id: int) -> dict[str, Any]:
-    """Learns from a stream's clicks for one turn, and queues again behind other quick work if there are more."""
+    """Learns from a stream's clicks for one turn, and queues again behind other streams if there are more."""
     from analysis.concepts.learning import catch_up, warm_up
 
     stream = ClickStream.objects.get(pk=stream_id)
@@ -31,6 +32,13 @@ def describe(progress: Progress, stream_id: int, wanted: str) -> None:
     stream = ClickStream.objects.get(pk=stream_id)
     build_index(stream, progress)
     nudge(stream)
+
+
+@job_task("take_back_clicks", Queue.LONG)
+def take_back_clicks(progress: Progress, stream_id: int) -> None:
+    with import_lock(stream := ClickStream.objects.get(pk=stream_id), wait=False) as is_held:
+        if is_held:  # or another import has begun, which does this first
+            take_back(stream, progress)
 
 
 def nudge(stream: ClickStream) -> None:
@@ -51,9 +59,14 @@ def keep_index_current(stream: ClickStream, again: bool = False) -> None:
 
 
 def follow_click_streams() -> None:
-    """A chore: describes new photos, and makes up for a nudge that was lost."""
+    """A chore: takes back an import that was killed, describes new photos, and makes up for a nudge that was lost."""
+    for stream in ClickStream.objects.exclude(unfinished_from=None).select_related("study"):
+        with import_lock(stream, wait=False) as is_abandoned:
+            subject = stream.study.job_subject
+        if is_abandoned and not jobs_of(take_back_clicks, subject).filter(ended_at=None).exists():
+            enqueue(take_back_clicks, subject, stream_id=stream.pk)
     in_use = ClickStream.objects.filter(Q(concepts__isnull=False) | ~Q(index_file_name="")).distinct()
     for stream in in_use.select_related("study"):
         keep_index_current(stream)
-        if stream.index_version and stream.concepts.filter(offset__lt=F("stream__length")).exists():
+        if stream.index_version and stream.concepts.filter(offset__lt=stream.settled_length).exists():
             nudge(stream)

@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 
 Words = tuple[str, ...]
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_ASCII_WORD = re.compile("[a-z0-9]+")
 _IRREGULAR = {
     "person": "people",
     "child": "children",
@@ -23,6 +25,8 @@ _IRREGULAR = {
 @lru_cache(maxsize=1 << 16)
 def words_of(text: str) -> Words:
     """Without case, accents or punctuation. Other marks stay: in many scripts they are the vowels."""
+    if text.isascii():  # nearly all are, and this is ten times as fast
+        return tuple(_ASCII_WORD.findall(text.lower()))
     plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
     spaced = "".join(sign if unicodedata.category(sign)[0] in "LMN" else " " for sign in plain)
     return tuple(unicodedata.normalize("NFC", spaced).split())
@@ -66,6 +70,21 @@ class Relevance:
     def is_named(self, query: str) -> bool:
         """Whether the whole query is one of the names."""
         return any(same_words(name, words_of(query)) for name in self.names)
+
+
+class QueryIndex:
+    """Queries by their words, so that a concept need test only those that hold the first word of one of its names."""
+
+    def __init__(self, queries: Iterable[str]) -> None:
+        self._holding: dict[str, set[str]] = defaultdict(set)
+        for query in queries:
+            for word in words_of(query):
+                for form in (word, *_plurals(word)):
+                    self._holding[form].add(query)
+
+    def relevant_to(self, relevance: Relevance) -> set[str]:
+        forms = (form for first, *_ in relevance.names for form in (first, *_plurals(first)))
+        return set(filter(relevance, {query for form in forms for query in self._holding.get(form, ())}))
 
 
 def _places(phrases: list[Words], words: Words) -> list[set[int]]:

@@ -26,8 +26,9 @@ class Command(StudyCommand):
             summary = import_clicks(found := find_study(study), file, emulated, progress)
         for note in notes:
             self.warn(note)
-        for cause, lines in summary.passed_over.items():
-            self.warn(f"{file}: passed over {len(lines):,} of its rows, the first on line {min(lines)}: {cause}")
+        for cause, count in summary.passed_over.items():
+            first = summary.first_passed_over[cause]
+            self.warn(f"{file}: passed over {count:,} of its rows, the first on line {first.line}: {cause}")
         if summary.unread_columns:
             unread = ", ".join(summary.unread_columns)
             self.warn(f"{file}: did not read the columns {unread}; those read are image, query, count, time and id")

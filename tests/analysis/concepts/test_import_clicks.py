@@ -1,12 +1,18 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
+from django.db import connection
 from hypothesis import given
 from hypothesis import strategies as st
 
+from analysis.concepts import editing, importing, learning, tasks, unfinished
 from analysis.concepts.log_table import read_log
 from annotation.models import Study
 from howhard.errors import HowhardError
+from howhard.jobs.models import Job
+from howhard.jobs.running import run_job
 from predictor.backbone_spec import EDGE_BACKBONE
 from tests.support.clicks import add_coloured_photos
 from tests.support.studies import command
@@ -19,7 +25,8 @@ def imported(tmp_path, text):
 
 def read(tmp_path, text):
     (path := tmp_path / "log.txt").write_text(text)
-    return [(each.row.cells["image"], each.query, each.clicks, each.time and str(each.time)) for each in read_log(path)]
+    with read_log(path, lambda row, *_: row.cells["image"]) as log:
+        return [(each.image_id, each.query, each.clicks, each.time and str(each.time)) for each in log.clicks()]
 
 
 @pytest.mark.database_free
@@ -119,3 +126,63 @@ def test_nothing_in_a_log_is_lost_in_silence(db, tmp_path):
     daily = "image,query,date,count\ncat00,cat,2026-01-31,{}\n"
     assert "another count" not in imported(tmp_path, daily.format(3))
     assert "1 of its rows are in the study with another count" in imported(tmp_path, daily.format(40))
+
+
+def is_abandoned(stream):
+    """For another thread, since a session of PostgreSQL gets its own lock again."""
+    with closing(connection), unfinished.import_lock(stream, wait=False) as is_held:
+        return is_held
+
+
+def state_of(stream):
+    stream.refresh_from_db()
+    clicks = sorted(stream.settled(stream.clicks.all()).values_list("query", flat=True))
+    return clicks, stream.total, dict(stream.queries.values_list("words", "clicks"))
+
+
+@pytest.mark.parametrize("afterwards", ["Ctrl-C", "the chore", "another import"])
+def test_an_import_that_is_stopped_leaves_only_the_clicks_that_were_sent_meanwhile(
+    stream, api, tmp_path, monkeypatch, afterwards
+):
+    cat = editing.add_concept(stream, "cat")
+    imported(tmp_path, "id,image,query\nold,cat00,cat\n")
+    (path := tmp_path / "big.csv").write_text("id,image,query\n1,cat00,cat\n2,cat03,cats\n3,dog01,dog\n4,dog01,pup\n")
+    monkeypatch.setattr(importing, "MAX_BATCH", 3)
+
+    def stop(step, done, total):
+        if done:
+            live = [{"study": "study", "id": id, "image": "cat00", "query": "cat"} for id in ("1", "live")]
+            assert api.post("/api/v1/clicks", live).json()["duplicates"] == 1
+            with ThreadPoolExecutor() as pool:
+                assert not pool.submit(is_abandoned, stream).result()
+            if afterwards != "Ctrl-C":
+                patch.setattr(unfinished, "take_back", lambda _: None)  # killed
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        importing.import_clicks(stream.study, path, progress=stop)
+    assert state_of(stream)[0] == ["cat"] * 3
+    learning.catch_up(stream)
+    if afterwards == "the chore":
+        tasks.follow_click_streams()
+        run_job(Job.objects.get(task=tasks.take_back_clicks.name).pk)
+    elif afterwards == "another import":
+        imported(tmp_path, "id,image,query\nold,cat00,cat\n")
+    assert state_of(stream) == (["cat"] * 3, 3, {"cat": 3}) and stream.clicks.count() == 3
+    learning.catch_up(stream)
+    cat.refresh_from_db()
+    assert (cat.clicks, importing.import_clicks(stream.study, path).new_rows) == (3, 3)
+
+
+@pytest.mark.database_free
+def test_clicks_keep_the_names_and_the_order_that_earlier_releases_gave_them(tmp_path):
+    """Or a log that was imported before an upgrade would be stored a second time."""
+    rows = ["a,cat,1,2026-01-02T01:00+01:00", "b,cat,2,2026-01-01", "a,cat,3,2026-01-02", "c,cat,4,2026-01-02"]
+    (path := tmp_path / "log.csv").write_text("\n".join(["image,query,count,time", *rows]))
+    with read_log(path, lambda *_: 1) as log:
+        assert [(click.id, click.clicks) for click in log.clicks()] == [
+            ("2026-01-01T00:00:00+00:00 b 1", 2),
+            ("2026-01-02T00:00:00+00:00 a 2", 3),
+            ("2026-01-02T00:00:00+00:00 a 1", 1),
+            ("2026-01-02T00:00:00+00:00 c 1", 4),
+        ]

@@ -109,3 +109,18 @@ def test_a_lost_index_is_made_again(stream):
     assert search(stream, "cat", 3)["ranked_by"] == "labels"
     tasks.follow_click_streams()
     assert list(Job.objects.values_list("task", flat=True)) == [tasks.describe.name]
+
+
+def test_turns_do_not_split_the_concepts_of_a_backlog(stream, monkeypatch):
+    """Each turn here ends after one concept. One that ran ahead alone would read every batch for itself."""
+    monkeypatch.setattr(learning, "BATCH", 20)
+    concepts = [editing.add_concept(stream, name) for name in ("cat", "dog", "dining table", "horse")]
+    record_clicks(stream, emulated_clicks(stream.study, 100))
+    offsets = stream.concepts.values_list("offset", flat=True)
+    while learning.catch_up(stream, seconds=0):
+        assert max(offsets.all()) - min(offsets.all()) <= 40
+    in_turns = [learned(each) for each in concepts[:3]], list(stream.concepts.values_list("offset", "pool"))
+    for each in concepts:
+        editing.change_concept(each)
+    learning.catch_up(stream)
+    assert in_turns == ([learned(each) for each in concepts[:3]], list(stream.concepts.values_list("offset", "pool")))

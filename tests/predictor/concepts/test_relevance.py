@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from predictor.concepts.relevance import Relevance, words_of
+from predictor.concepts.relevance import QueryIndex, Relevance, words_of
 
 pytestmark = pytest.mark.database_free
 
@@ -39,3 +39,13 @@ def test_synonyms_add_and_exceptions_take_away():
 @given(st.text(), st.text(), st.text())
 def test_any_name_is_found_among_other_words(before, name, after):
     assert Relevance([name])(f"{before} {name} {after}") == bool(words_of(name))
+
+
+_WORDS = st.sampled_from(["cat", "Cats", "person", "people", "knives", "knife", "hot", "dog", "dogs", "é", "-"])
+_PHRASES = st.lists(st.lists(_WORDS, max_size=3).map(" ".join), max_size=5)
+
+
+@given(_PHRASES, _PHRASES, _PHRASES)
+def test_the_index_finds_exactly_the_relevant_queries(queries, names, exceptions):
+    relevance = Relevance(names, exceptions)
+    assert QueryIndex(queries).relevant_to(relevance) == set(filter(relevance, queries))
