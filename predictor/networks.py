@@ -1,7 +1,10 @@
 """Backbones that run in torch: DINOv2 on a GPU, and timm's anywhere. Importing this module loads torch."""
 
+import logging
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +17,42 @@ from howhard.errors import HowhardError
 from howhard.extras import has_gpu_libraries
 from predictor.backbones import IMAGENET_MEAN, IMAGENET_SD, Layer
 from predictor.backbones.dinov2 import at_own_shape, chosen_layers
+from predictor.devices import configured
+
+logger = logging.getLogger(__name__)
 
 
 def choose_device(name: str) -> torch.device:
-    """The torch device of this name. `auto` is CUDA where there is a GPU."""
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() and has_gpu_libraries() else "cpu"
-    if name.startswith("cuda") and not torch.cuda.is_available():
-        raise HowhardError("CUDA was asked for, but torch finds no GPU here")
+    """The torch device of this name. `auto` is CUDA where there is a GPU that works."""
+    if (name := configured(name)) == "auto":
+        return torch.device(_best_device() if torch.cuda.is_available() and has_gpu_libraries() else "cpu")
+    if name.startswith("cuda"):
+        if not torch.cuda.is_available():
+            raise HowhardError("CUDA was asked for, but torch finds no GPU here")
+        if fault := _fault_of(name):
+            raise HowhardError(f"CUDA was asked for, but {fault}")
     return torch.device(name)
+
+
+@cache
+def _best_device() -> str:
+    """Decided once, since a cache's name and what fills it must agree."""
+    if fault := _fault_of("cuda"):
+        logger.warning("Using the CPU, because %s", fault)
+    return "cpu" if fault else "cuda"
+
+
+def _fault_of(gpu: str) -> str | None:
+    """torch calls a card available even where it has no kernels for it. Only running some tells."""
+    try:
+        # torch's own warning about such a card takes many lines.
+        with warnings.catch_warnings(action="ignore"), naming_lack_of_memory():
+            ones = torch.ones(1, 1, 8, 8, device=gpu)
+            torch.conv2d(ones @ ones, ones).item()  # cuBLAS and cuDNN each bring kernels of their own
+    except (RuntimeError, torch.cuda.DeferredCudaCallError) as error:
+        cause = str(error).partition("\n")[0]
+        return f"torch {torch.__version__} cannot run on this GPU ({cause})"
+    return None
 
 
 @contextmanager
@@ -78,9 +108,9 @@ class _TorchBackbone:
 class TorchDinov2(_TorchBackbone):
     def __init__(self, folder: Path, config: Mapping[str, Any], size: int, device: str) -> None:
         from transformers import Dinov2Model
-        from transformers.utils import logging
+        from transformers.utils.logging import disable_progress_bar
 
-        logging.disable_progress_bar()
+        disable_progress_bar()
         super().__init__(Dinov2Model.from_pretrained(folder).float(), config, size, device)
 
     def pixels(self, photo: Image.Image) -> np.ndarray:

@@ -10,6 +10,7 @@ from howhard.errors import HowhardError
 from howhard.extras import has_gpu_libraries
 from predictor.backbone_spec import DEFAULT_BACKBONE, EDGE_BACKBONE, BackboneSpec
 from predictor.backbones import Backbone
+from predictor.devices import configured
 from predictor.weights import read_config, weights_folder
 
 
@@ -57,6 +58,7 @@ def _check_whole(weights: Path) -> None:
 
 def _is_cpu(device: str) -> bool:
     """Whether `device` means the CPU. Without NVIDIA's driver there is no need to ask torch, which loads slowly."""
+    device = configured(device)
     if device == "cpu" or (device == "auto" and not (_has_cuda_driver() and has_gpu_libraries())):
         return True
     from predictor.networks import choose_device

@@ -30,16 +30,19 @@ class Optimiser:
         ]
         self.adam = torch.optim.AdamW(groups, fused=device.type == "cuda")
         self.half = half_precision(device)
-        self.scaler = torch.amp.GradScaler("cuda", enabled=self.half == torch.float16)
+        self.scaler = torch.amp.GradScaler(device.type, enabled=self.half == torch.float16)
+
+    def loss(self, pixels: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        with torch.autocast(self.device.type, self.half, enabled=self.half is not None):
+            predicted = self.network(pixels)
+        return ranking_loss(predicted, targets)
 
     def take_step(self, step: int, pixels: torch.Tensor, targets: torch.Tensor) -> None:
         """Reads nothing back from the device, so the CPU can run ahead of it."""
         rising = min(1, (step + 1) / (WARM_UP * self.steps))
         for group in self.adam.param_groups:
             group["lr"] = self.learning_rate * rising * (1 + math.cos(math.pi * step / self.steps)) / 2
-        with torch.autocast(self.device.type, self.half, enabled=self.half is not None):
-            predicted = self.network(pixels)
-        self.scaler.scale(ranking_loss(predicted, targets)).backward()
+        self.scaler.scale(self.loss(pixels, targets)).backward()
         self.scaler.unscale_(self.adam)
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), MAX_GRADIENT_NORM)
         self.scaler.step(self.adam)
@@ -65,4 +68,5 @@ class Optimiser:
             laid_out = tensor if name == "step" else torch.empty_like(parameters[int(index)]).copy_(tensor)
             states.setdefault(int(index), {})[name] = laid_out
         self.adam.load_state_dict(self.adam.state_dict() | {"state": states})
-        self.scaler.load_state_dict(checkpoint.scaler)
+        if checkpoint.scaler:  # a card with bfloat16 saved none, and one with float16 then finds its own scale
+            self.scaler.load_state_dict(checkpoint.scaler)

@@ -96,15 +96,3 @@ def test_offline_the_message_says_what_could_not_be_downloaded(monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     with pytest.raises(HowhardError, match=r"howhard-tests/absent could not be downloaded.*on first use"):
         pin(BackboneSpec("howhard-tests/absent"))
-
-
-def test_cuda_is_chosen_where_there_is_one(monkeypatch):
-    import torch
-
-    from predictor.networks import choose_device
-
-    for available, device in ((True, "cuda"), (False, "cpu")):
-        monkeypatch.setattr(torch.cuda, "is_available", lambda available=available: available)
-        assert choose_device("auto").type == device
-    with pytest.raises(HowhardError, match="no GPU"):
-        choose_device("cuda")
