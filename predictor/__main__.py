@@ -50,7 +50,7 @@ def _train(arguments: Mapping[str, Any]) -> None:
     check_destination(out := arguments["out"], [*read, *training.inputs(arguments), *own_paths(data_dir())])
     photos, origin = read_scored_folder(arguments["photos"], arguments["scores"], _warn)
     with terminal_progress() as progress:
-        model = train(photos, cache, origin=origin, progress=progress, **training.choices(arguments)).model
+        model = train(photos, cache, origin=origin, progress=progress, **training.choices(arguments, _warn)).model
     model.save(out)
     print(f"{training.summary(model.card)}\nWrote {out}.")
 

@@ -26,8 +26,7 @@ def recognised(photos: Sequence[ScoredPhoto], cache_dir: Path, progress: Progres
     appearances = {photo.content_hash: photo.appearance for photo in known}
     groups = {photo.content_hash: photo.group for photo in known}
     if unknown:
-        hashed = cached_by_hash("appearances", unknown, _hashes, cache_dir, "Recognising the photos", progress)
-        appearances |= {key: array.tobytes().hex() for key, array in hashed}
+        appearances |= appearances_of(unknown, cache_dir, progress)
         readers = {photo.content_hash: photo.source for photo in photos if callable(photo.source)}
         groups = group_copies(dict(sorted(appearances.items())), lambda key: readers[key](), groups, progress)
     # Named after a photo that is here, so that a split does not depend on what other studies hold.
@@ -37,6 +36,12 @@ def recognised(photos: Sequence[ScoredPhoto], cache_dir: Path, progress: Progres
         for photo in photos
     ]
     return [replace(photo, look_alike_cluster=key) for photo, key in zip(photos, clusters_of(photos), strict=True)]
+
+
+def appearances_of(photos: Sequence[Photo], cache_dir: Path, progress: Progress = silent) -> dict[str, str]:
+    """By content hash, in the photos' order."""
+    hashed = cached_by_hash("appearances", photos, _hashes, cache_dir, "Recognising the photos", progress)
+    return {key: array.tobytes().hex() for key, array in hashed}
 
 
 def clusters_of(photos: Sequence[Photo]) -> list[str]:

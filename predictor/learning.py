@@ -74,6 +74,8 @@ class TrainingData:
     held_out: frozenset[str] = frozenset()
     """Content hashes of the test photos, so that a learner does not start from a model that knows them."""
     held_out_appearances: frozenset[str] = frozenset()
+    unscored: Sequence[Photo] = ()
+    """Further photos for fine-tuning, which its teacher scores."""
 
     def holding_out(self, test: Sequence[ScoredPhoto]) -> Self:
         hashes, appearances = (photo.content_hash for photo in test), (photo.appearance for photo in test)
@@ -94,7 +96,7 @@ class Fit:
     train_raw: np.ndarray | None = None
     """Held-out raw scores of the training photos too, where they come cheaply. They sharpen the scale."""
     inherited: frozenset[str] = frozenset()
-    """Content hashes of the photos that a model which it started from had learned from."""
+    """Content hashes of the other photos that it learned from, such as those of a model that it started from."""
     inherited_appearances: frozenset[str] = frozenset()
 
 

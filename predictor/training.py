@@ -1,7 +1,7 @@
 """Making a model: a learner tuned on validation, a scale from its held-out predictions, and one look at the test."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from howhard.errors import HowhardError
 from howhard.progress import Progress, silent
 from predictor.copies import MIN_PHOTOS, count_known, one_of_each_cluster, recognised
-from predictor.learning import Fit, ScoredPhoto, TrainingData
+from predictor.learning import Fit, Photo, ScoredPhoto, TrainingData
 from predictor.metrics import kendall_tau, mean_squared_error, pairs_in_order, rank_agreement
 from predictor.model import Model
 from predictor.recipes import DEFAULT_RECIPE, learner
@@ -42,6 +42,7 @@ def train(
     device: str = "auto",
     seed: int = 0,
     progress: Progress = silent,
+    unscored: Sequence[Photo] = (),
 ) -> Trained:
     """Learn from three quarters of the photos, and test that very model on the rest."""
     learn = learner(recipe)
@@ -55,7 +56,7 @@ def train(
         raise HowhardError("every photo has the same score, so there is nothing to learn")
     training, validation, test = ([photos[at] for at in part] for part in split)
     data = TrainingData(training, validation, cache_dir, tuple(backbones), options or {}, device, seed, progress)
-    fit = learn(data.holding_out(test))
+    fit = learn(replace(data, unscored=unscored).holding_out(test))
     learned_from = frozenset(photos[at].content_hash for at in learning) | fit.inherited
     appearances = frozenset(photos[at].appearance for at in learning) | fit.inherited_appearances
     check_unseen(learned_from, fit.inherited_appearances, test)

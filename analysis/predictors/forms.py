@@ -1,4 +1,3 @@
-from dataclasses import fields
 from typing import Any
 
 from django import forms
@@ -6,8 +5,7 @@ from django import forms
 from analysis.predictors.choices import DEVICE_CHOICES, RECIPE_CHOICES
 from howhard.web.forms import SettingsForm
 from predictor.backbone_spec import SUGGESTED_BACKBONES
-from predictor.finetuning.settings import Settings
-from predictor.recipes import DEFAULT_RECIPE
+from predictor.finetuning.settings import NUMBERS, Settings
 from predictor.requirements import check_training
 
 
@@ -21,11 +19,11 @@ class TrainingForm(SettingsForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        for setting in fields(Settings):
+        for setting in NUMBERS:
             self.add_setting(setting)
 
     def of_fine_tuning(self) -> list[forms.BoundField]:
-        return [self[setting.name] for setting in fields(Settings)]
+        return [self[setting.name] for setting in NUMBERS]
 
     def check(self) -> None:
         check_training(self.cleaned_data["recipe"], [self.cleaned_data["backbone"]], self.cleaned_data["device"])
@@ -44,6 +42,7 @@ class TrainingForm(SettingsForm):
     def _options(self) -> dict[str, Any]:
         """The options of the chosen recipe alone: the page hides the others."""
         data = self.cleaned_data
+        options = {"from_scratch": True} if data["from_scratch"] and data["recipe"] != "paper" else {}
         if data["recipe"] == "finetuned":
-            return {field.name: data[field.name] for field in fields(Settings) if data[field.name] is not None}
-        return {"from_scratch": True} if data["recipe"] == DEFAULT_RECIPE and data["from_scratch"] else {}
+            return options | {field.name: data[field.name] for field in NUMBERS if data[field.name] is not None}
+        return options

@@ -10,7 +10,7 @@ from howhard.errors import HowhardError
 from howhard.files.photos import SUFFIXES, DamagedPhoto, content_hash, image_id, photos_below, read_photo
 from howhard.files.tables import SCORE_COLUMNS, Row, read_table, score_of
 from howhard.files.text import decoding
-from predictor.learning import ScoredPhoto
+from predictor.learning import Photo, ScoredPhoto
 
 
 def read_scored_folder(
@@ -46,9 +46,19 @@ def read_scored_folder(
     return photos, {"scores": f"{table.name}{' (simulated annotators)' if simulated else ''}", "simulated": simulated}
 
 
+def read_unscored_folder(folder: Path, warn: Callable[[str], None]) -> list[Photo]:
+    if not folder.is_dir():
+        raise HowhardError(f"{folder}: no such folder")
+    return [_photo(str(file), file) for file in photos_below(folder, warn)]
+
+
 def _scored_photo(name: str, file: Path, score: float) -> ScoredPhoto:
+    return ScoredPhoto(**vars(_photo(name, file)), score=score)
+
+
+def _photo(name: str, file: Path) -> Photo:
     try:
-        return ScoredPhoto(name, content_hash(read_photo(file)), partial(read_photo, file), score)
+        return Photo(name, content_hash(read_photo(file)), partial(read_photo, file))
     except DamagedPhoto as error:
         raise HowhardError(f"{file}: {error}") from error
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 
@@ -12,10 +12,11 @@ from predictor.backbone_spec import EDGE_BACKBONE, BackboneSpec
 from predictor.finetuning.pixels import cached_squares
 from predictor.finetuning.scorer import NetworkScorer
 from predictor.finetuning.settings import DEFAULT_BACKBONE, Settings
+from predictor.finetuning.teacher import plan_lesson
 from predictor.learning import Fit, ScoredPhoto, TrainingData
 from predictor.weights import pin, read_config, weights_folder
 
-METHOD_VERSION = 1  # raise it with any change to how a run goes, so that older checkpoints are not resumed
+METHOD_VERSION = 2  # raise it with any change to how a run goes, so that older checkpoints are not resumed
 
 
 def learn(data: TrainingData) -> Fit:
@@ -34,15 +35,17 @@ def learn(data: TrainingData) -> Fit:
     (folder := data.cache_dir / "finetuning").mkdir(parents=True, exist_ok=True)
     # Sorted, so that the same photos in another order make the same run.
     train, validation = (sorted(part, key=_identity) for part in (data.train, data.validation))
-    pixels = cached_squares([*train, *validation], settings.size, folder, data.progress)
-    scores = np.array([photo.score for photo in (*train, *validation)])
-    identities = [list(map(_identity, part)) for part in (train, validation)]
-    depends_on = [METHOD_VERSION, identities, config, spec.revision, asdict(settings), data.seed, device.type]
+    lesson = plan_lesson(replace(data, train=train), settings)
+    pixels = cached_squares([*lesson.photos, *validation], settings.size, folder, data.progress)
+    # Not the targets themselves: their last digits differ between machines, and a run may move to another.
+    identities = [*(list(map(_identity, part)) for part in (train, validation)), sorted(lesson.inherited)]
+    revisions = [spec.revision, lesson.teacher and lesson.teacher["revision"]]
+    depends_on = [METHOD_VERSION, identities, config, revisions, asdict(settings), data.seed, device.type]
     key = hashlib.sha256(json.dumps(depends_on, sort_keys=True).encode()).hexdigest()[:24]
     run = Run(
         network,
-        Examples(pixels[: len(train)], scores[: len(train)]),
-        Examples(pixels[len(train) :], scores[len(train) :]),
+        Examples(pixels[: len(lesson.photos)], lesson.targets.astype(np.float32)),
+        Examples(pixels[len(lesson.photos) :], np.array([photo.score for photo in validation])),
         settings,
         device,
         data.seed,
@@ -60,12 +63,15 @@ def learn(data: TrainingData) -> Fit:
         np.array([raw[_identity(photo)] for photo in data.validation]),
         spec.backbone,
         {
-            "regressor": "a CNN fine-tuned end to end",
+            "regressor": "a CNN fine-tuned end to end" + (", with a teacher" if lesson.teacher else ""),
+            "teacher": lesson.teacher,
             "revision": spec.revision,
             "settings": asdict(settings),
             "best_epoch": last.best_epoch,
             "validation_tau_by_epoch": last.taus,
         },
+        inherited=lesson.inherited,
+        inherited_appearances=lesson.inherited_appearances,
     )
 
 

@@ -14,7 +14,6 @@ from sklearn.linear_model import RidgeCV
 from howhard.progress import Progress
 from predictor.finetuning.checkpoints import Checkpoint
 from predictor.finetuning.loader import mirrored, prefetched
-from predictor.finetuning.loss import normal_scores
 from predictor.finetuning.network import CnnRegressor
 from predictor.finetuning.optimiser import Optimiser
 from predictor.finetuning.settings import Settings
@@ -76,7 +75,7 @@ class Run:
 
     def _fit_head(self) -> None:
         """Start from the best head for the frozen features: a random head's gradients would spoil them."""
-        pixels, targets = self.train.pixels[:MAX_PHOTOS_FOR_HEAD], normal_scores(self.train.scores)
+        pixels, targets = self.train.pixels[:MAX_PHOTOS_FOR_HEAD], self.train.scores
         features = self._over(pixels, lambda batch: self.network.features(batch).mean(dim=(1, 2)), "Fitting the head")
         features = features.astype(float)
         penalties = np.logspace(-1, 4, 11) * (features.var(axis=0).sum() or 1)
@@ -86,7 +85,7 @@ class Run:
         )
 
     def _finish_epoch(self, state: Checkpoint, optimiser: Optimiser) -> None:
-        epoch, targets = len(state.taus), normal_scores(self.train.scores)
+        epoch, targets = len(state.taus), self.train.scores
         chance = np.random.default_rng([self.seed % 2**64, epoch])
         flips, seeds = chance.random(len(targets)) < 0.5, chance.integers(2**63, size=self.steps_an_epoch)
         plan = np.array_split(chance.permutation(len(targets)), self.steps_an_epoch)

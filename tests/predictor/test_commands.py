@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from howhard.errors import HowhardError
+from howhard.files.photos import content_hash
 from predictor.__main__ import main
 from predictor.commands.scored_folder import read_scored_folder
 from predictor.model import Model
@@ -55,11 +56,36 @@ def test_a_huge_score_is_refused_by_its_line(folder):
 
 def test_a_fine_tuned_model_goes_through_its_file(folder, capsys):
     backbone = write_backbone(folder / "backbone")
-    settings = ["--set", "epochs=1", "--set", "size=32", "--set", "learning-rate=1e-3"]
-    main([*TRAIN, "--recipe", "finetuned", "--backbone", backbone, "--from-scratch", *settings])
-    card = Model.load(folder / "model").card
-    assert (card["recipe"], card["settings"]["learning_rate"]) == ("finetuned", 0.001)
-    assert f"Test tau {card['test_tau']:.3f} (95% interval" in capsys.readouterr().out
+    settings = [
+        "--set",
+        "epochs=1",
+        "--set",
+        "size=32",
+        "--set",
+        "learning-rate=2e-3",
+        "--set",
+        "teacher=builtin/edges",
+    ]
+    (folder / "more").mkdir()
+    picture(40, clutter=9).save(extra := folder / "more" / "extra.jpg")
+    command = [*TRAIN, "--recipe", "finetuned", "--backbone", backbone, "--from-scratch", *settings]
+    main([*command, "--unscored", "more", "--unscored", "photos"])
+    card, said = (model := Model.load(folder / "model")).card, capsys.readouterr().out
+    assert (card["recipe"], card["settings"]["learning_rate"], card["settings"]["from_scratch"]) == (
+        "finetuned",
+        0.002,
+        True,
+    )
+    assert f"Test tau {card['test_tau']:.3f} (95% interval" in said
+    assert "learned from 1 unscored photos, labelled by its teacher; 32 more were" in said
+    assert content_hash(extra.read_bytes()) in model.learned_from
+    for mistake, cause in [
+        ([*TRAIN, "--unscored", "more"], "only --recipe finetuned"),
+        ([*command, "--unscored", "absent"], "absent: no such folder"),
+        ([*command, "--unscored", "more", "--out", str(extra)], "extra.jpg"),
+    ]:
+        with pytest.raises(SystemExit, match=cause):
+            main(mistake)
 
     (folder / "backbone" / "model.safetensors").unlink()  # the model's file holds all that it needs
     main(["predict", "photos", "--model", "model", "--details"])

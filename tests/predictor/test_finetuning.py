@@ -10,10 +10,10 @@ from PIL import Image
 
 from howhard.errors import HowhardError
 from howhard.files.photos import DamagedPhoto, content_hash
-from predictor.finetuning import run
+from predictor.finetuning import optimiser, run
 from predictor.finetuning.learner import learn
 from predictor.finetuning.loader import mirrored, prefetched
-from predictor.finetuning.loss import normal_scores, ranking_loss
+from predictor.finetuning.loss import ranking_loss
 from predictor.finetuning.optimiser import half_precision
 from predictor.finetuning.scorer import NetworkScorer
 from predictor.learning import ScoredPhoto, TrainingData
@@ -104,6 +104,18 @@ def test_a_killed_run_ends_with_the_same_weights(
     assert same_weights(whole, resumed)
 
 
+@pytest.mark.parametrize("halves", [(torch.bfloat16, torch.float16), (torch.float16, torch.bfloat16)])
+def test_a_run_resumes_on_a_card_with_the_other_half_precision(training_data, tmp_path, monkeypatch, halves):
+    """The CPU stands in for both cards, with torch's own autocast and loss scaling."""
+    monkeypatch.setattr(optimiser, "half_precision", lambda device, left=iter(halves): next(left))  # noqa: B008
+    small = replace(training_data, train=training_data.train[::4], cache_dir=tmp_path, options=QUICK | {"size": 32})
+    with pytest.raises(Killed):
+        watched(small, kill_at=(2, 1))
+    resumed, steps = watched(small)
+    assert steps == [(2, 1)]
+    assert None not in resumed.details["validation_tau_by_epoch"]
+
+
 def test_it_stops_early_and_keeps_the_best_epoch(training_data, tmp_path, scripted_taus):
     def fitted(name, *taus):
         scripted_taus(*taus)
@@ -125,6 +137,7 @@ def test_a_checkpoint_serves_only_its_own_data_and_settings(training_data, fit, 
     rescored = [replace(training_data.train[0], score=9.0), *training_data.train[1:]]
     other_weights = (str(write_backbone(tmp_path, seed=1)),)
     changes = {"train": rescored, "seed": 1, "options": QUICK | {"learning_rate": 0.001}, "backbones": other_weights}
+    changes["unscored"] = [scored(48)]
     for name, value in changes.items():
         with pytest.raises(Killed):
             watched(replace(training_data, **{name: value}), kill_at=(1, 1))
@@ -147,6 +160,8 @@ def test_damaged_cache_files_are_made_again(training_data, fit):
         ({"options": {"size": float("inf")}}, "size must be a whole number"),
         ({"options": {"learning_rate": float("nan")}}, "learning_rate must be from"),
         ({"options": {"learning_rate": "fast"}}, "learning_rate must be a number"),
+        ({"options": {"teacher": 1}}, "teacher must be a name or a folder"),
+        ({"options": {"teacher_share": True}}, "teacher_share must be a number"),
         ({"backbones": ("a", "b")}, "takes one backbone"),
         ({"backbones": ("builtin/edges",)}, "cannot be fine-tuned"),
         ({"validation": [scored(1), replace(scored(2), source=lambda: b"cut")]}, "image p2: the file is not"),
@@ -173,8 +188,7 @@ def test_a_wrong_backbone_folder_is_named(training_data, tmp_path, config, cause
         learn(replace(training_data, backbones=(str(tmp_path),)))
 
 
-def test_the_loss_minds_the_order_and_not_the_tail():
-    assert normal_scores(np.array([1, 2, 3.0])).tolist() == normal_scores(np.array([1, 2, 99.0])).tolist()
+def test_the_loss_minds_the_order():
     targets = torch.tensor([0.0, 0.5])
     in_order, swapped = targets + torch.tensor([-0.5, 0.5]), targets + torch.tensor([0.5, -0.5])  # equal squared error
     assert ranking_loss(in_order, targets) < ranking_loss(swapped, targets)

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import safetensors.numpy
 
-QUICK = {"epochs": 2, "size": 64, "batch_size": 8, "learning_rate": 0.002}
+QUICK = {"epochs": 2, "size": 64, "batch_size": 8, "learning_rate": 0.002, "teacher": "builtin/edges"}
 
 
 def write_backbone(folder, architecture="test_resnet", seed=0):

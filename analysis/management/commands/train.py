@@ -24,7 +24,7 @@ class Command(ScoresCommand):
             self.check_destination(out, training.inputs(options))
         self.warn_if_out_of_date(found := find_study(study))
         with terminal_progress() as progress:
-            stored = train_predictor(found, progress=progress, **training.choices(options))
+            stored = train_predictor(found, progress=progress, **training.choices(options, self.warn))
         self.stdout.write(f"Stored model {stored.pk}.\n{training.summary(stored.card)}")
         if out:
             with replacing(out) as stream:

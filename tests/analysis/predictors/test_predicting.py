@@ -126,14 +126,14 @@ def test_the_table_compares_the_models_and_marks_the_simulated_one(trained, owne
 def test_the_form_queues_the_chosen_recipe_or_says_what_is_wrong(trained, owner):
     form = {"recipe": "finetuned", "device": "cpu", "epochs": 3, "from_scratch": "on"}
     assert "needs a CNN" in owner.post(PAGE, form | {"backbone": "builtin/edges"}).text
-    assert "greater than or equal to 1" in owner.post(PAGE, form | {"epochs": 0}).text
+    assert "greater than or equal to 0" in owner.post(PAGE, form | {"epochs": -1}).text
     assert "Select a valid choice" in owner.post(PAGE, form | {"backbone": "a/folder"}).text
     assert not Job.objects.exists()
 
     owner.post(PAGE, form | {"recipe": "default", "backbone": "builtin/edges"})
     owner.post(PAGE, form)
     second, first = Job.objects.all()
-    chosen = {"preset": "finetuned", "backbones": [], "options": {"epochs": 3}, "device": "cpu"}
+    chosen = {"preset": "finetuned", "backbones": [], "options": {"epochs": 3, "from_scratch": True}, "device": "cpu"}
     assert second.arguments == {"study_id": trained.pk, **chosen}
     assert first.arguments["options"] == {"from_scratch": True}
     assert owner.get(PAGE).context["job"] == first
