@@ -2,6 +2,7 @@
 
 import csv
 from pathlib import Path
+from typing import Any
 
 from howhard.files.photos import content_hash
 from predictor.learning import ScoredPhoto
@@ -19,3 +20,7 @@ def scored_photos() -> list[ScoredPhoto]:
         ScoredPhoto(file.stem, content_hash(file.read_bytes()), file.read_bytes, float(scores[file.stem]))
         for file in photo_files()
     ]
+
+
+def with_interval(figures: dict[str, Any], name: str) -> str:
+    return "{:.3f} ({:.3f} to {:.3f})".format(figures[name], *figures["interval"])
