@@ -1,4 +1,4 @@
-"""Checking the files in Hugging Face's cache, which its client trusts once they are there."""
+"""Checking the files that came from Hugging Face, which its client trusts once they are there."""
 
 import hashlib
 from pathlib import Path
@@ -15,11 +15,19 @@ def is_damaged(file: Path) -> bool:
     """A snapshot's file links to a blob that is named by its SHA-256 or, if it is small, by git's hash of it."""
     linked = file.readlink().name if file.is_symlink() else ""
     expected = _KNOWN_HASHES.get(f"{file.parent.name}/{file.name}", linked)
-    if len(expected) == 64:
-        digest = hashlib.sha256()
-    elif len(expected) == 40:
-        digest = hashlib.sha1(b"blob %d\0" % file.stat().st_size)
-    else:
-        return False
+    return len(expected) in (40, 64) and not _has_hash(file, expected)
+
+
+def is_of_commit(file: Path, commit: str) -> bool:
+    """For a file outside the cache. `hf download --local-dir` notes each one's commit and hash in a hidden folder."""
+    if known := _KNOWN_HASHES.get(f"{commit}/{file.name}"):
+        return _has_hash(file, known)
+    note = file.parent / ".cache" / "huggingface" / "download" / f"{file.name}.metadata"
+    noted = note.read_text(errors="replace").split() if note.is_file() else []
+    return len(noted) >= 2 and noted[0] == commit and _has_hash(file, noted[1])
+
+
+def _has_hash(file: Path, expected: str) -> bool:
+    digest = hashlib.sha256() if len(expected) == 64 else hashlib.sha1(b"blob %d\0" % file.stat().st_size)
     with file.open("rb") as stream:
-        return hashlib.file_digest(stream, lambda: digest).hexdigest() != expected
+        return hashlib.file_digest(stream, lambda: digest).hexdigest() == expected

@@ -10,7 +10,7 @@ from typing import Any
 
 from howhard.errors import HowhardError
 from predictor.backbone_spec import DEFAULT_BACKBONE, EDGE_BACKBONE, BackboneSpec
-from predictor.downloads import is_damaged
+from predictor.downloads import is_damaged, is_of_commit
 
 _FILES = ["config.json", "model.safetensors"]
 _BUNDLED_REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
@@ -38,7 +38,13 @@ def weights_folder(spec: BackboneSpec) -> Path:
     folder = Path(spec.backbone).resolve()
     if not _is_whole(folder):
         raise HowhardError(f"{folder}: a backbone's folder must hold {' and '.join(_FILES)}")
-    if spec.revision and spec.revision != _hash_of_weights(folder):
+    if len(spec.revision) == len(_BUNDLED_REVISION):  # a commit: the folder stands in for the download of its name
+        if not all(is_of_commit(folder / name, spec.revision) for name in _FILES):
+            raise HowhardError(
+                f"{folder}: this is not known to be the revision that the model was trained with; move it away, or run "
+                f"hf download {spec.backbone} {' '.join(_FILES)} --revision {spec.revision} --local-dir {spec.backbone}"
+            )
+    elif spec.revision and spec.revision != _hash_of_weights(folder):
         raise HowhardError(f"{folder}: these are not the weights that the model was trained with")
     return folder
 

@@ -5,13 +5,15 @@ whether Python or native code sent them. The environment is built from nothing, 
 own, would turn ONNX Runtime's telemetry off for us.
 """
 
+import shutil
 import subprocess
 import sys
 
 import pytest
 from huggingface_hub.constants import HF_HUB_CACHE
 
-from predictor.backbone_spec import DEFAULT_BACKBONE
+from predictor.backbone_spec import DEFAULT_BACKBONE, BackboneSpec
+from predictor.weights import weights_folder
 from tests.support import needs
 from tests.support.datasets import simple_labels, write_voc
 
@@ -33,10 +35,10 @@ def traces(tmp_path):
         **{"HF_HUB_CACHE": HF_HUB_CACHE, "HOWHARD_DATA_DIR": tmp_path / "data", "OMP_NUM_THREADS": "1"},
     }
 
-    def run(*arguments):
+    def run(*arguments, **variables):
         script = '"$@" >&2 || exit; cat /proc/net/snmp /proc/net/snmp6; exit 0'  # a kernel may lack IPv6
         command = [*ISOLATED, "sh", "-c", script, "sh", sys.executable, *arguments]
-        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+        done = subprocess.run(command, cwd=tmp_path, env=environment | variables, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         lines = [line.split() for line in done.stdout.splitlines()]
         counts = dict(zip(*lines[:2], strict=True)) | dict(line for line in lines if len(line) == 2)
@@ -60,6 +62,12 @@ def test_every_way_in_silences_onnx_runtime(traces, module):
 def test_a_prediction_leaves_no_trace(traces, program):
     needs.backbone(DEFAULT_BACKBONE)
     assert traces("-m", program, "predict", "voc/JPEGImages/img000.jpg") == (0, [])
+
+
+def test_a_machine_with_no_cache_predicts_from_a_folder_with_the_backbones_name(traces, tmp_path):
+    shutil.copytree(weights_folder(BackboneSpec(needs.backbone(DEFAULT_BACKBONE))), tmp_path / DEFAULT_BACKBONE)
+    predict = ("-m", "howhard", "predict", "voc/JPEGImages/img000.jpg")
+    assert traces(*predict, HF_HUB_CACHE=tmp_path / "empty") == (0, [])
 
 
 def test_nor_do_a_study_its_charts_its_broker_or_the_networks_in_torch(traces):
