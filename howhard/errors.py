@@ -4,3 +4,7 @@ class HowhardError(ValueError):
 
 class StorageUnavailable(OSError):
     """The bucket is down, out of reach or throttling. That passes, so people wait and jobs try again."""
+
+
+class Busy(Exception):
+    """What was asked for is being changed, and will be there shortly. Its message is for the page."""

@@ -1,7 +1,8 @@
 """Adaptive collection: in rounds, further answers go to the images whose scores are least sure."""
 
+from contextlib import suppress
+
 import pandas as pd
-from django.db import transaction
 from django.db.models import Count, Sum
 from django.utils import timezone
 
@@ -9,9 +10,10 @@ from analysis.scores.frames import responses_frame
 from analysis.stats.adaptive import least_sure
 from analysis.stats.scoring import run_scoring
 from annotation.collecting.quota import order_more_answers
+from annotation.importing.unfinished import import_lock
 from annotation.models import Study
-from annotation.studies.lookup import lock_study
 from annotation.studies.monitoring import counted_answers
+from howhard.errors import Busy
 
 ROUND_AN_IMAGE = 0.25
 IN_STOCK_A_PERSON = 10
@@ -19,7 +21,9 @@ IN_STOCK_A_PERSON = 10
 
 
 def extend_adaptive_studies() -> None:
-    for study in Study.objects.filter(adaptive=True, adaptive_is_over=False, state=Study.State.OPEN):
+    for study in Study.objects.filter(
+        adaptive=True, adaptive_is_over=False, state=Study.State.OPEN, unfinished_import=None
+    ):
         extend(study)
 
 
@@ -47,8 +51,7 @@ def extend(study: Study) -> None:
         arrived = pd.Series(dict(counted_answers(study).values_list("image__name").annotate(Count("pk"))), dtype=int)
         pending = ordered - arrived.reindex(ordered.index, fill_value=0)
         chosen = least_sure(scores, pending, min(left, max(round(ROUND_AN_IMAGE * len(ordered)), 2 * stock)))
-    with transaction.atomic():
-        study = lock_study(study)
+    with suppress(Busy), import_lock(study.slug, seconds=0):
         if _totals(study)["ordered"] != totals["ordered"]:
             return  # another process has ordered this round
         image_id = dict(study.images.values_list("name", "pk"))

@@ -9,6 +9,7 @@ from analysis.scores.further_columns import spread
 from analysis.scores.score_sets import catch_up, current_score_set
 from annotation.collecting.absence import settle_closed
 from annotation.collecting.truths import settle_truths
+from annotation.importing.unfinished import whole_rows
 from annotation.models import Study
 from annotation.pay.records import PAYMENT_COLUMNS, payment_rows
 from howhard.files.csv_export import csv_lines
@@ -50,24 +51,24 @@ def export_lines(study: Study, kind: str, identify: bool = False) -> Iterator[st
     if kind == "payments":
         settle_closed()
         return csv_lines(PAYMENT_COLUMNS, payment_rows(study))
-    header, rows = export_rows(study, kind, identify)
-    return csv_lines(*spread(study, header, rows.iterator()) if kind == "responses" else (header, rows.iterator()))
+    columns, rows = export_rows(study, kind, identify)
+    header, found = list(columns), whole_rows(study, rows.values_list(*columns.values()))
+    return csv_lines(*spread(study, header, found) if kind == "responses" else (header, found))
 
 
 def export_rows(
-    study: Study, kind: str, identify: bool = False, score_again: bool = True
-) -> tuple[list[str], QuerySet]:
-    """People go by pseudonyms; `identify` adds the id that they came with."""
+    study: Study, kind: str, identify: bool = False, score_again: bool = True, in_pages: bool = False
+) -> tuple[dict[str, str], QuerySet]:
+    """Each column's field, and the rows. People go by pseudonyms; `identify` adds the id that they came with."""
     if kind == "questions":
         settle_truths(study)
-        questions = study.questions.order_by("image__name", "-expected_answer", "pk")
-        return list(QUESTION_COLUMNS), questions.values_list(*QUESTION_COLUMNS.values())
+        return QUESTION_COLUMNS, study.questions.order_by("image__name", "-expected_answer", "pk")
     if kind == "scores":
         score_set = (not score_again and study.score_sets.active()) or current_score_set(study)
-        scores = score_set.scores.annotate(out_of_date=Value(score_set.is_out_of_date)).order_by("image__name")
-        return list(SCORE_COLUMNS), scores.values_list(*SCORE_COLUMNS.values())
+        scores = score_set.scores.filter(image__study=study)  # so that the index of names gives the order
+        return SCORE_COLUMNS, scores.annotate(out_of_date=Value(score_set.is_out_of_date)).order_by("image__name")
     if score_again:
         catch_up(study)
     columns = RESPONSE_COLUMNS | ({"platform_id": "enrolment__annotator__platform_id"} if identify else {})
     columns["further_columns"] = "further_columns"
-    return list(columns), responses_as_scored(study).values_list(*columns.values())
+    return columns, responses_as_scored(study, in_pages)

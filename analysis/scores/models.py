@@ -1,7 +1,12 @@
+from collections.abc import Iterator
+
 from django.db import models
+from django.dispatch import receiver
 
 from annotation.collecting.revision import revision_of
+from annotation.importing.unfinished import clearing_up
 from annotation.models import Image, Response, Study
+from howhard.bulk import batches, write_in_turns
 
 Z_95 = 1.96
 
@@ -18,6 +23,11 @@ class ScoreSetQuerySet(models.QuerySet["ScoreSet"]):
         return self.measured().order_by("-is_active", "-pk").first()
 
 
+class _WholeSets(models.Manager["ScoreSet"]):
+    def get_queryset(self) -> models.QuerySet["ScoreSet"]:
+        return super().get_queryset().filter(is_whole=True)
+
+
 class ScoreSet(models.Model):
     """One scoring run or import. Its scores never change, and are on a scale of their own."""
 
@@ -29,6 +39,7 @@ class ScoreSet(models.Model):
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="score_sets")
     method = models.CharField(max_length=10, choices=Method)
     simulated = models.BooleanField(default=False)
+    is_whole = models.BooleanField(default=True, help_text="False, and hidden, while it is written or removed.")
     is_active = models.BooleanField(default=False)
     chosen = models.BooleanField(default=False, help_text="The researcher made it the active set by hand.")
     source = models.CharField(max_length=255, blank=True, help_text="The name of an imported file.")
@@ -44,7 +55,7 @@ class ScoreSet(models.Model):
     anchor = models.JSONField(null=True, help_text="The earlier set whose scale it has, and the link to it.")
     created_at = models.DateTimeField(auto_now_add=True)
 
-    objects = ScoreSetQuerySet.as_manager()
+    objects = _WholeSets.from_queryset(ScoreSetQuerySet)()
 
     class Meta:
         ordering = ["-pk"]
@@ -100,3 +111,15 @@ class Score(models.Model):
         if self.standard_error is None:
             return None
         return self.score - Z_95 * self.standard_error, self.score + Z_95 * self.standard_error
+
+
+@receiver(clearing_up)
+def remove_hidden_sets(study: Study, **_: object) -> None:
+    def remove(score_set: ScoreSet) -> Iterator[object]:
+        for table in (Score, DroppedAnswer):
+            for batch in batches(list(table.objects.filter(score_set=score_set).values_list("pk", flat=True))):
+                yield table.objects.filter(pk__in=batch).delete()
+        score_set.delete()
+
+    for score_set in ScoreSet._base_manager.filter(study=study, is_whole=False):
+        write_in_turns(remove(score_set))

@@ -4,9 +4,10 @@ A set that was chosen or imported stays active until the researcher chooses, imp
 the answers: once they have changed, it is replaced by a run with the same settings before anything is made from it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict
+from itertools import repeat
 from typing import Any
 
 import pandas as pd
@@ -21,8 +22,10 @@ from analysis.stats.scoring import DEFAULT_METHOD, ScoringRun, run_scoring
 from annotation.collecting.absence import settle_absent
 from annotation.collecting.revision import revision_of
 from annotation.collecting.truths import settle_truths
+from annotation.importing.unfinished import import_lock, wait_until_whole
 from annotation.models import Study, TrialKind
 from annotation.studies.lookup import lock_study
+from howhard.bulk import BATCH_ROWS, batches, insert_rows, write_in_turns
 from howhard.errors import HowhardError
 
 
@@ -46,6 +49,7 @@ def follow_answers(study: Study) -> ScoreSet:
 
 def current_score_set(study: Study) -> ScoreSet:
     """The active set, scored again first if it follows answers that have changed."""
+    wait_until_whole(study)
     if not (active := study.score_sets.active()):
         raise HowhardError(f"the study {study.slug} has no scores yet; score its answers, or import scores")
     settle_absent()
@@ -80,15 +84,29 @@ def activate(score_set: ScoreSet, chosen: bool = False) -> None:
     score_set.save(update_fields=["is_active", "chosen"])
 
 
-@transaction.atomic
-def save_score_set(score_set: ScoreSet, scores: pd.DataFrame) -> ScoreSet:
+def save_score_set(score_set: ScoreSet, scores: pd.DataFrame, dropped: Iterable[tuple[int, str]] = ()) -> ScoreSet:
     """Stores a set. `scores` has a column of image names, and columns named as the fields of Score."""
-    image_id = dict(score_set.study.images.values_list("name", "pk"))
-    score_set.counts["images"] = len(scores)
-    score_set.save()
-    rows = (Score(score_set=score_set, image_id=image_id[row.pop("image")], **row) for row in scores.to_dict("records"))
-    Score.objects.bulk_create(rows, batch_size=2000)
+    with import_lock(score_set.study.slug):
+        image_id = dict(score_set.study.images.values_list("name", "pk"))
+        write_in_turns(write_score_set(score_set, scores, image_id, dropped))
     return score_set
+
+
+def write_score_set(
+    score_set: ScoreSet, scores: pd.DataFrame, image_id: Mapping[str, int], dropped: Iterable[tuple[int, str]] = ()
+) -> Iterator[int]:
+    """For `write_in_turns`, under the import lock. The set is hidden until its last row is there."""
+    score_set.counts["images"], score_set.is_whole = len(scores), False
+    score_set.save()
+    names = [name for name in scores.columns if name != "image"]
+    for start in range(0, len(scores), BATCH_ROWS):
+        part = scores[start : start + BATCH_ROWS]
+        rows = zip(repeat(score_set.pk), map(image_id.__getitem__, part["image"]), *(part[n].tolist() for n in names))
+        yield insert_rows(Score, ("score_set", "image", *names), rows)
+    for batch in batches((score_set.pk, *each) for each in dropped):
+        yield insert_rows(DroppedAnswer, ("score_set", "response", "rule"), batch)
+    score_set.is_whole = True
+    score_set.save(update_fields=["is_whole"])
 
 
 def score_sets_to_compare(study: Study, query: Mapping[str, Any]) -> tuple[ScoreSet, ScoreSet] | None:
@@ -100,6 +118,7 @@ def score_sets_to_compare(study: Study, query: Mapping[str, Any]) -> tuple[Score
 
 
 def _measure(study: Study, method: str, **settings: Any) -> ScoreSet:
+    wait_until_whole(study)
     settle_absent()
     settle_truths(study)
     revision = revision_of(study)  # first, so that an answer which comes meanwhile marks the set out of date
@@ -125,15 +144,8 @@ def _measure(study: Study, method: str, **settings: Any) -> ScoreSet:
         collection=collection_facts(study),
         anchor=anchor,
     )
-    dropped = (
-        DroppedAnswer(score_set=score_set, response_id=response, rule=rule)
-        for response, rule in zip(responses["id"], run.dropped, strict=True)
-        if rule not in ("", TrialKind.PRACTICE)
-    )
-    with transaction.atomic():
-        save_score_set(score_set, scores)
-        DroppedAnswer.objects.bulk_create(dropped, batch_size=2000)
-    return score_set
+    rules = zip(responses["id"].tolist(), run.dropped.tolist(), strict=True)
+    return save_score_set(score_set, scores, [each for each in rules if each[1] not in ("", TrialKind.PRACTICE)])
 
 
 def _on_earlier_scale(study: Study, run: ScoringRun, responses: pd.DataFrame) -> tuple[pd.DataFrame, Any]:

@@ -31,7 +31,8 @@ def score(progress: Progress, study_id: int, version: str = "", **settings: Any)
 
 def score_quiet_studies() -> None:
     """Queues scoring of each study that has filled up or closed, or whose answers changed and has nobody at work."""
-    for study in Study.objects.filter(pk__in=Enrolment.objects.filter(standing=Standing.TRUSTED).values("study")):
+    answered = Enrolment.objects.filter(standing=Standing.TRUSTED).values("study")
+    for study in Study.objects.filter(pk__in=answered, unfinished_import=None):
         last = study.score_sets.last_measured()
         if last and not last.follows_answers:
             last = study.score_sets.measured().first()

@@ -1,4 +1,4 @@
-"""An upload is imported twice: first in a transaction that is rolled back, for its summary, and then for good."""
+"""An upload is read twice: first without storing anything, for its summary, and then for good."""
 
 import re
 import shutil
@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from django.core.files.storage import default_storage
-from django.db import transaction
 
 from analysis.scores.tasks import scored
 from annotation.models import Study
@@ -32,10 +31,7 @@ def import_results(
     with scratch_folder() as folder:
         paths = _fetch(files, folder)
         try:
-            with transaction.atomic():
-                lines, warnings = (_responses if kind == "responses" else _scores)(study, paths, options)
-                progress("Finishing", 1, 1)  # the last moment at which a cancellation stops it
-                transaction.set_rollback(not store)
+            lines, warnings = (_responses if kind == "responses" else _scores)(study, paths, options, store, progress)
         except HowhardError as error:
             return {"refusal": str(error).replace(f"{folder}/", "")}
     if store:
@@ -61,19 +57,24 @@ def _fetch(files: list[list[str]], folder: Path) -> list[Path]:
     return paths
 
 
-def _responses(study: Study, paths: list[Path], options: Mapping[str, Any]) -> tuple[list[str], list[str]]:
+def _responses(
+    study: Study, paths: list[Path], options: Mapping[str, Any], store: bool, progress: Progress
+) -> tuple[list[str], list[str]]:
     from annotation.importing.result_files import import_result_files  # here, since every worker loads this module
 
     only = list(filter(str.strip, options["only"].split(";")))
-    summary = import_result_files(study.slug, paths, {**options, "only": only})
+    summary = import_result_files(study.slug, paths, {**options, "only": only}, store, progress)
     return summary.lines, summary.warnings
 
 
-def _scores(study: Study, paths: list[Path], options: Mapping[str, Any]) -> tuple[list[str], list[str]]:
+def _scores(
+    study: Study, paths: list[Path], options: Mapping[str, Any], store: bool, progress: Progress
+) -> tuple[list[str], list[str]]:
     from analysis.scores.importing import import_scores
 
-    result = import_scores(study.slug, paths[0], options["use"], options["encoding"])
-    count, active = result.score_set.counts["images"], study.score_sets.active()
+    progress("Reading the scores", 0, 1)
+    result = import_scores(study.slug, paths[0], options["use"], options["encoding"], store)
+    count, active = result.score_set.counts["images"], result.active
     lines = [
         f"Stored {count:,} score{'s' * (count != 1)}." if result.is_new else f"These scores are {result.score_set}.",
         "Reports, exports and training then use "

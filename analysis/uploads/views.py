@@ -27,7 +27,7 @@ _FORM_BYTES = 100_000
 
 @csrf_exempt  # only until the size is known: the check reads the whole upload
 def imports(request: HttpRequest, slug: str) -> HttpResponse:
-    study, length = study_or_404(request, slug), request.headers.get("Content-Length", "")
+    study, length = study_or_404(request, slug, whole=False), request.headers.get("Content-Length", "")
     if length.isdecimal() and int(length) > MAX_BYTES + _FORM_BYTES:
         messages.error(request, TOO_LARGE)
         return redirect("imports", slug)

@@ -5,7 +5,8 @@ from uuid import UUID
 
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema
-from rest_framework.decorators import api_view
+from rest_framework.decorators import api_view, permission_classes
+from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -24,6 +25,7 @@ PREVIEW_QUESTIONS = 8
 
 @extend_schema(exclude=True)
 @api_view(["POST"])
+@permission_classes([IsAuthenticated])  # its address carries a platform's parameters
 def preview(request: Request, slug: str) -> Response:
     study = study_or_404(request, slug)
     message = validated(ExchangeRequest, request)

@@ -10,6 +10,7 @@ from django.db import transaction
 
 from annotation.collecting.revision import raise_revision
 from annotation.collecting.standing import lock_enrolment, reassess, tally_of
+from annotation.importing.unfinished import import_lock
 from annotation.models import Enrolment, Standing, Study, Trial
 from annotation.pay.endings import strike_name
 from annotation.pay.ledger import enter_earnings
@@ -19,12 +20,16 @@ GLOBAL_ID = re.compile(r"(?:^|(?<=/))(p-[0-9a-f]{10}|[0-9a-f]{24})$")
 """A pseudonym or a Prolific id, which means one person whichever lab's file holds it."""
 
 
-@transaction.atomic
 def erase(enrolment: Enrolment) -> None:
     """Remove the person from this study, and from howhard where they are in no other. Their questions reopen.
 
     Score sets hold no one's own times, and stay as they are. An `Erasure` keeps imports from bringing them back.
     """
+    with import_lock(enrolment.study.slug), transaction.atomic():
+        _erase(enrolment)
+
+
+def _erase(enrolment: Enrolment) -> None:
     study, enrolment = lock_study(enrolment.study), lock_enrolment(enrolment.pk)
     if enrolment.protocol_id:
         enter_earnings(enrolment, tally_of(enrolment).questions)
@@ -39,7 +44,8 @@ def erase(enrolment: Enrolment) -> None:
     elsewhere = Trial.objects.filter(enrolment__annotator=annotator).exclude(enrolment=enrolment)
     seen_here = set(enrolment.trials.values_list("question__image__copy_group", flat=True))
     seen_here -= set(elsewhere.values_list("question__image__copy_group", flat=True))
-    enrolment.responses.all().delete()
+    enrolment.responses.only("pk").delete()
+    enrolment.trials.only("pk").delete()
     enrolment.delete()
     if annotator.enrolments.exists():
         annotator.sightings.filter(content_hash__in=seen_here).delete()

@@ -17,7 +17,7 @@ def gold_wanted(study: Study, questions_a_person: int) -> int:
     return max(min(max(in_proportion, study.qualifying_questions), questions_a_person - 1), 0)
 
 
-def pick_gold(study: Study, may_shrink: bool = False) -> None:
+def pick_gold(study: Study, may_shrink: bool = False, candidates: list[tuple[int, str]] | None = None) -> None:
     """Bring the gold set to its size, around what was chosen by hand. Once met, it changes only by hand."""
     study.questions.filter(image__in=study.gold_images(), gold=False).update(gold=True)  # a gold image's new questions
     if Trial.objects.filter(enrolment__study=study, kind=TrialKind.GOLD).exists():
@@ -29,7 +29,7 @@ def pick_gold(study: Study, may_shrink: bool = False) -> None:
         too_many = sorted(chosen - by_hand, reverse=True)[: len(chosen) - wanted]
         study.questions.filter(image__in=study.images.filter(copy_group__in=too_many)).update(gold=False)
     picked = []
-    for pk, copy_group in _candidates(study):
+    for pk, copy_group in gold_candidates(study) if candidates is None else candidates:
         if len(chosen) >= wanted:
             break
         if copy_group not in chosen and copy_group not in by_hand:
@@ -38,7 +38,7 @@ def pick_gold(study: Study, may_shrink: bool = False) -> None:
     Question.objects.filter(image__in=picked).update(gold=True)
 
 
-def _candidates(study: Study) -> list[tuple[int, str]]:
+def gold_candidates(study: Study) -> list[tuple[int, str]]:
     """People are judged on gold, so images with both questions and a target that is clear come first.
 
     Within that, the end of a group's hash is as good as random, which keeps a spread of difficulty. (Practice is drawn

@@ -40,7 +40,7 @@ def set_retired(question: Question, retired: bool) -> None:
     changed = Question.objects.filter(pk=question.pk, retired=not retired).update(retired=retired)
     if changed and question.responses.filter(enrolment__standing=Standing.TRUSTED).exists():
         raise_revision(study)
-    apply_quotas(study)
+    apply_quotas(study, [question.pk])
 
 
 class GoldRecord(NamedTuple):

@@ -5,11 +5,11 @@ The change marks them in its own transaction, and judging takes the mark off, so
 
 from contextlib import suppress
 
-from django.db import transaction
 from django.db.models import QuerySet
 
 from annotation.collecting.standing import lock_enrolment, reassess
 from annotation.models import Enrolment, Study
+from howhard.bulk import turn
 from howhard.progress import Progress, silent
 
 
@@ -26,6 +26,6 @@ def finish_judging(study: Study, progress: Progress = silent) -> None:
     while marked := list(unjudged(study).order_by("pk").values_list("pk", flat=True)):
         for done, pk in enumerate(marked):
             progress("Judging people again", done, len(marked))
-            with suppress(Enrolment.DoesNotExist), transaction.atomic():  # erased meanwhile
+            with suppress(Enrolment.DoesNotExist), turn():  # erased meanwhile
                 if (person := lock_enrolment(pk)).needs_judging:
                     reassess(person)

@@ -12,6 +12,8 @@ from django.db.models import BooleanField, ExpressionWrapper, F, Q
 
 from annotation.collecting.sql import for_update, rows
 from annotation.models import Question, Response, Study, Trial
+from annotation.studies.lookup import lock_study
+from howhard.bulk import batches, turn, update_rows
 
 _CHUNK = 500
 _QUESTIONS = "SELECT id, quota, open_slots FROM annotation_question WHERE id IN ({}) ORDER BY id"
@@ -32,13 +34,14 @@ def recount(question_ids: Collection[int]) -> None:
 
 
 @transaction.atomic
-def apply_quotas(study: Study) -> None:
+def apply_quotas(study: Study, among: Collection[int] | None = None) -> None:
     """After a change to the questions, to the gold set or to the number of answers wanted."""
     # A copy of a gold picture could never be filled: everyone sees the picture as gold.
     unshowable = ["", *study.gold_images().values_list("copy_group", flat=True)]
     wanted = Q(retired=False) & ~Q(image__copy_group__in=unshowable)
     quota = F("extra_answers") + study.answers_per_question
-    stale = study.questions.filter((wanted & ~Q(quota=quota)) | (~wanted & Q(quota__gt=0)))
+    questions = study.questions.all() if among is None else Question.objects.filter(pk__in=among)
+    stale = questions.filter((wanted & ~Q(quota=quota)) | (~wanted & Q(quota__gt=0)))
     locked = stale.select_for_update(no_key=True, of=["self"]).order_by("pk")
     found = list(locked.values_list("pk", ExpressionWrapper(wanted, BooleanField())))
     for start in range(0, len(found), _CHUNK):
@@ -51,7 +54,6 @@ def apply_quotas(study: Study) -> None:
         recount(set(Trial.objects.filter(question__in=chunk).values_list("question", flat=True)))
 
 
-@transaction.atomic
 def order_more_answers(study: Study, image_ids: Iterable[int]) -> None:
     """One more answer each time an image is named, for whichever of its questions has fewer."""
     by_image = defaultdict(list)
@@ -63,12 +65,12 @@ def order_more_answers(study: Study, image_ids: Iterable[int]) -> None:
             question = min(by_image[image], key=lambda each: each.extra_answers)
             question.extra_answers += 1
             raised.add(question)
-    ordered = sorted(raised, key=lambda question: question.pk)
-    for start in range(0, len(ordered), _CHUNK):
-        chunk = ordered[start : start + _CHUNK]
-        list(Question.objects.filter(pk__in=[q.pk for q in chunk]).select_for_update(no_key=True).order_by("pk"))
-        Question.objects.bulk_update(chunk, ["extra_answers"])
-    apply_quotas(study)
+    for chunk in batches(sorted(raised, key=lambda question: question.pk), _CHUNK):
+        with turn():
+            locked, keys = lock_study(study), [question.pk for question in chunk]
+            list(Question.objects.filter(pk__in=keys).select_for_update(no_key=True).order_by("pk").values("pk"))
+            update_rows(Question, {question.pk: {"extra_answers": question.extra_answers} for question in chunk})
+            apply_quotas(locked, keys)
 
 
 def _recount(question_ids: list[int]) -> None:

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
-from django.db import transaction
 from django.db.models import Count, Q
 
 from annotation.collecting.judging import finish_judging, mark_for_judging
 from annotation.collecting.revision import raise_revision, revision_of
 from annotation.models import Question, Response, Source, Standing, Study, TrialKind
 from annotation.studies.lookup import lock_study
+from howhard.bulk import turn
 
 LEAST_AGREEING = 2
 LEAST_SHARE = 2 / 3
@@ -55,7 +55,7 @@ def establish(study: Study, source: str, questions: Mapping[bool, Collection[int
         for start in range(0, len(ordered), _CHUNK):
             chunk = Question.objects.filter(pk__in=ordered[start : start + _CHUNK])
             answerers = study.enrolments.filter(responses__question__in=chunk)
-            with transaction.atomic():
+            with turn():
                 lock_study(study)
                 mark_for_judging(study.enrolments.filter(trials__question__in=chunk))
                 list(chunk.select_for_update(no_key=True).order_by("pk").values("pk"))  # in the order of all locks

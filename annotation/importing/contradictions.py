@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from annotation.collecting.gold_editing import set_gold, set_retired
 from annotation.models import Question, Source
+from howhard.bulk import giving_way
 from howhard.errors import HowhardError
 from howhard.progress import Progress
 
@@ -35,7 +36,8 @@ def describe(question: Question) -> str:
 def retire(questions: Collection[Question], progress: Progress) -> None:
     for done, question in enumerate(questions):
         progress("Retiring contradicted questions", done, len(questions))
-        set_retired(question, True)
+        with giving_way():
+            set_retired(question, True)
         if question.gold and not question.image.questions.filter(retired=False).exists():
-            with suppress(HowhardError):  # an open study keeps its least number of gold images
+            with suppress(HowhardError), giving_way():  # an open study keeps its least number of gold images
                 set_gold(question.image, False)

@@ -1,10 +1,8 @@
 """Giving each stored photo its group of copies, across all studies."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from django.db import transaction
 from django.db.models import F, QuerySet
 
 from annotation.collecting.gold import pick_gold
@@ -13,6 +11,7 @@ from annotation.models import Image, Sighting, Study
 from annotation.photos import read_original
 from annotation.studies.lookup import lock_study
 from howhard import storage
+from howhard.bulk import batches, turn, update_rows
 from howhard.files.appearance import SIDE, appearance_of
 from howhard.files.copies import group_copies
 from howhard.files.memory import one_photo
@@ -39,13 +38,13 @@ def find_copies(progress: Progress = silent) -> None:
     groups = group_copies(appearances, read_original, settled, progress)
     for study in Study.objects.filter(pk__in=waiting):
         _join(study, [(pk, key, groups[key]) for pk, key in waiting[study.pk] if groups[key] != key])
-        for batch in _batches([pk for pk, key in waiting[study.pk] if groups[key] == key]):
-            Image.objects.filter(pk__in=batch, first_copy="").update(first_copy=F("content_hash"))
+        for batch in batches(pk for pk, key in waiting[study.pk] if groups[key] == key):
+            with turn():
+                Image.objects.filter(pk__in=batch, first_copy="").update(first_copy=F("content_hash"))
 
 
-def count_showable(study: Study) -> None:
-    study.showable_images = count_pictures(study.images.with_file().filter(questions__retired=False))
-    study.save(update_fields=["showable_images"])
+def showable_pictures(study: Study) -> int:
+    return count_pictures(study.images.with_file().filter(questions__retired=False))
 
 
 def count_pictures(images: QuerySet[Image]) -> int:
@@ -56,7 +55,7 @@ def _hash_older_images(progress: Progress) -> None:
     """Those that were imported before appearances were kept. One whose file is missing waits for the next run."""
     rows = list(Image.objects.with_file().filter(appearance="").values_list("pk", "content_hash"))
     with ThreadPoolExecutor(storage.REQUESTS_AT_ONCE) as pool:
-        for number, batch in enumerate(_batches(rows)):
+        for number, batch in enumerate(batches(rows, _BATCH)):
             progress("Recognising the stored photos", number * _BATCH, len(rows))
             found = zip(batch, pool.map(_stored_appearance, [key for _, key in batch]), strict=True)
             Image.objects.bulk_update([Image(pk=pk, appearance=each) for (pk, _), each in found], ["appearance"])
@@ -72,15 +71,16 @@ def _stored_appearance(content_hash: str) -> str:
 
 def _join(study: Study, copies: list[tuple[int, str, str]]) -> None:
     """Each is an image's id, its content hash, and the group of an earlier photo."""
-    for batch in _batches(copies):
+    for batch in batches(copies, _BATCH):
         group_of = {key: group for _, key, group in batch}
-        with transaction.atomic():
+        with turn():
             study = lock_study(study)
             images = Image.objects.filter(pk__in=[pk for pk, _, _ in batch])
-            Image.objects.bulk_update([Image(pk=pk, first_copy=group) for pk, _, group in batch], ["first_copy"])
+            update_rows(Image, {pk: {"first_copy": group} for pk, _, group in batch})
             _move_sightings(group_of)
             if images.filter(questions__isnull=False).exists():  # an import makes its questions and quotas after this
-                count_showable(study)
+                study.showable_images = showable_pictures(study)
+                study.save(update_fields=["showable_images"])
                 pick_gold(study)
                 apply_quotas(study)
 
@@ -92,7 +92,3 @@ def _move_sightings(group_of: dict[str, str]) -> None:
     moved = [Sighting(annotator_id=annotator, content_hash=group_of[key]) for annotator, key in pairs]
     Sighting.objects.bulk_create(moved, batch_size=_BATCH, ignore_conflicts=True)
     seen.delete()
-
-
-def _batches(items: list) -> Iterator[list]:
-    return (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))

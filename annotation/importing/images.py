@@ -7,21 +7,19 @@ So an import that is killed leaves nothing broken, and running it again finishes
 from django.db import connection, transaction
 from django.db.models import Exists, F, OuterRef
 
-from annotation.collecting.gold import pick_gold
 from annotation.collecting.judging import finish_judging
-from annotation.collecting.quota import apply_quotas
-from annotation.collecting.rounds import begin_batch
 from annotation.collecting.truths import establish
 from annotation.datasets.records import Dataset
 from annotation.importing.boxes import upright_boxes
 from annotation.importing.changes import Arrival, Change, Comparison
 from annotation.importing.contradictions import retire
-from annotation.importing.copies import count_showable, find_copies
-from annotation.importing.questions import draw_questions, now_given, store_questions
+from annotation.importing.copies import find_copies
+from annotation.importing.questions import draw_questions, now_given
 from annotation.importing.summary import ImportSummary, count_study, summarise
-from annotation.models import Category, Image, LabelledObject, Question, Source, Study
+from annotation.importing.unfinished import clear_up, import_lock
+from annotation.models import Category, Image, LabelledObject, Question, Source, Study, UnfinishedImport
 from annotation.studies.lookup import lock_study
-from howhard.bulk import insert_rows
+from howhard.bulk import insert_rows, turn, update_rows
 from howhard.progress import Progress, silent
 
 BATCH = 400
@@ -33,25 +31,17 @@ def import_images(study: Study, dataset: Dataset, progress: Progress = silent) -
     comparison = Comparison(study, dataset)
     added = updated = 0
     for batch in comparison.batches(BATCH, True, "Storing images", progress):
-        changes = _store_rows(study, comparison, batch)
+        with import_lock(study.slug), turn():
+            changes = _store_rows(study, comparison, batch)
         new = sum(change.pk is None for change in changes)
         added, updated = added + new, updated + len(changes) - new
     retire(comparison.to_retire.values(), progress)
     find_copies(progress)
     progress("Making questions", 0, 1)
-    _settle_classes(study, {comparison.class_of[name] for name in dataset.classes})
-    drawn = draw_questions(
-        study, comparison.known_absent
-    )  # before the lock: on SQLite, annotators wait while it is held
-    with transaction.atomic():
-        study = lock_study(study)
-        has_new_questions = store_questions(study, drawn, comparison.known_absent) > 0
-        count_showable(study)
-        if has_new_questions:
-            pick_gold(study)
-            if study.enrolments.filter(answers__gt=0).exists():
-                begin_batch(study)
-        apply_quotas(study)
+    with import_lock(study.slug):
+        _settle_classes(study, {comparison.class_of[name] for name in dataset.classes})
+        UnfinishedImport.objects.create(study=study, questions=draw_questions(study, comparison.known_absent))
+        clear_up(study)
     establish(study, Source.GIVEN, {False: now_given(study, comparison.known_absent)})
     finish_judging(study, progress)
     update_statistics()
@@ -65,11 +55,11 @@ def update_statistics() -> None:
             cursor.execute(f"ANALYZE {Image._meta.db_table}, {Question._meta.db_table}")
 
 
-@transaction.atomic
 def _store_rows(study: Study, comparison: Comparison, batch: list[Arrival]) -> list[Change]:
     lock_study(study)
     changes = comparison.changes(batch)
-    if Image.objects.bulk_update(comparison.amended, ["file_name", "image_set"]):
+    if amended := comparison.amended:
+        update_rows(Image, {each.pk: {"file_name": each.file_name, "image_set": each.image_set} for each in amended})
         _note_new_labels(study)
     if not changes:
         return changes

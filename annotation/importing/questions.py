@@ -6,36 +6,32 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from itertools import groupby
 from operator import itemgetter
-from typing import NamedTuple
 
 import numpy as np
 from django.db.models import Count, QuerySet
 
+from annotation.collecting.gold import gold_candidates, pick_gold
+from annotation.collecting.quota import apply_quotas
+from annotation.collecting.rounds import begin_batch
 from annotation.collecting.truths import UNSETTLED
 from annotation.importing.class_draw import NO, YES, Options, draw_classes
+from annotation.importing.copies import showable_pictures
 from annotation.models import LabelledObject, Question, Source, Study
+from annotation.studies.lookup import lock_study
 from annotation.wording import classes_within
-from howhard.bulk import insert_rows
+from howhard.bulk import batches, insert_rows, turn, write_in_turns
 
 _BOTH = (1 << NO) | (1 << YES)
 KnownAbsent = Mapping[str, frozenset[str]]
 """By an image's name: the classes that its labeller looked for."""
+_DRAWN = np.dtype([("image", "<i8"), ("category", "<i8"), ("answer", "?"), ("is_given", "?"), ("shuffle_key", "<f8")])
+"""As an `UnfinishedImport` stores them."""
 
 
-class Drawn(NamedTuple):
-    """Questions that are not stored yet, and the state of the study that they were drawn for."""
-
-    state: tuple[int, int]
-    rows: np.ndarray
-    """Image, class and expected answer."""
-    shuffle_keys: np.ndarray
-
-
-def draw_questions(study: Study, known_absent: KnownAbsent) -> Drawn:
+def draw_questions(study: Study, known_absent: KnownAbsent) -> bytes:
     """The questions that are missing. A No is about a class that is known to be absent, where there is one."""
-    state = _state_of(study)
     pk_of = dict(study.categories.order_by("name").values_list("name", "pk"))
-    category_ids = list(pk_of.values())
+    category_ids, name_of = list(pk_of.values()), {pk: name for name, pk in pk_of.items()}
     parts_of = {pk_of[name]: [pk_of[part] for part in parts] for name, parts in classes_within(pk_of).items()}
     column = {pk: index for index, pk in enumerate(category_ids)}
     has: Counter[int] = Counter()
@@ -55,7 +51,7 @@ def draw_questions(study: Study, known_absent: KnownAbsent) -> Drawn:
         )
 
     classes_of = {pk: classes for pk, classes in classes_by_image(study) if has[pk] != _BOTH}
-    rows, keys = [], []
+    parts = []
     rng = np.random.default_rng(zlib.crc32(study.slug.encode()))
     labelled = study.images.exclude(labels_hash="").order_by("name")
     # Annotators meet only the images that have a file, so those must be balanced among themselves.
@@ -71,23 +67,46 @@ def draw_questions(study: Study, known_absent: KnownAbsent) -> Drawn:
         )
         at, answers = np.nonzero(drawn >= 0)
         classes = np.array(category_ids, dtype=int)[drawn[at, answers]]
-        rows.append(np.column_stack([np.array(list(images), dtype=int)[at], classes, answers]))
-        keys.append(rng.random(len(at)))
-    return Drawn(state, np.concatenate(rows), np.concatenate(keys))
+        rows = np.zeros(len(at), _DRAWN)
+        rows["image"], rows["category"] = np.array(list(images), dtype=int)[at], classes
+        rows["answer"], rows["shuffle_key"] = answers, rng.random(len(at))
+        rows["is_given"] = [
+            answer == YES or name_of[category] in images[image]
+            for image, category, answer in zip(rows["image"].tolist(), classes.tolist(), answers.tolist(), strict=True)
+        ]
+        parts.append(rows.tobytes())
+    return b"".join(parts)
 
 
-def store_questions(study: Study, drawn: Drawn, known_absent: KnownAbsent) -> int:
-    if drawn.state != _state_of(study):  # another import came between
-        drawn = draw_questions(study, known_absent)
-    image_names, class_names = (dict(rows.values_list("pk", "name")) for rows in (study.images, study.categories))
+def store_questions(study: Study, drawn: bytes) -> None:
+    """Nobody is handed one before it has its quota, which comes last. If it is stopped, a second call goes on."""
+    write_in_turns(insert_questions(study, drawn))
+    showable, candidates = showable_pictures(study), gold_candidates(study) if drawn else []
+    with turn():
+        study = lock_study(study)
+        study.showable_images = showable
+        study.save(update_fields=["showable_images"])
+        if drawn:
+            pick_gold(study, candidates=candidates)
+            if study.enrolments.filter(answers__gt=0).exists():
+                begin_batch(study)
+    questions = batches(list(study.questions.order_by("pk").values_list("pk", flat=True)))
+    write_in_turns(apply_quotas(lock_study(study), batch) for batch in questions)
 
-    def row(drawn_row: np.ndarray, key: float) -> tuple:
-        image, category, answer = drawn_row.tolist()
-        is_given = answer == YES or class_names[category] in known_absent.get(image_names[image], ())
-        return study.pk, image, category, bool(answer), bool(answer), Source.GIVEN if is_given else Source.ASSUMED, key
 
+def insert_questions(study: Study, drawn: bytes) -> Iterator[int]:
+    """For `write_in_turns`. Those that are not there yet."""
     fields = ("study", "image", "category", "expected_answer", "true_answer", "source", "shuffle_key")
-    return insert_rows(Question, fields, map(row, drawn.rows, map(float, drawn.shuffle_keys)))
+    for batch in batches(row.item() for row in np.frombuffer(drawn, _DRAWN)):
+        stored = set(
+            Question.objects.filter(image__in=[row[0] for row in batch]).values_list("image", "expected_answer")
+        )
+        rows = (
+            (study.pk, image, category, answer, answer, Source.GIVEN if is_given else Source.ASSUMED, key)
+            for image, category, answer, is_given, key in batch
+            if (image, answer) not in stored
+        )
+        yield insert_rows(Question, fields, rows)
 
 
 def now_given(study: Study, known_absent: KnownAbsent) -> list[int]:
@@ -105,10 +124,6 @@ def classes_by_image(study: Study) -> Iterator[tuple[int, Options]]:
         rows = list(group)
         present = frozenset(category for _, category, difficult in rows if not difficult)
         yield image, Options(present, frozenset(category for _, category, _ in rows))
-
-
-def _state_of(study: Study) -> tuple[int, int]:
-    return Study.objects.values_list("labels_version", flat=True).get(pk=study.pk), study.questions.count()
 
 
 def asked_by_class(questions: QuerySet[Question], category_ids: list[int]) -> np.ndarray:

@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from annotation.datasets.results.records import ResponseRecord
+from annotation.datasets.results.records import Records, ResponseRecord
 from annotation.importing.same_times import SAME_MS, Times, are_same_times, rescaled_from
+
+_ENOUGH_TIMES = 50_000
 
 
 class Stored(NamedTuple):
@@ -43,6 +45,8 @@ class Comparison(NamedTuple):
 def compare(stored: Sequence[Stored], given: Sequence[Given], sat_again: bool) -> Comparison:
     """Each row is paired with at most one stored response, the surest pairs first."""
     sat_again = sat_again or _counts_on({each.sitting for each in stored}, {row.record.sitting for row in given})
+    if not stored:
+        return Comparison([], [], list(given), 0, sat_again)
     rest = _Unpaired(stored, given)
     rest.pair(lambda row, each: _in_one_sitting(row, each) and _is_same(row, each))
 
@@ -70,14 +74,15 @@ def compare(stored: Sequence[Stored], given: Sequence[Given], sat_again: bool) -
     return Comparison(same, [pair for pair in rest.pairs if not _is_same(*pair)], rest.given, lacking, sat_again)
 
 
-def without_copies(records: list[ResponseRecord]) -> list[ResponseRecord]:
-    """A file may hold all its rows twice, or those of some sittings."""
-    records = _once(records)
-    sittings = defaultdict(list)
-    for record in records:
-        sittings[record.annotator, record.sitting].append(record)
-    kept = {id(record) for each in sittings.values() for record in _once(each)}
-    return [record for record in records if id(record) in kept]
+def without_copies(records: Records) -> Iterator[list[ResponseRecord]]:
+    """Each person's. A file may hold all its rows twice, or those of some sittings."""
+    copies = _copies(records.by_person())
+    for own in records.by_person():
+        own, sittings = _once(own, copies), defaultdict(list)
+        for record in own:
+            sittings[record.sitting].append(record)
+        kept = {id(record) for each in sittings.values() for record in _once(each, _copies([each]))}
+        yield [record for record in own if id(record) in kept]
 
 
 def stored_times(stored: Iterable[Stored]) -> Times:
@@ -114,24 +119,41 @@ class _Unpaired:
         self.stored = [each for alike in waiting.values() for each in alike]
 
 
-def _once(records: list[ResponseRecord]) -> list[ResponseRecord]:
+def _copies(people: Iterable[list[ResponseRecord]]) -> int:
     """Two equal rows alone may be two trials. They are copies where every trial that comes again has an equal row."""
-    trials = [(r.annotator, r.sitting, r.position, r.row.cells["image"], r.asked_about) for r in records]
-    rows = [(trial, r.rt_ms, r.at_least_ms, r.correct) for trial, r in zip(trials, records, strict=True)]
-    met = Counter(trials)
-    again = Counter(row for row in rows if met[row[0]] > 1)
-    copies = min(again.values(), default=1)
-    times = [(index, row[1]) for index, row in enumerate(again) if row[1]]
+    counts: set[int] = set()
+    times: list[float] = []
+    for records in people:
+        again = _again(records)
+        counts.update(again.values())
+        if 1 in counts:
+            return 1
+        if len(times) < _ENOUGH_TIMES:
+            times += [row[1] for row in again if row[1]]
     # Equal to themselves beyond chance: there are enough of them, on a clock that is fine enough.
-    if copies == 1 or not are_same_times(times, times):
+    return min(counts) if times and are_same_times(*[list(enumerate(times))] * 2) else 1
+
+
+def _once(records: list[ResponseRecord], copies: int) -> list[ResponseRecord]:
+    if copies == 1:
         return records
-    seen = Counter[Hashable]()
-    kept = []
-    for row, record in zip(rows, records, strict=True):
+    again, seen, kept = _again(records), Counter[Hashable](), []
+    for row, record in zip(_rows(records), records, strict=True):
         seen[row] += 1
         if seen[row] <= max(1, again[row] // copies):
             kept.append(record)
     return kept
+
+
+def _again(records: list[ResponseRecord]) -> Counter[tuple[Any, ...]]:
+    """One person's rows whose trial comes more than once."""
+    rows = _rows(records)
+    met = Counter(row[0] for row in rows)
+    return Counter(row for row in rows if met[row[0]] > 1)
+
+
+def _rows(records: list[ResponseRecord]) -> list[tuple[Any, ...]]:
+    return [((r.sitting, r.position, r.image, r.asked_about), r.rt_ms, r.at_least_ms, r.correct) for r in records]
 
 
 def _is_same(row: Given, each: Stored) -> bool:

@@ -1,12 +1,13 @@
 """Who the people of a response file are, and the questions that only the researcher can answer about that."""
 
-from collections import defaultdict
 from typing import NamedTuple
 
 from annotation.collecting.erasure import GLOBAL_ID
+from annotation.datasets.results.records import ResponseRecord
 from annotation.importing.repeats import Comparison, Given, Pair, Stored, compare, given_times, stored_times
-from annotation.importing.same_times import same_times_as
-from annotation.models import Annotator, Enrolment, Response, Study
+from annotation.importing.same_times import Packed, packed, same_times_as
+from annotation.models import Annotator, Enrolment, Study
+from howhard.errors import HowhardError
 from howhard.files.cells import Row
 
 _WHICH = "--sitting NAME if the same people sat again, or --lab NAME if they are other people"
@@ -14,7 +15,6 @@ _WHICH = "--sitting NAME if the same people sat again, or --lab NAME if they are
 
 class Person(NamedTuple):
     name: str
-    given: list[Given]
     enrolment: Enrolment | None
     """None for someone new."""
     rows: Comparison
@@ -24,24 +24,24 @@ class Person(NamedTuple):
         return bool(self.enrolment and not _is_imported(self.enrolment))
 
 
-def recognise(study: Study, by_name: dict[str, list[Given]], sat_again: bool, replace: bool) -> list[Person]:
-    """By the id that they were imported with, or by their pseudonym in an export. Refuses what might count twice."""
-    enrolments = {each.pk: each for each in study.enrolments.select_related("annotator")}
-    known = {each.annotator.pseudonym: each for each in enrolments.values()}
-    known |= {each.annotator.external_id: each for each in enrolments.values() if _is_imported(each)}
-    stored: dict[int, list[Stored]] = defaultdict(list)
-    for key, *values in (
-        Response.objects.filter(enrolment__study=study)
-        .graded()
-        .order_by("pk")
-        .values_list("enrolment", *Stored._fields)
-    ):
-        stored[key].append(Stored._make(values))
+class People:
+    """Takes a file's people one by one, and keeps only their times. Then refuses what might count twice."""
 
-    people = []
-    for name, given in by_name.items():
-        enrolment = known.get(name)
-        earlier = stored[enrolment.pk] if enrolment else []
+    def __init__(self, study: Study, sat_again: bool, replace: bool) -> None:
+        self.sat_again, self.replace = sat_again, replace
+        self.enrolments = {each.pk: each for each in study.enrolments.select_related("annotator").order_by("pk")}
+        self.by_pseudonym = {each.annotator.pseudonym: each for each in self.enrolments.values()}
+        self.imported = {each.annotator.external_id: each for each in self.enrolments.values() if _is_imported(each)}
+        self.own: dict[str, int] = {}
+        self.strangers: dict[str, Packed] = {}
+        self.first_rows: dict[str, ResponseRecord] = {}
+        self.doubt: HowhardError | None = None
+
+    def recognise(self, given: list[Given]) -> Person:
+        """By the id that they were imported with, or by their pseudonym in an export."""
+        name = given[0].record.annotator
+        enrolment = self.imported.get(name) or self.by_pseudonym.get(name)
+        earlier = _stored(enrolment) if enrolment else []
         # A pseudonym is the same in every study, so these may be their answers in another one.
         if (
             enrolment
@@ -49,12 +49,43 @@ def recognise(study: Study, by_name: dict[str, list[Given]], sat_again: bool, re
             and {row.image for row in given}.isdisjoint(e.image for e in earlier)
         ):
             enrolment, earlier = None, []
-        people.append(Person(name, given, enrolment, compare(earlier, given, sat_again)))
+        person = Person(name, enrolment, compare(earlier, given, self.sat_again))
+        if enrolment:
+            self.own[name] = enrolment.pk
+        if not _is_mostly_same(person):
+            self.strangers[name], self.first_rows[name] = packed(given_times(given)), given[0].record
+        try:
+            _refuse_doubtful(person, self.replace)
+        except HowhardError as error:
+            self.doubt = self.doubt or error
+        return _to_the_last_digit(person) if self.replace else person
 
-    _refuse_renamed(people, enrolments, stored)
-    for person in people:
-        _refuse_doubtful(person, replace)
-    return [_to_the_last_digit(person) for person in people] if replace else people
+    def refuse_doubts(self) -> None:
+        if self.strangers:
+            self._refuse_renamed()
+        if self.doubt:
+            raise self.doubt
+
+    def _refuse_renamed(self) -> None:
+        named = {key for name, key in self.own.items() if name not in self.strangers}
+        others = {key: packed(stored_times(_stored(each))) for key, each in self.enrolments.items() if key not in named}
+        for name, key in same_times_as(self.strangers, others) if others else ():
+            if self.own.get(name) != key:
+                annotator = self.enrolments[key].annotator
+                known_as = annotator.external_id if _is_imported(self.enrolments[key]) else annotator.pseudonym
+                lab, _, bare = known_as.rpartition("/")
+                if lab and bare == name.rpartition("/")[2]:
+                    remedy = f"Give --lab {lab}, as before"
+                elif name.endswith(f"/{known_as}"):
+                    remedy = "Leave out --lab, as before"
+                else:
+                    remedy = "Name the people as the study does, or take their rows out"
+                cause = f"{name}'s times match those that the study has for {known_as}, and would count twice"
+                raise self.first_rows[name].row.error(f"{cause}. {remedy}")
+
+
+def _stored(enrolment: Enrolment) -> list[Stored]:
+    return list(map(Stored._make, enrolment.responses.graded().order_by("pk").values_list(*Stored._fields)))
 
 
 def _to_the_last_digit(person: Person) -> Person:
@@ -68,26 +99,6 @@ def _to_the_last_digit(person: Person) -> Person:
     return person._replace(rows=person.rows._replace(same=same, changed=changed))
 
 
-def _refuse_renamed(people: list[Person], enrolments: dict[int, Enrolment], stored: dict[int, list[Stored]]) -> None:
-    named = {person.enrolment.pk for person in people if person.enrolment and _is_mostly_same(person)}
-    strangers = {person.name: person.given for person in people if not _is_mostly_same(person)}
-    others = {key: stored_times(rows) for key, rows in stored.items() if key not in named}
-    own = {person.name: person.enrolment.pk for person in people if person.enrolment}
-    for name, key in same_times_as({name: given_times(given) for name, given in strangers.items()}, others):
-        if own.get(name) != key:
-            annotator = enrolments[key].annotator
-            known_as = annotator.external_id if _is_imported(enrolments[key]) else annotator.pseudonym
-            lab, _, bare = known_as.rpartition("/")
-            if lab and bare == name.rpartition("/")[2]:
-                remedy = f"Give --lab {lab}, as before"
-            elif name.endswith(f"/{known_as}"):
-                remedy = "Leave out --lab, as before"
-            else:
-                remedy = "Name the people as the study does, or take their rows out"
-            cause = f"{name}'s times match those that the study has for {known_as}, and would count twice"
-            raise _row_of(strangers[name][0]).error(f"{cause}. {remedy}")
-
-
 def _refuse_doubtful(person: Person, replace: bool) -> None:
     rows, name = person.rows, person.name
     if person.took_part_here and (others := [given for given, _ in rows.changed] + rows.new):
@@ -96,7 +107,7 @@ def _refuse_doubtful(person: Person, replace: bool) -> None:
             "change. Take their rows out, or give --lab NAME if they are from another study"
         )
     if rows.changed and not replace:
-        row = _row_of(min((given for given, _ in rows.changed), key=lambda given: given.record.row.line))
+        row = _row_of(min((given for given, _ in rows.changed), key=lambda given: given.record.line))
         raise row.error(
             f"the study has {name}'s response to {row.cells['image']} with other values. "
             "Give --replace if the file corrects the stored responses"

@@ -1,58 +1,85 @@
 """What an import of responses did, what it passed over, and what follows for the scores."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-
-from django.db.models import Count, Q
+from typing import Any
 
 from annotation.collecting.recording import TOO_QUICK_MS
-from annotation.datasets.results.records import ResponseTable
+from annotation.datasets.results.records import ResponseRecord, ResponseTable
 from annotation.importing.accounting import account_of, listed
 from annotation.importing.response_people import Person
 from annotation.importing.summary import ImportSummary, printable
-from annotation.models import Enrolment, Response, ResponseImport, Standing
-from howhard.files.cells import Row
+from annotation.models import ResponseImport, Standing
 
 
 @dataclass
-class Changes:
-    erased_people: int
-    erased_rows: int
-    unknown: list[Row] = field(default_factory=list)
+class Outcome:
+    erased_people: int = 0
+    erased_rows: int = 0
+    unknown: int = 0
     """Rows whose image is not in the study."""
+    first_unknown: ResponseRecord | None = None
     copies: int = 0
     completed: int = 0
     made_simulated: bool = False
-    source: ResponseImport | None = None
-    """None where nothing changed."""
-    enrolments: list[Enrolment] = field(default_factory=list)
-    """The file's imported people, as they now stand."""
+    images: set[int] = field(default_factory=set)
+    """Those with new responses."""
+    rows: Counter[str] = field(default_factory=Counter)
+    people: Counter[str] = field(default_factory=Counter)
+    standings: Counter[str] = field(default_factory=Counter)
+    """Of the file's imported people."""
+    responses: Counter[str] = field(default_factory=Counter)
+    """All that these have in the study, since an earlier import may have said what this file does not."""
+
+    def count_unknown(self, record: ResponseRecord) -> None:
+        self.unknown += 1
+        self.first_unknown = min(self.first_unknown or record, record, key=lambda each: (each.path, each.line))
+
+    def count_rows(self, person: Person) -> None:
+        rows = person.rows
+        self.images.update(given.image for given in rows.new)
+        lacking = 0 if person.took_part_here else rows.lacking
+        self.rows.update(new=len(rows.new), same=len(rows.same), replaced=len(rows.changed), lacking=lacking)
+        self.people.update(adding=bool(rows.new), known=bool(rows.new and person.enrolment))
+
+    def count_responses(self, responses: list[dict[str, Any]]) -> None:
+        answered = [row for row in responses if row["rt_ms"] is not None]
+        self.responses.update(
+            bounded=sum(row["at_least_ms"] is not None for row in responses),
+            empty=sum(row["rt_ms"] is None and row["at_least_ms"] is None for row in responses),
+            quick=sum(row["too_quick"] for row in responses),
+            answered=len(answered),
+            yes_no=sum(row["stated_true_answer"] is not None for row in answered),
+        )
 
 
 @dataclass(frozen=True)
 class ResponseSummary(ImportSummary):
     source: ResponseImport | None
+    """None where nothing was stored."""
 
 
-def summarise(table: ResponseTable, people: list[Person], changes: Changes) -> ResponseSummary:
-    lines = [*table.notes, *_stored(people, changes)]
-    if changes.enrolments:
-        lines += [*_standing(changes.enrolments), *_for_scores(changes.enrolments)]
-    lines += _account(table, changes)
-    warnings = table.warnings + [
-        f"{row.path}: passed over {_some(len(changes.unknown), 'row', 'rows')} whose image is not in the study, "
-        f"first on line {row.line} ({row.cells['image']})"
-        for row in changes.unknown[:1]
-    ]
-    return ResponseSummary(list(map(printable, lines)), list(map(printable, warnings)), changes.source)
+def summarise(table: ResponseTable, outcome: Outcome, source: ResponseImport | None) -> ResponseSummary:
+    lines = [*table.notes, *_stored(outcome)]
+    if outcome.standings:
+        lines += [*_standing(outcome.standings), *_for_scores(outcome.responses)]
+    lines += _account(table, outcome)
+    warnings = list(table.warnings)
+    if first := outcome.first_unknown:
+        warnings.append(
+            f"{first.path}: passed over {_some(outcome.unknown, 'row', 'rows')} whose image is not in the study, "
+            f"first on line {first.line} ({first.image})"
+        )
+    return ResponseSummary(list(map(printable, lines)), list(map(printable, warnings)), source)
 
 
-def _account(table: ResponseTable, changes: Changes) -> Iterator[str]:
-    erased = _some(changes.erased_people, "person who was", "people who were")
+def _account(table: ResponseTable, outcome: Outcome) -> Iterator[str]:
+    erased = _some(outcome.erased_people, "person who was", "people who were")
     later = {
-        f"that {'repeats' if changes.copies == 1 else 'repeat'} the file's earlier rows": changes.copies,
-        "whose image is not in the study": len(changes.unknown),
-        f"of {erased} erased. Other people with the same ids need --lab NAME": changes.erased_rows,
+        f"that {'repeats' if outcome.copies == 1 else 'repeat'} the file's earlier rows": outcome.copies,
+        "whose image is not in the study": outcome.unknown,
+        f"of {erased} erased. Other people with the same ids need --lab NAME": outcome.erased_rows,
     }
     yield from account_of(len(table.records) - sum(later.values()), {**table.passed_over, **later})
     if table.further_columns:
@@ -63,42 +90,39 @@ def _account(table: ResponseTable, changes: Changes) -> Iterator[str]:
         yield "No column with a value for these rows was left unused."
 
 
-def _stored(people: list[Person], changes: Changes) -> Iterator[str]:
-    new = [given.image for person in people for given in person.rows.new]
-    adding = [person for person in people if person.rows.new]
-    same = sum(len(person.rows.same) for person in people)
+def _stored(outcome: Outcome) -> Iterator[str]:
+    new, same, adding = outcome.rows["new"], outcome.rows["same"], outcome.people["adding"]
     yield (
-        f"Stored {_some(len(new), 'response', 'responses')} from {_some(len(adding), 'annotator', 'annotators')} "
-        f"on {_some(len(set(new)), 'image', 'images')}"
+        f"Stored {_some(new, 'response', 'responses')} from {_some(adding, 'annotator', 'annotators')} "
+        f"on {_some(len(outcome.images), 'image', 'images')}"
         + (f"; {_some(same, 'was', 'were')} there already." if same else ".")
     )
-    if changes.made_simulated:
+    if outcome.made_simulated:
         yield "These answers are simulated, so the study is marked as simulated, and closed to people."
-    if known := sum(person.enrolment is not None for person in adding):
+    if known := outcome.people["known"]:
         yield _some(
             known,
             "of these annotators was in the study before, and counts as the same person.",
             "of these annotators were in the study before, and count as the same people.",
         )
-    if replaced := sum(len(person.rows.changed) for person in people):
+    if replaced := outcome.rows["replaced"]:
         yield f"Replaced {_some(replaced, 'stored response', 'stored responses')} with the file's."
-    if lacking := sum(person.rows.lacking for person in people if not person.took_part_here):
+    if lacking := outcome.rows["lacking"]:
         yield (
             f"The file lacks {_some(lacking, 'stored response', 'stored responses')} of its people, in its sittings. "
             f"{'It still counts' if lacking == 1 else 'They still count'}: an import deletes nothing."
         )
-    if changes.completed:
-        yield f"Added a deadline or a true answer to {_some(changes.completed, 'stored response', 'stored responses')}."
+    if outcome.completed:
+        yield f"Added a deadline or a true answer to {_some(outcome.completed, 'stored response', 'stored responses')}."
 
 
-def _standing(enrolments: list[Enrolment]) -> Iterator[str]:
-    if gated := [each for each in enrolments if each.gated and not each.standing_by_hand]:
-        trusted = sum(each.standing == Standing.TRUSTED for each in gated)
-        yield f"The gate trusts {trusted:,} of {_some(len(gated), 'person', 'people')}; --no-gate lifts it."
-    if free := sum(not each.gated and not each.standing_by_hand for each in enrolments):
+def _standing(people: Counter[str]) -> Iterator[str]:
+    if gated := people["passes"] + people["fails"]:
+        yield f"The gate trusts {people['passes']:,} of {_some(gated, 'person', 'people')}; --no-gate lifts it."
+    if free := people["not gated"]:
         yield f"The accuracy gate is not applied to {_some(free, 'person', 'people')}; --gate applies it."
     for standing in (Standing.EXCLUDED, Standing.TRUSTED):
-        if by_hand := sum(each.standing_by_hand == standing for each in enrolments):
+        if by_hand := people[f"{standing} by hand"]:
             yield _some(
                 by_hand,
                 f"person was {standing} by hand, and stays so.",
@@ -106,17 +130,7 @@ def _standing(enrolments: list[Enrolment]) -> Iterator[str]:
             )
 
 
-def _for_scores(enrolments: list[Enrolment]) -> Iterator[str]:
-    """Of all that these people have in the study, since an earlier import may have said what this file does not."""
-    kinds = {
-        "bounded": Q(at_least_ms__isnull=False),
-        "empty": Q(rt_ms=None, at_least_ms=None),
-        "quick": Q(too_quick=True),
-        "answered": Q(rt_ms__isnull=False),
-        "yes_no": Q(rt_ms__isnull=False, stated_true_answer__isnull=False),
-    }
-    responses = Response.objects.filter(enrolment__in=[each.pk for each in enrolments])
-    counts = responses.aggregate(**{name: Count("pk", filter=kind) for name, kind in kinds.items()})
+def _for_scores(counts: Counter[str]) -> Iterator[str]:
     if counts["bounded"]:
         yield (
             f"{_some(counts['bounded'], 'response is a time-out', 'responses are time-outs')}, "

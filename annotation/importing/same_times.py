@@ -1,9 +1,7 @@
 """Knowing answers again by their times, under any name or sitting."""
 
-from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from statistics import fmean
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -12,8 +10,11 @@ from scipy.special import bdtrc
 Key = TypeVar("Key")
 Times = Sequence[tuple[int, float]]
 """Each image, with its time in milliseconds."""
+Packed = np.ndarray
+"""The same as two columns, in a tenth of the memory."""
 SAME_MS = 0.999  # a spreadsheet may round or cut to whole milliseconds
 _ROUNDED_MS = 5  # or to hundredths of a second
+_LONGEST_MS = 1e300
 _BY_CHANCE = 1e-6
 _TO_FIT = 10  # fewer different times may lie on a line by chance
 
@@ -40,37 +41,32 @@ def are_same_times(first: Times, second: Times) -> bool:
     return bool(bdtrc(hits - 1, shorter, chance) < _BY_CHANCE)
 
 
-def same_times_as(people: Mapping[str, Times], stored: Mapping[int, Times]) -> Iterator[tuple[str, int]]:
+def same_times_as(people: Mapping[str, Packed], stored: Mapping[int, Packed]) -> Iterator[tuple[str, int]]:
     """Each of `people` whose times are those of someone in `stored`, with that one's key."""
-    tolerances = {key: _tolerance(times) for key, times in stored.items()}
-    by_image = defaultdict(list)
-    for time, image, key in sorted((time, image, key) for key, times in stored.items() for image, time in times):
-        by_image[image].append((time, key))
-    for person, times in people.items():
-        own, hits = _tolerance(times), Counter[int]()
-        for image, time in times:
-            rows = by_image[image]
-            near = rows[bisect_left(rows, (time - _ROUNDED_MS,)) : bisect_right(rows, (time + _ROUNDED_MS, np.inf))]
-            hits.update({key for other, key in near if abs(other - time) <= max(own, tolerances[key])})
+    keys, index = list(stored), _Index(stored.values())
+    tolerances = np.array([_tolerance(_unpacked(times)) for times in stored.values()])
+    for person, own in people.items():
+        times = _unpacked(own)
+        rows, whose, others = index.near(own[:, 0], own[:, 1] - _ROUNDED_MS, own[:, 1] + _ROUNDED_MS)
+        is_hit = abs(others - own[rows, 1]) <= np.maximum(_tolerance(times), tolerances[whose])
+        hits = Counter(keys[at] for _, at in dict.fromkeys(zip(rows[is_hit], whose[is_hit], strict=True)))
         for key, count in hits.most_common():
-            if 2 * count > min(len(times), len(stored[key])) and are_same_times(times, stored[key]):
+            if 2 * count > min(len(times), len(stored[key])) and are_same_times(times, _unpacked(stored[key])):
                 yield person, key
     yield from rescaled_from(people, stored)
 
 
-def rescaled_from(people: Mapping[str, Times], stored: Mapping[Key, Times]) -> Iterator[tuple[str, Key]]:
+def rescaled_from(
+    people: Mapping[str, Times | Packed], stored: Mapping[Key, Times | Packed]
+) -> Iterator[tuple[str, Key]]:
     """The same but for a constant shift or factor: on the images that two share, their times lie on a straight line."""
-    keys, rows = list(stored), defaultdict(list)
-    for index, key in enumerate(keys):
-        for image, time in _means(stored[key]).items():
-            rows[image].append((index, time))
-    by_image = {image: np.array(each) for image, each in rows.items()}
+    keys, index = list(stored), _Index(map(_means, stored.values()))
     for person, times in people.items():
-        own = {image: time for image, time in _means(times).items() if image in by_image}
-        if len(own) < _TO_FIT:
+        images, means = _means(times).T
+        rows, whose, y = index.near(images, np.zeros(len(images)), np.full(len(images), _LONGEST_MS))
+        if len(set(rows)) < _TO_FIT:
             continue
-        whose, y = np.concatenate([by_image[image] for image in own]).T
-        whose, x = whose.astype(int), np.repeat(list(own.values()), [len(by_image[image]) for image in own])
+        x = means[rows]
         n = np.bincount(whose)
         dx, dy = (each - np.bincount(whose, each)[whose] / n[whose] for each in (x, y))
         xx, xy, yy = (np.bincount(whose, each) for each in (dx * dx, dx * dy, dy * dy))
@@ -81,11 +77,38 @@ def rescaled_from(people: Mapping[str, Times], stored: Mapping[Key, Times]) -> I
                 yield person, keys[found]
 
 
-def _means(times: Times) -> dict[int, float]:
-    by_image = defaultdict(list)
-    for image, time in times:
-        by_image[image].append(time)
-    return {image: fmean(each) for image, each in by_image.items()}
+def packed(times: Times | Packed) -> Packed:
+    return np.asarray(times, dtype=float).reshape(-1, 2)
+
+
+class _Index:
+    """Everyone's times, by image and then by time, which is the order of complex numbers."""
+
+    def __init__(self, people: Iterable[Packed]) -> None:
+        parts = [times[:, 0] + 1j * times[:, 1] for times in people]
+        every = np.concatenate([np.empty(0, complex), *parts])
+        order = every.argsort(kind="stable")
+        self.sorted, self.whose = (
+            every[order],
+            np.repeat(np.arange(len(parts)), np.array(list(map(len, parts)), int))[order],
+        )
+
+    def near(self, images: np.ndarray, least: np.ndarray, most: np.ndarray) -> tuple[np.ndarray, ...]:
+        """For each time that lies in one of these ranges: which range, whose it is, and the time."""
+        starts = self.sorted.searchsorted(images + 1j * least)
+        counts = self.sorted.searchsorted(images + 1j * most, "right") - starts
+        found = np.repeat(starts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
+        return np.repeat(np.arange(len(images)), counts), self.whose[found], self.sorted[found].imag
+
+
+def _unpacked(times: Packed) -> Times:
+    return [(int(image), time) for image, time in times.tolist()]
+
+
+def _means(times: Times | Packed) -> Packed:
+    images, values = packed(times).T
+    distinct, at = np.unique(images, return_inverse=True)
+    return np.column_stack([distinct, np.bincount(at, values) / np.bincount(at)])
 
 
 def _tolerance(times: Times) -> float:

@@ -5,7 +5,7 @@ from annotation.models.people import Annotator, Enrolment, Sighting, Standing, S
 from annotation.models.prolific import ProlificStudy, ProlificToken, Submission
 from annotation.models.protocol import ProtocolVersion
 from annotation.models.study import Study
-from annotation.models.trials import Response, ResponseChange, ResponseImport, Trial, TrialKind
+from annotation.models.trials import Response, ResponseChange, ResponseImport, Trial, TrialKind, UnfinishedImport
 
 __all__ = [
     "Annotator",
@@ -34,4 +34,5 @@ __all__ = [
     "Trial",
     "TrialKind",
     "TurnedAway",
+    "UnfinishedImport",
 ]

@@ -64,6 +64,18 @@ class ResponseImport(models.Model):
         return f"import {self.pk} ({self.file_name})"
 
 
+class UnfinishedImport(models.Model):
+    """While it exists, its study is half-written. It says how to make it whole; see importing.unfinished."""
+
+    study = models.OneToOneField(Study, on_delete=models.CASCADE, related_name="unfinished_import")
+    responses = models.ForeignKey(ResponseImport, null=True, on_delete=models.SET_NULL, help_text="To take back.")
+    images = models.JSONField(default=list, help_text="Ids, to forget unless something refers to them.")
+    questions = models.BinaryField(null=True, help_text="To store.")
+
+    def __str__(self) -> str:
+        return f"An unfinished import into {self.study}"
+
+
 class ResponseQuerySet(models.QuerySet["Response"]):
     def graded(self) -> Any:
         """With `is_graded`, `true_answer` and `correct`. Until a truth is established, the person's word stands."""

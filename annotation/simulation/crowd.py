@@ -15,6 +15,7 @@ from annotation.collecting.truths import settle_truths
 from annotation.models import Annotator, Enrolment, Image, Question, Study
 from annotation.simulation.people import SimulatedPerson
 from annotation.studies.lookup import lock_study
+from howhard.bulk import batches, giving_way, update_rows, write_in_turns
 from howhard.errors import HowhardError
 from howhard.progress import Progress, silent
 
@@ -72,10 +73,11 @@ def _claim(study: Study) -> Study:
 
 
 def _plant(study: Study, rng: random.Random) -> None:
-    images = list(study.images.with_file().filter(planted_difficulty=None).order_by("name"))
-    for image in images:
-        image.planted_difficulty = rng.gauss(0, 1)
-    Image.objects.bulk_update(images, ["planted_difficulty"], batch_size=500)
+    images = study.images.with_file().order_by("name").values_list("pk", "planted_difficulty")
+    # Drawn for all, so that a run which goes on after a kill plants what the first would have.
+    drawn = [(pk, planted, rng.gauss(0, 1)) for pk, planted in images]
+    missing = batches((pk, {"planted_difficulty": value}) for pk, planted, value in drawn if planted is None)
+    write_in_turns(update_rows(Image, dict(batch)) for batch in missing)
 
 
 def _open_slots(study: Study) -> int:
@@ -93,7 +95,8 @@ def _take_part(
         pseudonym=f"simulated-{study.pk}-{number + 1}",
     )
     enrolment = Enrolment.objects.create(study=study, annotator=annotator)
-    reply = exchange(enrolment.pk, Message("simulated", opening=True), rng, _AHEAD)
+    with giving_way():
+        reply = exchange(enrolment.pk, Message("simulated", opening=True), rng, _AHEAD)
     while not reply.enrolment.ending_id:
         reports = []
         questions = Question.objects.select_related("image").in_bulk([trial.question for trial in reply.trials])
@@ -101,5 +104,6 @@ def _take_part(
             question = questions[trial.question]
             answer, time = person.respond(rng, question.image.planted_difficulty or 0, is_there(question))
             reports.append(Report(trial.token, answer, time))
-        reply = exchange(enrolment.pk, Message("simulated", reports=reports), rng, _AHEAD)
+        with giving_way():
+            reply = exchange(enrolment.pk, Message("simulated", reports=reports), rng, _AHEAD)
     return reply.enrolment

@@ -4,12 +4,16 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
+from annotation.importing.unfinished import wait_until_whole
 from annotation.models import Study
 from howhard.errors import HowhardError
+
+PAGE_WAITS_SECONDS = 0.5
 
 
 def find_study(slug: str) -> Study:
     if study := Study.objects.filter(slug=slug).first():
+        wait_until_whole(study)
         return study
     known = ", ".join(Study.objects.order_by("slug").values_list("slug", flat=True)[:20])
     hint = f"the studies are {known}" if known else "`howhard import_images` makes one"
@@ -23,14 +27,23 @@ def check_slug(slug: str) -> None:
         raise HowhardError(f"{slug!r} cannot name a study: use up to 50 letters, digits, - and _") from error
 
 
+def find_or_imagine_study(slug: str) -> Study:
+    """For working out an import, which stores nothing if it is refused. An imagined study has no rows."""
+    check_slug(slug)
+    return Study.objects.filter(slug=slug).first() or Study(pk=0, slug=slug)
+
+
 def find_or_create_study(slug: str) -> Study:
     check_slug(slug)
     return Study.objects.get_or_create(slug=slug, defaults={"name": slug})[0]
 
 
-def study_or_404(request: HttpRequest, slug: str) -> Study:
-    """Another researcher's study looks as if it did not exist."""
-    return get_object_or_404(Study.objects.visible_to(request.user), slug=slug)
+def study_or_404(request: HttpRequest, slug: str, whole: bool = True) -> Study:
+    """Another researcher's study looks as if it did not exist. Without `whole`, it may be in mid-import."""
+    study = get_object_or_404(Study.objects.visible_to(request.user), slug=slug)
+    if whole and request.method in ("GET", "HEAD"):
+        wait_until_whole(study, PAGE_WAITS_SECONDS)
+    return study
 
 
 def lock_study(study: Study) -> Study:

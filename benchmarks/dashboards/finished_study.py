@@ -9,9 +9,10 @@ from django.utils import timezone
 
 from annotation.collecting.gold import GOLD_IMAGES
 from annotation.collecting.standing import reassess
-from annotation.importing.questions import draw_questions, store_questions
+from annotation.importing.questions import draw_questions, insert_questions
 from annotation.models import Annotator, Category, Enrolment, Image, LabelledObject, Question, Response, Study, Trial
 from annotation.simulation.people import SimulatedPerson
+from howhard.bulk import write_in_turns
 
 CLASSES = 20
 
@@ -25,7 +26,7 @@ def finished_study(slug: str, images: int, people: int) -> Study:
     known_absent = dict.fromkeys(
         study.images.values_list("name", flat=True), frozenset(study.categories.values_list("name", flat=True))
     )
-    store_questions(study, draw_questions(study, known_absent), known_absent)
+    write_in_turns(insert_questions(study, draw_questions(study, known_absent)))
     study.questions.filter(image__name__lt=f"{GOLD_IMAGES:06}").update(gold=True)
     study.questions.filter(gold=False).update(quota=3)
     questions = list(study.questions.select_related("image").order_by("image", "true_answer"))

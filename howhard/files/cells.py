@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from howhard.errors import HowhardError
 from howhard.files.text import UnreadableFile
@@ -19,11 +20,13 @@ _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' ])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
+class AnyRow:
+    """Whose cells may be kept in any way."""
+
+    __slots__ = ()
     path: Path
     line: int
-    cells: Mapping[str, str]
+    cells: Any
 
     def error(self, cause: str) -> HowhardError:
         return UnreadableFile(self.path, cause, self.line)
@@ -46,8 +49,17 @@ class Row:
         return value
 
 
+@dataclass(frozen=True, slots=True)
+class Row(AnyRow):
+    path: Path
+    line: int
+    cells: Mapping[str, str]
+
+
 def plain_number(cell: str) -> str:
     """Without what leaves no doubt: full-width digits, a typeset minus, and the marks between thousands."""
+    if cell.isascii() and cell.replace(".", "", 1).isdecimal():  # nearly every cell, and it needs nothing
+        return cell
     text = unicodedata.normalize("NFKC", cell).strip().replace("\N{MINUS SIGN}", "-")
     if len(text) > 2 and text[0] + text[-1] == "[]" and "," not in text:  # PsychoPy's list of one key press
         text = text[1:-1]
@@ -66,11 +78,11 @@ class DecimalMarks:
     def __init__(self, column: str, separator: str) -> None:
         self.column = column
         self.thousands_mark = "." if separator == ";" else ","
-        self.first_with: dict[str, Row] = {}
-        self.first_doubtful_with: dict[str, Row] = {}
+        self.first_with: dict[str, AnyRow] = {}
+        self.first_doubtful_with: dict[str, AnyRow] = {}
         self.has_whole_numbers = self.has_sure_decimals = False
 
-    def see(self, row: Row) -> None:
+    def see(self, row: AnyRow) -> None:
         text = plain_number(row.cells[self.column])
         if (mark := "." if "." in text else "," if "," in text else "") == "":
             self.has_whole_numbers |= text.isdecimal()
@@ -87,7 +99,7 @@ class DecimalMarks:
         if self.first_with and self.has_whole_numbers and not self.has_sure_decimals:
             self._refuse(self.first_with[self.thousands_mark], "may have decimals or thousands")
 
-    def _refuse(self, row: Row, cause: str) -> None:
+    def _refuse(self, row: AnyRow, cause: str) -> None:
         raise row.error(
             f"the {self.column} {row.cells[self.column]!r} {cause}; "
             "write numbers with one decimal mark and no thousands separator"

@@ -14,6 +14,7 @@ from analysis.scores.tasks import score_quiet_studies
 from analysis.uploads.waiting import discard_abandoned_uploads
 from annotation.collecting.absence import settle_absent, settle_closed, shorten_overlong_leases
 from annotation.collecting.truths import settle_open_studies
+from annotation.importing.unfinished import clear_up_killed_imports
 from annotation.tasks import resume_study_jobs
 from howhard.errors import StorageUnavailable
 from howhard.jobs.broker import drop_delivered_messages
@@ -38,6 +39,7 @@ CHORES = (
     shorten_overlong_leases,
     settle_absent,
     settle_closed,
+    clear_up_killed_imports,
     resume_study_jobs,
     settle_open_studies,
     extend_adaptive_studies,

@@ -10,6 +10,7 @@ from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
+from howhard.errors import Busy
 from howhard.jobs.outages import OUTAGES, first_line, is_disk_full
 from howhard.storage import StorageUnavailable
 from howhard.web.errors import wants_page
@@ -42,6 +43,8 @@ def _note_outage(request: HttpRequest | None, **_: Any) -> None:
 
 
 def _outage(error: BaseException | None) -> str | None:
+    if isinstance(error, Busy):
+        return f"{error} Try again in a moment."
     if is_disk_full(error):
         return "The server's disk is full. Try again once there is room."
     if isinstance(error, StorageUnavailable):

@@ -12,7 +12,6 @@ from filelock import FileLock
 from PIL import Image as Picture
 
 from annotation.importing import images as importing
-from annotation.importing.questions import draw_questions, store_questions
 from annotation.models import Image, LabelledObject, Question, Response, Study
 from annotation.photos import read_original
 from howhard.files.photos import decode
@@ -248,14 +247,6 @@ def test_yolo_boxes_wait_for_their_photo(tmp_path):
     assert objects()[0] == ("train/a", "cat", None, None, None, None)
     assert "0 images added, 3 updated" in command("import_images", "pets", write(tmp_path, files))[0]
     assert objects()[0] == pytest.approx(("train/a", "cat", 12, 9, 48, 36))
-
-
-def test_questions_drawn_before_another_import_are_drawn_again(tmp_path):
-    command("import_images", "pets", write_voc(tmp_path, {"a": ["cat"], "b": ["dog"]}))
-    Question.objects.all().delete()
-    drawn = draw_questions(study := Study.objects.get(), {})
-    command("import_images", "pets", write_voc(tmp_path, {"a": ["dog"], "b": ["cat"]}))
-    assert (store_questions(study, drawn, {}), questions()["a", True]) == (0, "dog")
 
 
 def test_what_a_killed_import_unpacked_is_cleared_away_and_a_running_ones_is_not(tmp_path, settings):

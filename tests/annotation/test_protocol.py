@@ -11,7 +11,7 @@ from analysis.scores.agreement import agreement_of
 from annotation import tasks
 from annotation.collecting import judging
 from annotation.collecting.erasure import erase
-from annotation.collecting.gold import _candidates
+from annotation.collecting.gold import gold_candidates
 from annotation.collecting.gold_editing import set_gold
 from annotation.collecting.standing import overrule
 from annotation.datasets.reading import read_dataset
@@ -129,10 +129,10 @@ def test_automatic_gold_avoids_slivers(box, truncated, is_clear):
     study = make_study(images=8)
     study.images.update(width=500, height=375)
     LabelledObject.objects.update(xmin=200, ymin=200, xmax=210, ymax=210)
-    last = _candidates(study)[-1][0]
+    last = gold_candidates(study)[-1][0]
     corners = dict(zip(("xmin", "ymin", "xmax", "ymax"), box, strict=True))
     LabelledObject.objects.filter(image=last).update(**corners, truncated=truncated)
-    assert _candidates(study)[0 if is_clear else -1][0] == last
+    assert gold_candidates(study)[0 if is_clear else -1][0] == last
 
 
 @pytest.mark.parametrize("method", ["model", "paper"])

@@ -102,7 +102,7 @@ def check_routes(client, token):
         assert reply.status_code == route.get("status", 200), (path, reply.content)
         assert all(key in reply.json() for key in route.get("keys", [])), (path, reply.json())
         if file := route.get("rows_of"):
-            rows = reply.json()["results"]
+            rows = client.get(reply.json()["next"], headers={"Authorization": f"Token {token}"}).json()["results"]
             assert begins_with(rows[0], MANUAL["columns"][file]), path
             assert [row["image"] for row in rows] == list(pd.read_csv(file)["image"][5:10])
 

@@ -32,7 +32,7 @@ class Command(StudyCommand):
             self.stdout.write(f"These scores are {score_set}, which is now the active one.")
         else:
             self.stdout.write(f"Nothing changed: these scores are already {score_set}.")
-        if (active := score_set.study.score_sets.active()) and active != score_set:
+        if (active := result.active) != score_set:
             self.warn(
                 f"Reports, exports and training still use {active}, with {active.counts['images']:,} images; "
                 "add --use to put these scores in its place."

@@ -40,9 +40,9 @@ def drop_unwanted(layout: Layout) -> None:
         if not (found := layout.find([name])):
             raise NoSuchColumns(layout.path, f"there is no column named {name!r}")
         wanted[found[0]].add(value)
-    layout.pass_over(lambda row: any(row.cells[at] not in wanted[at] for at in wanted) and "that --only leaves out")
+    layout.pass_over(lambda row: any(row[at] not in wanted[at] for at in wanted) and "that --only leaves out")
     left_out = layout.usual("left_out")
-    layout.pass_over(lambda row: any(row.cells[at] for at in left_out) and "that the export marks as left out")
+    layout.pass_over(lambda row: any(row[at] for at in left_out) and "that the export marks as left out")
     if layout.tool.answers:
         answers, time_outs = _matcher(layout, layout.tool.answers), _matcher(layout, layout.tool.time_outs)
         layout.pass_over(lambda row: not (answers(row) or time_outs(row)) and "of events other than answers")
@@ -56,7 +56,7 @@ def drop_without_image(layout: Layout) -> None:
 
     def reason(row: ResultRow) -> str | bool:
         images = images_in(cell := layout.cell(row, "image"))
-        is_text = is_stimulus and re.match(r"(html|audio|video|survey)-", row.cells["trial_type"])
+        is_text = is_stimulus and re.match(r"(html|audio|video|survey)-", row["trial_type"])
         if not images or (is_text and "<img" not in cell.lower()):
             return "with no image"
         return len(images) > 1 and "with several images"
@@ -70,17 +70,17 @@ def drop_other_components(layout: Layout) -> None:
     layout.pass_over(lambda row: rt not in row.sheet.header and f"of a file with no {rt!r}")
     if not layout.component_of(rt):
         return
-    timed = [row for row in layout.rows if not is_missing(row.cells[rt])]
+    timed = [row for row in layout.rows if not is_missing(row[rt])]
     # One that also has times beside ours, such as a start key, says nothing.
-    rivals = [name for name in time_candidates(layout) if all(is_missing(row.cells[name]) for row in timed)]
+    rivals = [name for name in time_candidates(layout) if all(is_missing(row[name]) for row in timed)]
     marks = [name for name in layout.own("correct")[:1] if layout.values(name)]
 
     def had_no_part(row: ResultRow) -> bool:
         if marks:
-            return is_missing(row.cells[marks[0]])
-        return bool(layout.tool.no_time) or any(not is_missing(row.cells[name]) for name in rivals)
+            return is_missing(row[marks[0]])
+        return bool(layout.tool.no_time) or any(not is_missing(row[name]) for name in rivals)
 
-    layout.pass_over(lambda row: is_missing(row.cells[rt]) and had_no_part(row) and f"in which {rt!r} had no part")
+    layout.pass_over(lambda row: is_missing(row[rt]) and had_no_part(row) and f"in which {rt!r} had no part")
 
 
 def time_of(layout: Layout, row: ResultRow) -> str:
@@ -98,20 +98,20 @@ def time_out_test(layout: Layout) -> Test:
         return lambda row: layout.cell(row, "answer") in tool.no_answer
     flags = [name for name in layout.usual("timed_out") if None not in map(as_mark, layout.values(name))]
     worded = _worded_time_outs(layout) if tool is PLAIN else []
-    return lambda row: (
-        any(row.cells[name] in words for name, words in worded) or any(as_mark(row.cells[name]) for name in flags)
-    )
+    return lambda row: any(row[name] in words for name, words in worded) or any(as_mark(row[name]) for name in flags)
 
 
 def _worded_time_outs(layout: Layout) -> list[tuple[str, set[str]]]:
     """Columns, each with its cells that mean a time-out."""
-    times = [(row, time) for row in layout.rows if (time := as_number(time_of(layout, row)))]
 
     def are_slowest(name: str, words: set[str]) -> bool:
         """The answer "None" may be a choice, too. As a time-out, it is never much quicker than the slowest answer."""
-        others = [time for row, time in times if row.cells[name] not in words]
-        least = 0.9 * max(others, default=0)
-        return bool(others) and all(time > least for row, time in times if row.cells[name] in words)
+        times: dict[bool, list[float]] = {True: [], False: []}
+        for row in layout.rows:
+            if time := as_number(time_of(layout, row)):
+                times[row[name] in words].append(time)
+        least = 0.9 * max(times[False], default=0)
+        return bool(times[False]) and all(time > least for time in times[True])
 
     found = []
     for name in layout.header:
@@ -128,7 +128,7 @@ def _matcher(layout: Layout, patterns: Mapping[str, str]) -> Test:
     tests = [
         (found[0], re.compile(text, re.IGNORECASE)) for name, text in patterns.items() if (found := layout.find([name]))
     ]
-    return lambda row: any(pattern.fullmatch(row.cells[name]) for name, pattern in tests)
+    return lambda row: any(pattern.fullmatch(row[name]) for name, pattern in tests)
 
 
 def _practice_test(layout: Layout) -> Test:
@@ -153,7 +153,7 @@ def _practice_test(layout: Layout) -> Test:
     counters = {name: snake_case(name) for name in layout.header if header_key(name).endswith(("thisn", "thistrialn"))}
     loops = [name for name, words in counters.items() if names_practice(words) or _TRAINING_LOOP.match(words)]
     return lambda row: (
-        any(row.cells[name] in words for name, words in phases.items())
-        or any(as_mark(row.cells[name]) or row.cells[name].lower() == "practice" for name in flags)
-        or any(not is_missing(row.cells[name]) for name in loops)
+        any(row[name] in words for name, words in phases.items())
+        or any(as_mark(row[name]) or row[name].lower() == "practice" for name in flags)
+        or any(not is_missing(row[name]) for name in loops)
     )

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import PureWindowsPath
 
 from annotation.datasets.results.layout import Layout
@@ -15,6 +16,7 @@ _NOT_THE_TASK = re.compile(
     r"|(?<![a-z])(start|begin|end|break|rest|pause)(?![a-z])",
     re.IGNORECASE,
 )
+_ENDS_OF_A_TIME = tuple("0123456789]s")
 
 
 def time_candidates(layout: Layout) -> list[str]:
@@ -63,13 +65,18 @@ def choose_time(layout: Layout) -> None:
 def choose_order(layout: Layout, person_of: Callable[[ResultRow], str]) -> None:
     """A column that gives two trials of one sitting the same number is no order: it counts within blocks, say."""
 
-    def sittings(name: str) -> list[list[int | None]]:
-        trials = defaultdict[object, dict[object, int | None]](dict)
+    @cache
+    def rows_by_sitting() -> list[list[ResultRow]]:
+        rows = defaultdict(list)
         for row in layout.rows:
+            rows[person_of(row), layout.cell(row, "sitting")].append(row)
+        return list(rows.values())
+
+    def sittings(name: str) -> Iterator[list[int | None]]:
+        for rows in rows_by_sitting():
             # A row that the file holds twice is one trial.
-            trial = row.cells[name], layout.cell(row, "image"), layout.cell(row, "rt")
-            trials[person_of(row), layout.cell(row, "sitting")][trial] = as_order(row.cells[name])
-        return [list(each.values()) for each in trials.values()]
+            trials = dict.fromkeys((row[name], layout.cell(row, "image"), layout.cell(row, "rt")) for row in rows)
+            yield [as_order(number) for number, _, _ in trials]
 
     def fits(name: str) -> bool:
         return all(None not in numbers and len(set(numbers)) == len(numbers) for numbers in sittings(name))
@@ -101,23 +108,26 @@ def choose_class(layout: Layout) -> None:
 
 def _find_image(layout: Layout) -> str | None:
     clocks = [layout.named("rt")] if layout.named("rt") else time_candidates(layout)
-    timed = [row for row in layout.rows if any(row.cells[name][-1:] in set("0123456789]s") for name in clocks)]
+    timed = [row for row in layout.rows if any(row[name].endswith(_ENDS_OF_A_TIME) for name in clocks)]
     answers = {name for role in ("answer", "expected") for name in layout.own(role) + layout.usual(role)}
-    filled = {name: {row.cells[name] for row in timed or layout.rows} - {""} for name in layout.header}
+    filled, photos = {}, {}
+    for name in layout.header:
+        cells = {row[name] for row in timed or layout.rows} - {""}
+        filled[name], photos[name] = len(cells), sum(map(is_photo, cells))
     by_name = [name for name in layout.usual("image") + layout.usual("stimulus") if filled[name]]
-    pictured = [name for name in layout.header if name not in answers and any(map(is_photo, filled[name]))]
+    pictured = [name for name in layout.header if name not in answers and photos[name]]
     pictured = _preferring(pictured, lambda name: not _NOT_THE_TASK.search(name))
     # One picture throughout is a mask or a cue.
-    pictured = _preferring(pictured, lambda name: sum(map(is_photo, filled[name])) > 1)
+    pictured = _preferring(pictured, lambda name: photos[name] > 1)
     pictured = [name for name in by_name if name in pictured] or pictured
 
     def alike(first: str, second: str) -> bool:
-        both = ([images_in(row.cells[name]) for name in (first, second)] for row in timed)
+        both = ([images_in(row[name]) for name in (first, second)] for row in timed)
         return all(PureWindowsPath(a[0]).stem == PureWindowsPath(b[0]).stem for a, b in both if a and b)
 
     if by_name and by_name[0] in layout.usual("image") and by_name[0] not in pictured:
         # Ids with no extension, unless another column tells more images apart.
-        if pictured and sum(map(is_photo, filled[pictured[0]])) > len(filled[by_name[0]]):
+        if pictured and photos[pictured[0]] > filled[by_name[0]]:
             raise layout.doubt("image", by_name[0], pictured[0], "images")
         return by_name[0]
     if not (pictured or by_name):

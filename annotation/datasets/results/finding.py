@@ -13,7 +13,7 @@ from typing import NamedTuple
 from annotation.datasets.archive import unpack
 from annotation.datasets.results.logs import E_PRIME_MARK, e_prime_sheets, json_sheets
 from annotation.datasets.results.records import Hints, ResponseTable
-from annotation.datasets.results.sheets import Sheet, table_sheets
+from annotation.datasets.results.sheets import Sheet, Texts, table_sheets
 from howhard.errors import HowhardError
 from howhard.files.table_lines import MAX_BYTES, NoSuchColumns
 from howhard.files.text import UnreadableFile, beginning, decoding, read_text
@@ -29,7 +29,7 @@ class _File(NamedTuple):
 def find_sheets(paths: Sequence[Path], hints: Hints, table: ResponseTable) -> list[Sheet]:
     """Among several files, one that holds no results is passed over with a warning. One that is damaged stops all."""
     sheets: list[Sheet] = []
-    others = defaultdict(list)
+    others, texts = defaultdict(list), Texts()
     with ExitStack() as stack:
         with decoding(hints.encoding) as notes:
             files = [file for path in dict.fromkeys(paths) for file in _files(path, path, stack)]
@@ -39,7 +39,7 @@ def find_sheets(paths: Sequence[Path], hints: Hints, table: ResponseTable) -> li
                     others[file.path.suffix.lower() or "no extension"].append(file.shown)
                     continue
                 try:
-                    sheets += _read(file, hints, table.passed_over)
+                    sheets += _read(file, texts, hints, table.passed_over)
                 except HowhardError as error:
                     message = str(error).replace(str(file.path), str(file.shown))
                     if is_alone or not isinstance(error, NoSuchColumns):
@@ -52,6 +52,7 @@ def find_sheets(paths: Sequence[Path], hints: Hints, table: ResponseTable) -> li
         f"passed over {len(each):,} file{'s' * (len(each) > 1)} of a kind that is not read ({suffix}), first {each[0]}"
         for suffix, each in others.items()
     ]
+    texts.clear()  # only `by_number` is needed from here on
     sheets = _without_copies(sheets, table.passed_over)
     if len(sheets) > 1 or not is_alone or hints.by_file:
         _name_people(sheets)
@@ -78,17 +79,17 @@ def _files(path: Path, shown: Path, stack: ExitStack) -> Iterator[_File]:
         yield _File(path, shown)
 
 
-def _read(file: _File, hints: Hints, passed_over: Counter[str]) -> list[Sheet]:
+def _read(file: _File, texts: Texts, hints: Hints, passed_over: Counter[str]) -> list[Sheet]:
     if re.fullmatch(r"\.(edat\d?|emrg\d?|psydat)", file.path.suffix.lower()):
         raise UnreadableFile(file.path, "only the program that wrote it reads this file; export it as text or CSV")
     start = beginning(file.path).lstrip()
     if start.startswith(E_PRIME_MARK):
-        sheets = e_prime_sheets(file.shown, read_text(file.path, MAX_BYTES))
+        sheets = e_prime_sheets(file.shown, texts, read_text(file.path, MAX_BYTES))
     elif re.match(r"[\[\s]*[{\]]", start):
-        sheets = json_sheets(file.shown, read_text(file.path, MAX_BYTES))
+        sheets = json_sheets(file.shown, texts, read_text(file.path, MAX_BYTES))
     else:
-        sheets = table_sheets(file.path, file.shown, list(hints.named.values()), passed_over)
-    if not (sheets := [sheet for sheet in sheets if sheet.rows]):
+        sheets = table_sheets(file.path, file.shown, texts, list(hints.named.values()), passed_over)
+    if not (sheets := [sheet for sheet in sheets if sheet.lines]):
         raise NoSuchColumns(file.path, "the file holds no rows")
     return sheets
 
@@ -98,9 +99,9 @@ def _without_copies(sheets: list[Sheet], passed_over: Counter[str]) -> list[Shee
     alike = defaultdict[object, list[Sheet]](list)
     kept = []
     for sheet in sheets:
-        earlier = alike[len(sheet.rows), tuple(sheet.rows[-1].cells.values())]
-        if any([row.cells for row in each.rows] == [row.cells for row in sheet.rows] for each in earlier):
-            passed_over["in a second copy of a file"] += len(sheet.rows)
+        earlier = alike[len(sheet.lines), frozenset(column[-1] for column in sheet.columns.values())]
+        if any(each.columns == sheet.columns for each in earlier):
+            passed_over["in a second copy of a file"] += len(sheet.lines)
         else:
             earlier.append(sheet)
             kept.append(sheet)

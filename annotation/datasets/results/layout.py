@@ -62,10 +62,10 @@ class Layout:
         return bool(re.fullmatch(self.tool.own_columns, header, re.IGNORECASE))
 
     def cell(self, row: ResultRow, role: str) -> str:
-        return row.cells[self.columns[role]] if role in self.columns else ""
+        return row[self.columns[role]] if role in self.columns else ""
 
     def cells(self, header: str) -> list[str]:
-        return [row.cells[header] for row in self.rows]
+        return [row[header] for row in self.rows]
 
     def values(self, header: str) -> set[str]:
         return {cell for cell in set(self.cells(header)) if not is_missing(cell)}

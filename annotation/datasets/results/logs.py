@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from annotation.datasets.results.sheets import Sheet
+from annotation.datasets.results.sheets import Sheet, Texts
 from howhard.files.table_lines import NoSuchColumns
 from howhard.files.text import UnreadableFile
 
@@ -17,7 +17,7 @@ _DECODER = json.JSONDecoder(strict=False)
 _WRAPPERS = ("data", "trials", "values", "results")
 
 
-def json_sheets(path: Path, text: str) -> list[Sheet]:
+def json_sheets(path: Path, texts: Texts, text: str) -> list[Sheet]:
     """An array of trials, or as JATOS saves them: arrays or single trials, one after another. A run is a sheet."""
     sheets: list[Sheet] = []
     last_index = None
@@ -25,13 +25,13 @@ def json_sheets(path: Path, text: str) -> list[Sheet]:
         index = trial.get("trial_index")
         counts = isinstance(index, int) and isinstance(last_index, int)
         if not sheets or (index <= last_index if counts else opens_array):  # type: ignore[operator]
-            sheets.append(Sheet(path))
+            sheets.append(Sheet(path, texts))
         last_index = index
         _add(sheets[-1], line, trial)
     return sheets
 
 
-def e_prime_sheets(path: Path, text: str) -> list[Sheet]:
+def e_prime_sheets(path: Path, texts: Texts, text: str) -> list[Sheet]:
     """A frame is written after those inside it, which take its values. Only the innermost ones are rows."""
     runs: list[tuple[dict[str, str], list[tuple[int, dict[str, str]]]]] = []
     inner: list[tuple[int, dict[str, str]]] = []
@@ -59,7 +59,7 @@ def e_prime_sheets(path: Path, text: str) -> list[Sheet]:
             level = int(value)
     if frame is not None:
         raise UnreadableFile(path, "the log ends inside a frame; take that frame out", start)
-    sheets = [Sheet(path) for _ in runs]
+    sheets = [Sheet(path, texts) for _ in runs]
     for sheet, (header, frames) in zip(sheets, runs, strict=True):
         for number, each in frames:
             _add(sheet, number, header | each)

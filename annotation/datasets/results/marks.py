@@ -72,7 +72,7 @@ def choose_truth(layout: Layout, is_marked: bool) -> Callable[[ResultRow, bool],
             layout.choose("true_answer", name)
 
             def truth(row: ResultRow, correct: bool, name: str = name) -> bool | None:
-                said = _yes_or_no(row.cells[name])
+                said = _yes_or_no(row[name])
                 return said == correct if said is not None and name in given else said
 
             return truth
@@ -97,7 +97,7 @@ def _reading(layout: Layout, column: str) -> Marker:
         layout.notes.append(f"In {column!r}, 1 is taken for a wrong answer.")
 
     def mark(row: ResultRow) -> bool | None:
-        if (found := as_mark(cell := row.cells[column])) is None and not is_missing(cell) and _has_time(layout, row):
+        if (found := as_mark(cell := row[column])) is None and not is_missing(cell) and _has_time(layout, row):
             raise row.error(f"{column} is {cell!r}, not 1 or 0")
         return None if found is None else found != is_inverse
 
@@ -121,7 +121,7 @@ def _comparing(layout: Layout) -> Marker | None:
         is_numbered = name in stated and any(map(str.isdecimal, layout.values(answer)))
         if name != answer and expected and (given <= expected or expected <= given) and not is_numbered:
             layout.notes.append(f"An answer counts as right where {answer!r} equals {name!r}.")
-            return lambda row: None if is_missing(row.cells[name]) else term(row.cells[answer]) == term(row.cells[name])
+            return lambda row: None if is_missing(row[name]) else term(row[answer]) == term(row[name])
     return None
 
 
@@ -140,7 +140,7 @@ def _said(layout: Layout, name: str) -> set[str]:
     if len(values - marks) > _MOST_CODES:
         return values
     others = values - marks
-    return marks | {row.cells[name] for row in layout.rows if row.cells[name] in others and _has_time(layout, row)}
+    return marks | {row[name] for row in layout.rows if row[name] in others and _has_time(layout, row)}
 
 
 def _in_words(layout: Layout, name: str) -> bool:
@@ -178,7 +178,7 @@ def _agreeing(layout: Layout) -> Callable[[str, str], bool]:
 def _ask_about(layout: Layout, name: str, person_of: Callable[[ResultRow], str]) -> None:
     by_person = defaultdict(set)
     for row in layout.rows:
-        by_person[person_of(row)].add(as_mark(row.cells[name]))
+        by_person[person_of(row)].add(as_mark(row[name]))
     if not any(marks >= {True, False} for marks in by_person.values()):
         return  # it describes the person
     marks = list(map(as_mark, layout.cells(name)))
@@ -196,7 +196,7 @@ def _refuse_other_codes(layout: Layout, name: str, person_of: Callable[[ResultRo
     is_named = _is_named_for_marks(name) or _VERDICT.search(snake_case(name))
     if not (is_worded or (is_named and len(said) == 2 < len(layout.rows))):
         return
-    seen = {(person_of(row), row.cells[name]) for row in layout.rows if row.cells[name] in said}
+    seen = {(person_of(row), row[name]) for row in layout.rows if row[name] in said}
     if len(seen) > len(dict(seen)):  # or else it describes the person
         raise UnreadableFile(
             layout.path,
@@ -210,5 +210,5 @@ def _yes_or_no(cell: str) -> bool | None:
 
 
 def _stated_truth(row: ResultRow, column: str) -> bool | None:
-    said = _yes_or_no(row.cells[column])
+    said = _yes_or_no(row[column])
     return row.flag(column) if said is None else said

@@ -3,10 +3,9 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from annotation.datasets.results.layout import Layout
-from annotation.datasets.results.records import ResponseRecord
 from annotation.datasets.results.sheets import ResultRow, header_key
 from annotation.datasets.results.tools import USUAL_HEADERS
 from annotation.datasets.results.values import is_missing, unquoted
@@ -57,10 +56,9 @@ def is_personal(layout: Layout, header: str) -> bool:
     return key in _IDS or bool(_PERSONAL.fullmatch(key)) or any(map(_PROLIFIC_ID.search, layout.values(header)))
 
 
-def notes_on_people(records: list[ResponseRecord]) -> list[str]:
-    spellings, files = defaultdict(list), defaultdict(set)
-    for record in records:
-        files[record.annotator].add(record.row.path)
+def notes_on_people(files: Mapping[str, set[str]]) -> list[str]:
+    """`files` are each person's."""
+    spellings = defaultdict(list)
     for person in files:
         spellings[unicodedata.normalize("NFKC", person).casefold().rstrip(".")].append(person)
     notes = []
@@ -100,6 +98,6 @@ def _reader(layout: Layout, column: str) -> Callable[[ResultRow], str]:
     """A program may write the id only in the row of the form that asked for it."""
     only = {}
     for sheet in layout.sheets if layout.tool.screen else ():
-        if len(ids := {row.cells[column] for row in sheet.rows if not is_missing(row.cells[column])}) == 1:
+        if len(ids := {row[column] for row in sheet.rows if not is_missing(row[column])}) == 1:
             only[sheet] = ids.pop()
-    return lambda row: unquoted(only.get(row.sheet) or row.cells[column])
+    return lambda row: unquoted(only.get(row.sheet) or row[column])

@@ -14,7 +14,7 @@ from annotation.datasets.results.times import PLAUSIBLE_MEDIAN_MS, read_times, w
 from annotation.datasets.results.tools import HOWHARD
 from annotation.datasets.results.values import as_order, images_in, is_missing, unquoted
 from howhard.errors import HowhardError
-from howhard.files.cells import DecimalMarks, Row
+from howhard.files.cells import DecimalMarks
 from howhard.files.table_lines import NoSuchColumns
 
 LATE_BY = 1.1  # a program notices its deadline a frame or two late
@@ -35,11 +35,11 @@ def read_responses(paths: Sequence[Path], hints: Hints) -> ResponseTable:
             misfits.append(error)
             others = len({sheet.path for sheet in layout.sheets}) - 1
             table.warnings.append(f"passed over {error}" + f" (and {others:,} more like it)" * bool(others))
-            table.passed_over["of a table that holds no answers"] += sum(len(sheet.rows) for sheet in layout.sheets)
+            table.passed_over["of a table that holds no answers"] += sum(len(sheet.lines) for sheet in layout.sheets)
     if not table.records:
         causes = "".join(f"; {warning}" for warning in table.warnings[:1])
         raise misfits[0] if misfits else HowhardError(f"{paths[0]}: found no result files{causes}")
-    table.notes = list(dict.fromkeys(table.notes + people.notes_on_people(table.records)))
+    table.notes = list(dict.fromkeys(table.notes + people.notes_on_people(table.records.files_by_person)))
     return table
 
 
@@ -71,6 +71,7 @@ def _read(layout: Layout, table: ResponseTable) -> None:
     further = _further_columns(layout, table)
     _check_bounds(layout)
 
+    answered = []
     for row, time in zip(layout.rows, times, strict=True):
         rt_ms, passed = (None, time) if timed_out(row) else (time, None)
         if (mark := mark_of(row) if mark_of else None) is None and mark_of and rt_ms is not None:
@@ -79,8 +80,10 @@ def _read(layout: Layout, table: ResponseTable) -> None:
         bound = _bound(layout, row, rt_ms, passed, rightly_withheld=bool(mark))
         record = _record(layout, row, person_of(row), (rt_ms, bound), correct, truth_of(row, correct), further)
         table.records.append(record)
+        if rt_ms:
+            answered.append(rt_ms)
 
-    warn_of_a_ceiling(layout, [record.rt_ms for record in table.records[-len(times) :] if record.rt_ms])
+    warn_of_a_ceiling(layout, answered)
     files = len({sheet.path for sheet in layout.sheets})
     if layout.tool.name or files > 1:
         writer = f" as {layout.tool.name} writes {'it' if files == 1 else 'them'}" * bool(layout.tool.name)
@@ -93,7 +96,7 @@ def _read(layout: Layout, table: ResponseTable) -> None:
         )
     table.warnings += layout.warnings
     table.passed_over += layout.passed_over
-    used_files = {row.path for row in layout.rows}
+    used_files = {sheet.path for sheet in {row.sheet for row in layout.rows}}
     for path in dict.fromkeys(sheet.path for sheet in layout.sheets if sheet.path not in used_files):
         table.warnings.append(f"{path}: no row of this file is an answer")
 
@@ -128,13 +131,15 @@ def _record(
     if is_missing(person) or len(person) > MAX_NAME:
         raise row.error(f"the annotator is empty, or longer than {MAX_NAME} characters")
     answer = "" if timing[0] is None else unquoted(layout.cell(row, "answer"))
-    kept = {name: row.cells[name].replace("\r", "\n") for name in further if row.cells[name]}
+    kept = {name: row[name].replace("\r", "\n") for name in further if row[name]}
     # The stored answer is then Yes or No, or cut short, so the key that gave it is kept beside it.
     if (true_answer is not None and answer.lower() not in ("", "yes", "no")) or len(answer) > MAX_NAME:
         kept[layout.columns["answer"]] = answer
     asked_about = unquoted(layout.cell(row, "class"))
     return ResponseRecord(
-        row=Row(row.path, row.line, {"image": images_in(layout.cell(row, "image"))[0]}),
+        path=str(row.path),
+        line=row.line,
+        image=images_in(layout.cell(row, "image"))[0],
         annotator=person,
         rt_ms=timing[0],
         at_least_ms=timing[1],
@@ -172,7 +177,7 @@ def _bound(
             raise row.error("there is both a time and at_least_ms; a time-out has only at_least_ms")
         if bound < PLAUSIBLE_MEDIAN_MS[0]:
             raise row.error(
-                f"at_least_ms is {row.cells[column]}, too short for a deadline; "
+                f"at_least_ms is {row[column]}, too short for a deadline; "
                 "write milliseconds, with no thousands separator"
             )
         return bound

@@ -1,10 +1,14 @@
 """What the reader of result files is told, and what it gives."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
 
 from howhard.files.cells import Row
+from howhard.files.spool import Spool
 
 MAX_NAME, MAX_SITTING = 200, 64
 UNITS = {"ms": 1, "s": 1000}
@@ -37,9 +41,10 @@ class Hints:
     encoding: str = ""
 
 
-@dataclass(frozen=True)
-class ResponseRecord:
-    row: Row
+class ResponseRecord(NamedTuple):
+    path: str
+    line: int
+    image: str
     annotator: str
     rt_ms: float | None
     at_least_ms: float | None
@@ -53,11 +58,43 @@ class ResponseRecord:
     further: dict[str, str]
     simulated: bool
 
+    @property
+    def row(self) -> Row:
+        return Row(Path(self.path), self.line, {"image": self.image})
+
+
+class Records:
+    """In the files' order. They wait on disk, and are read back one person at a time."""
+
+    def __init__(self) -> None:
+        self._spool = Spool()
+        self._places: dict[str, array] = defaultdict(lambda: array("I"))
+        self.files_by_person: dict[str, set[str]] = defaultdict(set)
+        self.simulated = 0
+
+    def append(self, record: ResponseRecord) -> None:
+        self._places[record.annotator].append(len(self))
+        self.files_by_person[record.annotator].add(record.path)
+        self.simulated += record.simulated
+        self._spool.append(tuple(record))
+
+    def by_person(self) -> Iterator[list[ResponseRecord]]:
+        return ([self[index] for index in places] for places in self._places.values())
+
+    def __getitem__(self, index: int) -> ResponseRecord:
+        return ResponseRecord._make(self._spool[index])
+
+    def __iter__(self) -> Iterator[ResponseRecord]:
+        return map(ResponseRecord._make, self._spool)
+
+    def __len__(self) -> int:
+        return len(self._spool)
+
 
 @dataclass
 class ResponseTable:
     name: str
-    records: list[ResponseRecord] = field(default_factory=list)
+    records: Records = field(default_factory=Records)
     notes: list[str] = field(default_factory=list)
     """How the files were understood, so that nothing is assumed in silence."""
     warnings: list[str] = field(default_factory=list)

@@ -82,21 +82,21 @@ class Screens:
     def _which(self, rows: list[ResultRow]) -> HowhardError:
         first = rows[0]
         second = next(row for row in rows if self._screen(row) != self._screen(first))
-        name = next(name for name in (*self.headers, "stimulus") if first.cells[name] != second.cells[name])
-        choices = " or ".join(f"'{name}={row.cells[name]}'" for row in (first, second))
+        name = next(name for name in (*self.headers, "stimulus") if first[name] != second[name])
+        choices = " or ".join(f"'{name}={row[name]}'" for row in (first, second))
         return second.error(f"a trial has answers on two screens; choose with --only {choices}")
 
     def _trials(self) -> Iterator[list[ResultRow]]:
         def trial(row: ResultRow) -> object:
-            return row.sheet, self.person_of(row), self._image(row), [row.cells[name] for name in self.numbers]
+            return row.sheet, self.person_of(row), self._image(row), [row[name] for name in self.numbers]
 
         return (list(rows) for _, rows in groupby(self.layout.rows, trial))
 
     def _screen(self, row: ResultRow) -> Screen:
         """In jsPsych, one plugin may show both the question and the cross, which is a single character."""
-        text = row.cells["stimulus"] if self.layout.tool is JSPSYCH and not is_photo(row.cells["stimulus"]) else ""
+        text = row["stimulus"] if self.layout.tool is JSPSYCH and not is_photo(row["stimulus"]) else ""
         is_cross = len(re.sub("<[^<>]*>", "", text).strip()) == 1
-        return (*(row.cells[name] for name in self.headers), "+" * is_cross)
+        return (*(row[name] for name in self.headers), "+" * is_cross)
 
     def _image(self, row: ResultRow) -> str:
         return self.layout.cell(row, "image")
@@ -105,4 +105,4 @@ class Screens:
         return not (self.timed_out(row) or is_missing(time_of(self.layout, row)))
 
     def _mark(self, row: ResultRow) -> bool | None:
-        return as_mark(row.cells[self.marks[0]]) if self.marks else None
+        return as_mark(row[self.marks[0]]) if self.marks else None

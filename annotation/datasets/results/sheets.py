@@ -1,44 +1,84 @@
 """A result file's rows under their header. Files that were joined end to end give a sheet each."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
 from annotation.datasets.results.tools import TOOLS, USUAL_HEADERS
-from howhard.files.cells import Row, is_number
+from howhard.files.cells import AnyRow, is_number
 from howhard.files.table_headers import plain_header
 from howhard.files.table_lines import Line, NoSuchColumns, check_width, opened, without_totals
 
 
-class Cells(dict[str, str]):
-    """Only those that hold something."""
+class Texts(dict[str, int]):
+    """Numbers each different text, so that it is held once however many cells have it."""
 
-    def __missing__(self, header: str) -> str:
-        return ""
+    def __init__(self) -> None:
+        super().__init__({"": 0})
+        self.by_number = [""]
+
+    def __missing__(self, text: str) -> int:
+        self[text] = number = len(self.by_number)
+        self.by_number.append(text)
+        return number
 
 
 @dataclass(eq=False)
 class Sheet:
+    """Choosing a column takes all of its cells, so they stay in memory: by column, at four bytes a cell."""
+
     path: Path
     """As the researcher knows it."""
+    texts: Texts
     header: dict[str, None] = field(default_factory=dict)
-    rows: list["ResultRow"] = field(default_factory=list)
     separator: str | None = None
     """None where a program wrote the numbers, and no spreadsheet can have."""
     person: str = ""
     """A name for whoever it is from, where there are several sheets or it was found in a folder."""
+    lines: array = field(default_factory=lambda: array("I"))
+    columns: dict[str, array] = field(default_factory=lambda: defaultdict(lambda: array("I")))
+    """The numbers of the texts, as far as the column's last filled cell."""
 
     def add(self, line: int, cells: Iterable[tuple[str, str]]) -> None:
-        self.rows.append(ResultRow(self.path, line, Cells(pair for pair in cells if pair[1]), self))
+        above = len(self.lines)
+        for header, cell in cells:
+            if cell:
+                if len(column := self.columns[header]) < above:
+                    column.extend([0] * (above - len(column)))
+                column.append(self.texts[cell])
+        self.lines.append(line)
+
+    @property
+    def rows(self) -> Iterator["ResultRow"]:
+        return (ResultRow(self, at) for at in range(len(self.lines)))
 
 
-@dataclass(frozen=True, slots=True)
-class ResultRow(Row):
-    sheet: Sheet
+class ResultRow(AnyRow):
+    __slots__ = ("at", "sheet")
+
+    def __init__(self, sheet: Sheet, at: int) -> None:
+        self.sheet, self.at = sheet, at
+
+    def __getitem__(self, header: str) -> str:
+        column = self.sheet.columns.get(header, ())
+        return self.sheet.texts.by_number[column[self.at]] if self.at < len(column) else ""
+
+    @property
+    def cells(self) -> "ResultRow":  # type: ignore[override]
+        return self
+
+    @property
+    def path(self) -> Path:  # type: ignore[override]
+        return self.sheet.path
+
+    @property
+    def line(self) -> int:  # type: ignore[override]
+        return self.sheet.lines[self.at]
 
 
 @lru_cache(maxsize=4096)
@@ -55,7 +95,9 @@ _KNOWN = {
 }
 
 
-def table_sheets(path: Path, shown: Path, named: Collection[str], passed_over: Counter[str]) -> list[Sheet]:
+def table_sheets(
+    path: Path, shown: Path, texts: Texts, named: Collection[str], passed_over: Counter[str]
+) -> list[Sheet]:
     known = _KNOWN | set(map(header_key, named))
 
     def known_names(cells: list[str]) -> int:
@@ -77,10 +119,10 @@ def table_sheets(path: Path, shown: Path, named: Collection[str], passed_over: C
         # A title may hold a known word, and a later header may hold more of them than the first.
         start = next(at for at, count in enumerate(fits) if 2 * count > max(fits))
         passed_over["above the table"] += start
-        sheets = [_begin(shown, table.sample[start][1], table.separator)]
+        sheets = [_begin(shown, texts, table.sample[start][1], table.separator)]
         for line, cells in without_totals(chain(table.sample[start + 1 :], table.rest), passed_over):
             if is_header(cells, sheets[-1].header):
-                sheets.append(_begin(shown, cells, table.separator))
+                sheets.append(_begin(shown, texts, cells, table.separator))
                 continue
             if table.separator:
                 check_width(path, (line, cells), len(sheets[-1].header))
@@ -93,8 +135,8 @@ def twin_of(header: str) -> str:
     return f"{header} (again)"
 
 
-def _begin(path: Path, cells: list[str], separator: str) -> Sheet:
-    sheet = Sheet(path, separator=separator)
+def _begin(path: Path, texts: Texts, cells: list[str], separator: str) -> Sheet:
+    sheet = Sheet(path, texts, separator=separator)
     for number, cell in enumerate(cells, 1):
         name = cell or f"column {number}"
         while name in sheet.header:

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from statistics import median, median_low
 
 from annotation.datasets.results.answer_rows import time_of
@@ -19,14 +20,24 @@ _LOST_POINT = "has lost its decimal point, as when a spreadsheet takes that for 
 _USE_ORIGINAL = "import the file as the program wrote it"
 
 
+@dataclass
+class _Timed:
+    """The rows that have a time, each with it."""
+
+    rows: list[ResultRow]
+    times: list[float | None]
+
+    def __iter__(self) -> Iterator[tuple[ResultRow, float]]:
+        return ((row, time) for row, time in zip(self.rows, self.times, strict=True) if time is not None)
+
+
 def read_times(layout: Layout, person_of: Callable[[ResultRow], str]) -> tuple[list[float | None], str]:
     """Each row's time in milliseconds, and a sentence on the unit."""
     header = layout.columns["rt"]
     unit, because = (layout.hints.unit, "as --unit says") if layout.hints.unit else _stated_unit(layout)
-    cells = [Row(row.path, row.line, {"rt": time_of(layout, row)}) for row in layout.rows]
-    _check_marks(layout, cells)
-    times = [cell.number("rt", unit) for cell in cells]
-    timed = [(row, time) for row, time in zip(layout.rows, times, strict=True) if time is not None]
+    _check_marks(layout)
+    times = [_cell(layout, row).number("rt", unit) for row in layout.rows]
+    timed = _Timed(layout.rows, times)
     middle = median(time for _, time in timed)
     if not unit:
         raise HowhardError(
@@ -51,10 +62,12 @@ def read_times(layout: Layout, person_of: Callable[[ResultRow], str]) -> tuple[l
             raise row.error(f"the time {cell} is over a hundred days")
         if unit == "ms" and not has_sure_decimals and re.fullmatch(r"[1-9][.,]\d{3}\s*(ms)?", cell):
             raise row.error(f"{cell} ms looks like a thousands separator, or like seconds; write it without one")
-    if lists := sum(time_of(layout, row) != row.cells[header] for row, _ in timed):
+    if lists := sum(time_of(layout, row) != row[header] for row, _ in timed):
         layout.notes.append(f"Rows with several times ({lists:,}) give their first key, or their last click.")
     note = f"Times are in {'milliseconds' if unit == 'ms' else 'seconds'}, {because}."
-    return [None if time is None else round(time * UNITS[unit], 6) for time in times], note
+    for at, time in enumerate(times):  # in place, for a file of a million rows
+        times[at] = None if time is None else round(time * UNITS[unit], 6)
+    return times, note
 
 
 def warn_of_a_ceiling(layout: Layout, times: list[float]) -> None:
@@ -81,9 +94,14 @@ def _is_plausible(middle: float, unit: str) -> bool:
     return PLAUSIBLE_MEDIAN_MS[0] <= middle * UNITS[unit] <= PLAUSIBLE_MEDIAN_MS[1]
 
 
-def _check_marks(layout: Layout, cells: list[Row]) -> None:
+def _cell(layout: Layout, row: ResultRow) -> Row:
+    return Row(row.path, row.line, {"rt": time_of(layout, row)})
+
+
+def _check_marks(layout: Layout) -> None:
     checks: dict[Sheet, DecimalMarks] = {}
-    for row, cell in zip(layout.rows, cells, strict=True):
+    for row in layout.rows:
+        cell = _cell(layout, row)
         if re.fullmatch(r"\d{1,3}([.,])\d{3}(\1\d{3})+", text := cell.cells["rt"]):
             raise row.error(f"the time {text} {_LOST_POINT}; {_USE_ORIGINAL}")
         if (separator := row.sheet.separator) is not None:
@@ -94,27 +112,25 @@ def _check_marks(layout: Layout, cells: list[Row]) -> None:
         check.finish()
 
 
-def _check_people(
-    timed: list[tuple[ResultRow, float]], unit: str, sitting_of: Callable[[ResultRow], tuple[str, str, Sheet]]
-) -> None:
+def _check_people(timed: _Timed, unit: str, sitting_of: Callable[[ResultRow], tuple[str, str, Sheet]]) -> None:
     sittings = defaultdict(list)
     for row, time in timed:
-        sittings[sitting_of(row)].append((row, time))
-    middles = {key: median_low(time for _, time in rows) for key, rows in sittings.items()}
+        sittings[sitting_of(row)].append(time)
+    middles = {key: median_low(times) for key, times in sittings.items()}
     if not (sound := [middle for middle in middles.values() if _is_plausible(middle, unit)]):
         return
     usual = median(sound)
     for key, middle in middles.items():
         if middle > 0 and not _is_plausible(middle, unit) and max(middle / usual, usual / middle) > _OTHER_SCALE / 2:
-            raise sittings[key][0][0].error(
+            raise next(row for row, _ in timed if sitting_of(row) == key).error(
                 f"{key[0]}'s times have a median of {middle:g} and the others' of {usual:g}, so they are in another "
                 f"unit or have lost their decimal point; write them all in {unit}"
             )
 
 
-def _check_points(layout: Layout, timed: list[tuple[ResultRow, float]], unit: str) -> None:
+def _check_points(layout: Layout, timed: _Timed, unit: str) -> None:
     """1.204 s becomes 1204, while 0.612 stays: no number with thousands begins with 0."""
-    whole = [(row, time) for row, time in timed if row.sheet.separator is not None and not time % 1]
+    whole = ((row, time) for row, time in timed if row.sheet.separator is not None and not time % 1)
     decimals = [time for _, time in timed if time % 1]
     if not decimals or not _is_plausible(usual := median(decimals), unit):
         return

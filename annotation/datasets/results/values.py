@@ -43,7 +43,7 @@ def images_in(cell: str) -> tuple[str, ...]:
 
 
 def is_photo(cell: str) -> bool:
-    return "." in cell and any(map(_PHOTO.fullmatch, images_in(cell)))
+    return "." in cell and not cell.replace(".", "").isdecimal() and any(map(_PHOTO.fullmatch, images_in(cell)))
 
 
 def as_number(cell: str) -> float | None:
