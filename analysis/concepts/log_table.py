@@ -42,7 +42,8 @@ class Log:
         self.has_counts, self.has_every_time = False, True
 
     def add(self, row: Row, image_id: int | None, query: str, clicks: int, time: datetime | None) -> None:
-        name, image, moment = row.cells.get("id", ""), row.cells["image"], time and (time - _EPOCH) // _MICROSECOND
+        name, image = row.cells.get("id", ""), row.cells["image"]
+        moment = (time - _EPOCH) // _MICROSECOND if time else None
         name = "" if name.lower() in MISSING else name
         record = marshal.dumps((name, image, image_id, query, clicks, moment))
         self.ends.append(self.ends[-1] + self.file.write(record))

@@ -5,9 +5,12 @@ The file holds only nudges. A job whose nudge is lost with it is sent again, as 
 
 import logging
 import sqlite3
+import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from json import JSONDecodeError
+from pathlib import Path
+from queue import Empty
 from typing import Any
 
 from django.conf import settings
@@ -54,8 +57,22 @@ def _is_damage(error: Exception) -> bool:
 class Channel(sqlalchemy.Channel):
     _new_queue = _mending(sqlalchemy.Channel._new_queue)
     _put = _mending(sqlalchemy.Channel._put)
-    _get = _mending(sqlalchemy.Channel._get)
+    _take = _mending(sqlalchemy.Channel._get)
     _size = _mending(sqlalchemy.Channel._size)
+    _found_empty: tuple[object, ...] = ()
+
+    def _get(self, queue: str) -> Any:
+        """A query takes milliseconds, so an idle worker makes one only when the file has changed, or once a second."""
+        changed_at = None
+        with suppress(OSError):
+            changed_at = Path(self.connection.client.hostname.partition(":///")[2]).stat().st_mtime_ns
+        if (state := (queue, changed_at, int(time.monotonic()))) == self._found_empty:
+            raise Empty
+        try:
+            return self._take(queue)
+        except Empty:
+            self._found_empty = state
+            raise
 
     @_mending
     def drop_delivered(self) -> None:

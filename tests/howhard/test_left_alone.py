@@ -33,6 +33,7 @@ from predictor import weights
 from predictor.features import prepared
 from tests.support.datasets import encoded, picture, write_voc, zipped
 from tests.support.layouts import write
+from tests.support.server import PATIENCE_SECONDS
 
 pytestmark = pytest.mark.django_db
 TWO_HOURS = timedelta(hours=2)
@@ -98,7 +99,7 @@ def test_a_damaged_broker_is_made_again_and_its_job_is_sent_again(broker_file, d
         with pytest.raises(queue.Empty):
             queue.get_nowait()
         queueing.revive_silent_jobs()
-        assert queue.get_nowait().payload[0] == [str(job.pk)]
+        assert queue.get(timeout=PATIENCE_SECONDS).payload[0] == [str(job.pk)]
     assert broker.broker_answers() and broker_file.stat().st_mode & 0o077 == 0
 
 
