@@ -49,20 +49,20 @@ def import_clicks(study: Study, path: Path, emulated: bool = False, progress: Pr
         return None
 
     progress("Reading the log", 0, 1)
-    with read_log(path, image_of) as log:
-        if not summary.rows and list(summary.passed_over) == [_NO_PHOTO]:
-            first = summary.first_passed_over[_NO_PHOTO]
-            raise first.error(matcher.no_match_message(first.cells["image"]))
-        summary.unread_columns = unread_columns(path)
-        with all_or_nothing(stream := stream_of(study), progress):
-            for number, batch in enumerate(batches(log.clicks(emulated), MAX_BATCH)):
-                progress("Storing clicks", number * MAX_BATCH, summary.rows)
-                keyed = {click.key: click for click in batch}
-                with turn():
-                    known = append_clicks(stream, keyed, imported=True)
-                summary.new_rows += len(keyed) - len(known)
-                if log.has_counts:
-                    summary.recounted += sum(count != keyed[key].clicks for key, count in known.items())
+    log = read_log(path, image_of)
+    if not summary.rows and list(summary.passed_over) == [_NO_PHOTO]:
+        first = summary.first_passed_over[_NO_PHOTO]
+        raise first.error(matcher.no_match_message(first.cells["image"]))
+    summary.unread_columns = unread_columns(path)
+    with all_or_nothing(stream := stream_of(study), progress):
+        for number, batch in enumerate(batches(log.clicks(emulated), MAX_BATCH)):
+            progress("Storing clicks", number * MAX_BATCH, summary.rows)
+            keyed = {click.key: click for click in batch}
+            with turn():
+                known = append_clicks(stream, keyed, imported=True)
+            summary.new_rows += len(keyed) - len(known)
+            if log.has_counts:
+                summary.recounted += sum(count != keyed[key].clicks for key, count in known.items())
     if stream.concepts.exists():
         nudge(stream)
     return summary

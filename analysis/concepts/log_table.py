@@ -1,17 +1,12 @@
 """Reading a click log: raw, with a row a click, or aggregated, with a count as in Clickture."""
 
 import hashlib
-import marshal
-import os
 import random
 import re
-import tempfile
 from array import array
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 from django.conf import settings
@@ -20,6 +15,7 @@ from analysis.concepts.log_times import Times
 from analysis.concepts.models import MAX_COUNT, MAX_QUERY_LENGTH
 from analysis.concepts.recording import NewClick
 from howhard.errors import HowhardError
+from howhard.files.spool import Spool
 from howhard.files.tables import IMAGE_HEADERS, MISSING, NoSuchColumns, Row, plain_header, read_header, stream_table
 
 _COLUMNS = {
@@ -36,17 +32,16 @@ _MICROSECOND = timedelta(microseconds=1)
 class Log:
     """A log's rows in a temporary file. Memory holds four numbers for each, by which they are put in order."""
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self.file, self.file_hash = file, ""
-        self.ends, self.times, self.likenesses = array("q", [0]), array("q"), array("q")
+    def __init__(self) -> None:
+        self.records, self.file_hash = Spool(settings.TEMP_DIR), ""
+        self.times, self.likenesses = array("q"), array("q")
         self.has_counts, self.has_every_time = False, True
 
     def add(self, row: Row, image_id: int | None, query: str, clicks: int, time: datetime | None) -> None:
         name, image = row.cells.get("id", ""), row.cells["image"]
         moment = (time - _EPOCH) // _MICROSECOND if time else None
         name = "" if name.lower() in MISSING else name
-        record = marshal.dumps((name, image, image_id, query, clicks, moment))
-        self.ends.append(self.ends[-1] + self.file.write(record))
+        self.records.append((name, image, image_id, query, clicks, moment))
         self.times.append(moment or 0)
         self.likenesses.append(hash(f"{name}\0{image}\0{query}\0{moment}"))
         self.has_counts = "count" in row.cells
@@ -54,11 +49,9 @@ class Log:
 
     def clicks(self, emulated: bool = False) -> Iterator[NewClick]:
         """In learning order: by time, and otherwise as written if raw and shuffled if aggregated."""
-        self.file.flush()
         repeats = _occurrences(np.asarray(self.likenesses))
         for at in map(int, self._order()):
-            record = os.pread(self.file.fileno(), self.ends[at + 1] - self.ends[at], self.ends[at])
-            name, image, image_id, query, clicks, moment = marshal.loads(record)
+            name, image, image_id, query, clicks, moment = self.records[at]
             if image_id is not None:
                 time = None if moment is None else _EPOCH + moment * _MICROSECOND
                 # A time names a click in any file. Without one, equal rows of two files are different clicks.
@@ -73,21 +66,19 @@ class Log:
         return rows[np.asarray(self.times)[rows].argsort(kind="stable")] if self.has_every_time else rows
 
 
-@contextmanager
-def read_log(path: Path, image_of: Callable[[Row, str, int], int | None]) -> Iterator[Log]:
+def read_log(path: Path, image_of: Callable[[Row, str, int], int | None]) -> Log:
     """Checks the whole log. `image_of` takes a row with its query and count, and gives None for one to pass over."""
-    with tempfile.TemporaryFile(dir=settings.TEMP_DIR) as file:
-        log, times = Log(file), Times(lambda: _rows(path))
-        for row in _rows(path):
-            query, time = " ".join(row.cells["query"].split()), times.of(row)
-            if len(query) > MAX_QUERY_LENGTH:
-                raise row.error(f"the query is longer than {MAX_QUERY_LENGTH} characters")
-            log.add(row, image_of(row, query, clicks := _count(row)), query, clicks, time)
-        if not log.times:
-            raise HowhardError(f"{path}: the file holds no clicks")
-        with path.open("rb") as stream:
-            log.file_hash = hashlib.file_digest(stream, "sha256").hexdigest()
-        yield log
+    log, times = Log(), Times(lambda: _rows(path))
+    for row in _rows(path):
+        query, time = " ".join(row.cells["query"].split()), times.of(row)
+        if len(query) > MAX_QUERY_LENGTH:
+            raise row.error(f"the query is longer than {MAX_QUERY_LENGTH} characters")
+        log.add(row, image_of(row, query, clicks := _count(row)), query, clicks, time)
+    if not log.times:
+        raise HowhardError(f"{path}: the file holds no clicks")
+    with path.open("rb") as stream:
+        log.file_hash = hashlib.file_digest(stream, "sha256").hexdigest()
+    return log
 
 
 def _rows(path: Path) -> Iterator[Row]:

@@ -29,6 +29,12 @@ def score(progress: Progress, study_id: int, version: str = "", **settings: Any)
     return {"score_set": score_set.pk}
 
 
+@job_task("announce_scores", Queue.QUICK)
+def announce_scores(progress: Progress, study_id: int) -> None:
+    """Apart from an import, which would say "cancelled" of what it has stored if it were stopped in this."""
+    scored.send(Study, study=Study.objects.get(pk=study_id))
+
+
 def score_quiet_studies() -> None:
     """Queues scoring of each study that has filled up or closed, or whose answers changed and has nobody at work."""
     answered = Enrolment.objects.filter(standing=Standing.TRUSTED).values("study")

@@ -8,10 +8,11 @@ from typing import Any
 
 from django.core.files.storage import default_storage
 
-from analysis.scores.tasks import scored
+from analysis.scores.tasks import announce_scores
 from annotation.models import Study
 from howhard.errors import HowhardError
 from howhard.jobs.models import Queue
+from howhard.jobs.queueing import enqueue
 from howhard.jobs.registry import job_task
 from howhard.jobs.uploads import delete_uploads
 from howhard.progress import Progress
@@ -36,7 +37,7 @@ def import_results(
             return {"refusal": str(error).replace(f"{folder}/", "")}
     if store:
         delete_uploads(*(place for _, place in files))
-        scored.send(Study, study=study)
+        enqueue(announce_scores, study.job_subject, study_id=study.pk)
     else:
         lines = [re.sub(r"^\w+", lambda word: _TENSES.get(word[0], word[0]), line) for line in lines]
     said = {"lines": lines, "warnings": warnings[:_SHOWN_WARNINGS]}

@@ -4,7 +4,6 @@ A turn is a lock on a file, which the system frees if its holder is killed.
 """
 
 import os
-import tempfile
 import threading
 import time
 from collections.abc import Iterator
@@ -19,6 +18,8 @@ LARGE = 250 << 20
 """Up to this many, a photo a core has a turn at once. Above, one photo on the machine has."""
 _LANES = min(os.cpu_count() or 1, 8)
 _POLL_SECONDS = 0.01
+_FOLDER = os.environ.get("TMPDIR") or os.environ.get("TEMP") or "/tmp"
+"""Not `tempfile`'s, which the web server and the importing worker move."""
 
 
 class _Work(threading.local):
@@ -55,7 +56,7 @@ def make_room(size: int) -> None:
 
 def _first_free(names: list[str]) -> FileLock:
     user = os.getuid() if hasattr(os, "getuid") else ""  # Windows gives each user a folder
-    locks = [FileLock(Path(tempfile.gettempdir(), f"howhard-{user}-{name}.lock"), mode=0o600) for name in names]
+    locks = [FileLock(Path(_FOLDER, f"howhard-{user}-{name}.lock"), mode=0o600) for name in names]
     while True:
         for lock in locks:
             with suppress(Timeout):

@@ -5,14 +5,15 @@ import tempfile
 import weakref
 from array import array
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 
 class Spool:
     """Of numbers, texts and their plain containers. Its file has no name, so a kill leaves nothing behind."""
 
-    def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+    def __init__(self, folder: Path | None = None) -> None:
+        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._starts = array("Q", [0])
 

@@ -25,8 +25,8 @@ def imported(tmp_path, text):
 
 def read(tmp_path, text):
     (path := tmp_path / "log.txt").write_text(text)
-    with read_log(path, lambda row, *_: row.cells["image"]) as log:
-        return [(each.image_id, each.query, each.clicks, each.time and str(each.time)) for each in log.clicks()]
+    log = read_log(path, lambda row, *_: row.cells["image"])
+    return [(each.image_id, each.query, each.clicks, each.time and str(each.time)) for each in log.clicks()]
 
 
 @pytest.mark.database_free
@@ -179,10 +179,10 @@ def test_clicks_keep_the_names_and_the_order_that_earlier_releases_gave_them(tmp
     """Or a log that was imported before an upgrade would be stored a second time."""
     rows = ["a,cat,1,2026-01-02T01:00+01:00", "b,cat,2,2026-01-01", "a,cat,3,2026-01-02", "c,cat,4,2026-01-02"]
     (path := tmp_path / "log.csv").write_text("\n".join(["image,query,count,time", *rows]))
-    with read_log(path, lambda *_: 1) as log:
-        assert [(click.id, click.clicks) for click in log.clicks()] == [
-            ("2026-01-01T00:00:00+00:00 b 1", 2),
-            ("2026-01-02T00:00:00+00:00 a 2", 3),
-            ("2026-01-02T00:00:00+00:00 a 1", 1),
-            ("2026-01-02T00:00:00+00:00 c 1", 4),
-        ]
+    log = read_log(path, lambda *_: 1)
+    assert [(click.id, click.clicks) for click in log.clicks()] == [
+        ("2026-01-01T00:00:00+00:00 b 1", 2),
+        ("2026-01-02T00:00:00+00:00 a 2", 3),
+        ("2026-01-02T00:00:00+00:00 a 1", 1),
+        ("2026-01-02T00:00:00+00:00 c 1", 4),
+    ]

@@ -23,8 +23,9 @@ def post(admin_client):
 
     def send(path="", **data):
         assert admin_client.post(PAGE + path, data).status_code == 302
-        for job in Job.objects.filter(state="queued"):
+        while job := Job.objects.filter(state="queued").first():
             run_job(job.pk)
+        Job.objects.filter(task="announce_scores", state="done").delete()
         return admin_client.get(PAGE).text
 
     return send
