@@ -15,7 +15,7 @@ from annotation.collecting.truths import settle_truths
 from annotation.models import Annotator, Enrolment, Image, Question, Study
 from annotation.simulation.people import SimulatedPerson
 from annotation.studies.lookup import lock_study
-from howhard.bulk import batches, giving_way, update_rows, write_in_turns
+from howhard.bulk import batches, giving_way, turn, update_rows
 from howhard.errors import HowhardError
 from howhard.progress import Progress, silent
 
@@ -77,7 +77,9 @@ def _plant(study: Study, rng: random.Random) -> None:
     # Drawn for all, so that a run which goes on after a kill plants what the first would have.
     drawn = [(pk, planted, rng.gauss(0, 1)) for pk, planted in images]
     missing = batches((pk, {"planted_difficulty": value}) for pk, planted, value in drawn if planted is None)
-    write_in_turns(update_rows(Image, dict(batch)) for batch in missing)
+    for batch in missing:
+        with turn():
+            update_rows(Image, dict(batch))
 
 
 def _open_slots(study: Study) -> int:

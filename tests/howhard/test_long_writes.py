@@ -257,5 +257,6 @@ def test_in_mid_import_people_answer_and_pages_wait_and_after_kill_9_the_study_i
         assert (page().status_code, UnfinishedImport.objects.count()) == (503, 1)
         assert "An import is under way" in admin_client.get("/").text
         assert file(SECOND).name not in admin_client.get("/studies/lab/imports/").text
+        assert admin_client.get("/admin/annotation/response/").context["cl"].result_count == 1
         importing.kill()
     assert page().json() == before

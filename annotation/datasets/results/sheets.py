@@ -69,7 +69,7 @@ class ResultRow(AnyRow):
         return self.sheet.texts.by_number[column[self.at]] if self.at < len(column) else ""
 
     @property
-    def cells(self) -> "ResultRow":  # type: ignore[override]
+    def cells(self) -> "ResultRow":
         return self
 
     @property

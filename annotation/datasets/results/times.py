@@ -65,8 +65,8 @@ def read_times(layout: Layout, person_of: Callable[[ResultRow], str]) -> tuple[l
     if lists := sum(time_of(layout, row) != row[header] for row, _ in timed):
         layout.notes.append(f"Rows with several times ({lists:,}) give their first key, or their last click.")
     note = f"Times are in {'milliseconds' if unit == 'ms' else 'seconds'}, {because}."
-    for at, time in enumerate(times):  # in place, for a file of a million rows
-        times[at] = None if time is None else round(time * UNITS[unit], 6)
+    for at, given in enumerate(times):  # in place, for a file of a million rows
+        times[at] = None if given is None else round(given * UNITS[unit], 6)
     return times, note
 
 

@@ -7,7 +7,7 @@ from django.db import connection
 from analysis.scores.frames import responses_as_scored, responses_frame
 from analysis.stats.scoring import run_scoring
 from annotation.models import Study
-from howhard.backups import schema
+from howhard.backups import restoring
 from tests.support.backups import RELEASES
 from tests.support.studies import command
 
@@ -19,16 +19,16 @@ ON_POSTGRESQL = hashlib.sha256(repr(({"pk__count": 9, "pk__sum": Decimal(52), "a
 @pytest.fixture
 def upgraded(monkeypatch, settings, tmp_path):
     """The study of the kept backup, after these statements ran on the tables of 0.1.0."""
-    settings.MEDIA_ROOT, migrate = tmp_path / "files", schema.migrate_onwards
+    settings.MEDIA_ROOT, migrate = tmp_path / "files", restoring.call_command
 
     def restore(*statements):
-        def edit_and_migrate():
+        def edit_and_migrate(*arguments, **options):
             for statement in statements:
                 connection.cursor().execute(statement)
             connection.check_constraints()
-            migrate()
+            migrate(*arguments, **options)
 
-        monkeypatch.setattr(schema, "migrate_onwards", edit_and_migrate)
+        monkeypatch.setattr(restoring, "call_command", edit_and_migrate)
         command("restore", RELEASES[0] / "backup.zip")
         return Study.objects.get(slug="demo-simulated")
 
