@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from analysis.predictors import tasks as predictor_tasks
-from analysis.predictors.active_model import activate
+from analysis.predictors.active_model import activate, as_argument
 from analysis.predictors.choices import DEVICE_CHOICES, RECIPE_CHOICES
 from analysis.predictors.models import StoredModel
 from analysis.scores import tasks as score_tasks
@@ -18,7 +18,6 @@ from annotation.models import Study
 from howhard.jobs.queueing import enqueue, jobs_of
 from howhard.jobs.registry import Task
 from howhard.web.admin import ReadOnlyAdmin, SuperuserAdmin
-from howhard.web.filters import figure, span
 from howhard.web.pages import reporting
 from predictor.recipes import DEFAULT_RECIPE
 from predictor.requirements import check_training
@@ -49,7 +48,7 @@ class StudyAdmin(SuperuserAdmin):
         chosen = {name: text for name, text in posted.items() if text}
         with reporting(request):
             check_training(chosen.get("preset", DEFAULT_RECIPE), device=chosen.get("device", "auto"))
-            self._start(request, queryset, predictor_tasks.train, "predictor", **chosen)
+            self._start(request, queryset, predictor_tasks.train, "predictor", **chosen, **as_argument(request.user))
 
     @admin.display(description="Last training")
     def training(self, study: Study) -> str:
@@ -72,23 +71,22 @@ class ScoreSetAdmin(ReadOnlyAdmin):
 
 @admin.register(StoredModel)
 class StoredModelAdmin(ReadOnlyAdmin):
-    list_display = ("__str__", "recipe", "backbone", "score_set", "photos", "test_tau", "test_mse", "created_at")
+    list_display = ("__str__", "recipe", "backbone", "score_set", "photos", "figures", "created_at")
     list_select_related = ("study", "score_set")
     actions = ("make_active",)
     exclude = ("predictions",)
 
-    @admin.display(description="Test tau (95% interval)")
-    def test_tau(self, stored: StoredModel) -> str:
-        return f"{figure(stored.card['test_tau'])} ({span(stored.card['test_interval'])})"
-
-    @admin.display(description="Test MSE")
-    def test_mse(self, stored: StoredModel) -> str:
-        return figure(stored.card["test_mse"])
+    @admin.display(description="Figures")
+    def figures(self, stored: StoredModel) -> str:
+        """None are listed here, since each model's are of its own test photos."""
+        page = reverse("predictor", args=[stored.study.slug, stored.pk])
+        return format_html('<a href="{}">Beside the other models</a>', page)
 
     @admin.action(description="Make the selected model my active one", permissions=["view"])
     def make_active(self, request: HttpRequest, queryset: QuerySet[StoredModel]) -> None:
         if queryset.count() != 1:
             self.message_user(request, "Select one model.", messages.ERROR)
         else:
-            activate(request.user, stored := queryset.get())
-            self.message_user(request, f"{stored} now scores your photos.")
+            with reporting(request):
+                activate(request.user, stored := queryset.get())
+                self.message_user(request, f"{stored} now scores your photos.")

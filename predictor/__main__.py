@@ -43,16 +43,22 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 def _train(arguments: Mapping[str, Any]) -> None:
     from predictor.commands.scored_folder import read_scored_folder
+    from predictor.rivals import verdict_on
     from predictor.training import train
+    from predictor.verdict import conclusions
 
     cache = arguments["cache"] or data_dir() / "features"
     read = [arguments["scores"], *find_photos(arguments["photos"]), *cache.glob("*.sqlite3*")]
     check_destination(out := arguments["out"], [*read, *training.inputs(arguments), *own_paths(data_dir())])
+    choices, to_beat = training.choices(arguments, _warn), training.models_to_beat(arguments)
     photos, origin = read_scored_folder(arguments["photos"], arguments["scores"], _warn)
     with terminal_progress() as progress:
-        model = train(photos, cache, origin=origin, progress=progress, **training.choices(arguments, _warn)).model
-    model.save(out)
-    print(f"{training.summary(model.card)}\nWrote {out}.")
+        trained = train(photos, cache, origin=origin, progress=progress, **choices)
+    trained.model.save(out)
+    print(f"{training.summary(trained.model.card)}\nWrote {out}.")
+    with terminal_progress() as progress:
+        verdict = verdict_on(trained, to_beat, cache, choices["device"], progress)
+    print(*conclusions(trained.model.card, verdict), sep="\n")
 
 
 def _warn(message: str) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,14 +13,15 @@ from howhard.files.photos import DamagedPhoto
 from howhard.progress import Progress, silent
 from predictor.feature_cache import cached_by_hash
 from predictor.features import Source, prepared
-from predictor.learning import Photo, ScoredPhoto
+from predictor.learning import Photo
 
 MIN_PHOTOS = 12
 LARGEST_CLUSTER = 10
 """Different pictures. More than that are a kind of display, and not versions of one photo."""
+AnyPhoto = TypeVar("AnyPhoto", bound=Photo)
 
 
-def recognised(photos: Sequence[ScoredPhoto], cache_dir: Path, progress: Progress = silent) -> list[ScoredPhoto]:
+def recognised(photos: Sequence[AnyPhoto], cache_dir: Path, progress: Progress = silent) -> list[AnyPhoto]:
     """The photos, each with its appearance, group and cluster. A study's have the first two, and are not read."""
     known = [photo for photo in photos if photo.appearance]
     unknown = [photo for photo in photos if not photo.appearance]

@@ -95,6 +95,9 @@ class Fit:
     """The scorer's raw scores by way of the feature cache, where there is one."""
     train_raw: np.ndarray | None = None
     """Held-out raw scores of the training photos too, where they come cheaply. They sharpen the scale."""
+    refit: Callable[[np.ndarray], np.ndarray] | None = None
+    """With `train_raw`, for a learning curve: the raw scores of the training and then the validation photos, from a fit
+    to those at the given positions alone."""
     inherited: frozenset[str] = frozenset()
     """Content hashes of the other photos that it learned from, such as those of a model that it started from."""
     inherited_appearances: frozenset[str] = frozenset()

@@ -1,8 +1,8 @@
 """A trained predictor and its file: safetensors, so that opening one runs no code."""
 
 import json
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from predictor.scale import Scale
 FORMAT_VERSION = 1
 BUNDLED = Path(__file__).with_name("bundled.safetensors")
 _SCORERS_OWN = "scorer."
+_SPLIT = "split."
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Model:
     """Where its scores came from, and its figures."""
     appearances: frozenset[str] = frozenset()
     """Perceptual hashes of the photos that it learned from, by which it knows their copies. 0.1.0 wrote none."""
+    split: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    """The content hashes in each part of its split. Empty for the bundled model, and for those of 0.1.0."""
 
     def count_known(self, photos: Sequence[Photo]) -> int:
         return count_known(self.learned_from, self.appearances, photos)
@@ -52,6 +55,7 @@ class Model:
                 "scale": np.asarray(self.scale.table, order="C"),
                 "learned_from": _as_rows(self.learned_from, 32),
                 "appearances": _as_rows(self.appearances, HASH_BYTES),
+                **{_SPLIT + part: _as_rows(hashes, 32) for part, hashes in self.split.items()},
                 "description": np.frombuffer(json.dumps(description).encode(), np.uint8),
             }
         )
@@ -73,6 +77,9 @@ class Model:
                     learned_from=_from_rows(tensors["learned_from"]),
                     card=description["card"],
                     appearances=_from_rows(tensors.get("appearances", ())),
+                    split={
+                        key.removeprefix(_SPLIT): _from_rows(tensors[key]) for key in tensors if key.startswith(_SPLIT)
+                    },
                 )
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
             raise HowhardError(f"{name}: this is not a howhard model file, or it is damaged") from error

@@ -10,10 +10,12 @@ import numpy as np
 from howhard.errors import HowhardError
 from howhard.progress import Progress, silent
 from predictor.copies import MIN_PHOTOS, count_known, one_of_each_cluster, recognised
-from predictor.learning import Fit, Photo, ScoredPhoto, TrainingData
+from predictor.learning import Fit, Photo, ScoredPhoto, Scorer, TrainingData
+from predictor.learning_curve import learning_curve
 from predictor.metrics import kendall_tau, mean_squared_error, pairs_in_order, rank_agreement
 from predictor.model import Model
 from predictor.recipes import DEFAULT_RECIPE, learner
+from predictor.repeating import photos_of_run, repeat_record, run_record, split_of_run, split_record
 from predictor.scale import Scale
 from predictor.splits import split_by_key
 
@@ -25,6 +27,8 @@ class Trained:
     """Each photo's name, true score, predicted score and part of the split."""
     left_out: dict[str, float]
     """By name, for the photos that it learned from: the score from a fit without them, where the recipe has one."""
+    photos: Sequence[ScoredPhoto]
+    """With their groups and clusters."""
 
 
 def check_size(photos: int) -> None:
@@ -43,14 +47,19 @@ def train(
     seed: int = 0,
     progress: Progress = silent,
     unscored: Sequence[Photo] = (),
+    repeating: Model | None = None,
 ) -> Trained:
-    """Learn from three quarters of the photos, and test that very model on the rest."""
+    """Learn from three quarters of the photos, and test that very model on the rest.
+
+    With `repeating`, the photos and their split are those that this model records.
+    """
     learn = learner(recipe)
-    photos = recognised(photos, cache_dir, progress)
+    offered = len(photos)
+    photos = recognised(photos_of_run(repeating, photos, unscored) if repeating else photos, cache_dir, progress)
     clusters = [photo.cluster for photo in photos]
     scores = np.array([photo.score for photo in photos])
     check_size(len(set(clusters)))
-    split = split_by_key(clusters, seed)
+    split = split_of_run(repeating, photos) if repeating else split_by_key(clusters, seed)
     learning = split.learning
     if np.ptp(scores[learning]) == 0:
         raise HowhardError("every photo has the same score, so there is nothing to learn")
@@ -83,6 +92,9 @@ def train(
         "test_mse_of_the_mean": mean_squared_error(true, scores[learning].mean()),
         "test_coverage": float(np.mean((low[tested] <= true) & (true <= high[tested]))),
     }
+    card["run"] = run_record(photos, unscored, backbones, options or {})
+    if repeating:
+        card["repeats"] = repeat_record(repeating, card["run"], offered - len(photos))
     predictions = [
         (photos[at].name, photos[at].score, float(predicted[at]), part)
         for part, places in split._asdict().items()
@@ -90,16 +102,21 @@ def train(
     ]
     left_out = {}
     if fit.train_raw is not None:
-        held_out = scale(np.concatenate([fit.train_raw, fit.validation_raw]))[0]
-        left_out = {photos[at].name: float(score) for at, score in zip(learning, held_out, strict=True)}
-    return Trained(Model(fit.scorer, scale, learned_from, card, appearances), predictions, left_out)
+        held_out = np.concatenate([fit.train_raw, fit.validation_raw])
+        left_out = {photos[at].name: float(score) for at, score in zip(learning, scale(held_out)[0], strict=True)}
+        if fit.refit:
+            card["learning_curve"] = learning_curve([*training, *validation], held_out, fit.refit, progress)
+    model = Model(fit.scorer, scale, learned_from, card, appearances, split_record(photos, split))
+    return Trained(model, predictions, left_out, photos)
 
 
 def raw_scores(fit: Fit, photos: Sequence[ScoredPhoto], device: str, progress: Progress) -> np.ndarray:
-    if fit.score_photos:
-        return fit.score_photos(photos)
+    return fit.score_photos(photos) if fit.score_photos else score_each(fit.scorer, photos, device, progress)
+
+
+def score_each(scorer: Scorer, photos: Sequence[Photo], device: str, progress: Progress) -> np.ndarray:
     found: list[float] = []
-    for photo, raw in zip(photos, fit.scorer.raw_scores((photo.source for photo in photos), device), strict=True):
+    for photo, raw in zip(photos, scorer.raw_scores((photo.source for photo in photos), device), strict=True):
         if isinstance(raw, HowhardError):
             raise HowhardError(f"image {photo.name}: {raw}")
         found.append(raw)

@@ -27,6 +27,15 @@ def pin(spec: BackboneSpec) -> BackboneSpec:
     return replace(spec, revision=folder.name)
 
 
+def is_at_hand(spec: BackboneSpec) -> bool:
+    """Whether a pinned backbone can be loaded with no download."""
+    from huggingface_hub import try_to_load_from_cache
+
+    if spec.backbone == EDGE_BACKBONE or Path(spec.backbone).is_dir():
+        return True
+    return all(isinstance(try_to_load_from_cache(spec.backbone, name, revision=spec.revision), str) for name in _FILES)
+
+
 def backbone_files(name: str) -> list[Path]:
     """The files that are read of a backbone that is given as a folder."""
     return [Path(name, file) for file in _FILES] if Path(name).is_dir() else []

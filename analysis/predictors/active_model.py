@@ -10,6 +10,8 @@ from django.db.models import QuerySet
 
 from analysis.predictors.models import ActiveModel, StoredModel
 from annotation.models import Study
+from howhard.accounts.models import User
+from howhard.errors import HowhardError
 
 Researcher = AbstractBaseUser | AnonymousUser
 BUNDLED = "bundled"
@@ -25,7 +27,20 @@ def active_model(user: Researcher) -> StoredModel | None:
     return usable_models(user).filter(activations__user=user.pk).first()
 
 
-def activate(user: Researcher, stored: StoredModel | None) -> None:
+def active_beside(study: Study, user: Researcher | None = None) -> list[StoredModel]:
+    """The active models to test a study's beside: the user's. A command has none, and takes the owner or the admins."""
+    users = [who] if (who := user or study.owner) else User.objects.filter(is_superuser=True, is_active=True)
+    return list(dict.fromkeys(filter(None, map(active_model, users))))
+
+
+def as_argument(user: Researcher) -> dict[str, list[int]]:
+    """The user's active model, for a job that is to test another beside it."""
+    return {"active": [stored.pk]} if (stored := active_model(user)) else {}
+
+
+def activate(user: Researcher, stored: StoredModel | None, anyway: bool = False) -> None:
+    if stored and not anyway and stored.warning:
+        raise HowhardError(f"{stored} was not activated. {stored.warning} Its own page can activate it all the same.")
     if stored:
         ActiveModel.objects.update_or_create(user_id=user.pk, defaults={"model": stored})
     else:

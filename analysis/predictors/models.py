@@ -3,6 +3,7 @@ from django.db import models
 
 from analysis.scores.models import ScoreSet
 from annotation.models import Study
+from predictor.cards import worse_than_the_mean
 from predictor.recipes import RECIPES
 
 
@@ -26,6 +27,10 @@ class StoredModel(models.Model):
     @property
     def simulated(self) -> bool:
         return self.card["simulated"]
+
+    @property
+    def warning(self) -> str:
+        return worse_than_the_mean(self.card)
 
     @property
     def recipe(self) -> str:

@@ -20,7 +20,7 @@ def predict_uploads(
     """Scores `uploads`, which pairs each photo's name with its place in storage."""
     progress("Loading the model", 0, 1)
     stored = StoredModel.objects.defer("predictions").get(pk=model_id) if model_id else None
-    model = _loaded(stored.file_name if stored else None)
+    model = loaded(stored.file_name if stored else None)
     photos = [NamedPhoto(name, name, partial(read_stored, place)) for name, place in uploads]
     predictions = []
     for prediction in predict_each(photos, model, maps=maps):
@@ -30,7 +30,7 @@ def predict_uploads(
 
 
 @lru_cache(maxsize=3)
-def _loaded(file_name: str | None) -> Model:
+def loaded(file_name: str | None) -> Model:
     """A model, kept in memory. A stored file is named by its content, so the cache is never stale."""
     if file_name is None:
         return Model.load()

@@ -1,5 +1,7 @@
+from collections.abc import Sequence
 from typing import Any
 
+from analysis.predictors.models import StoredModel
 from annotation.models import Study
 from howhard.errors import HowhardError
 from howhard.jobs.models import Queue
@@ -10,11 +12,25 @@ from predictor.recipes import DEFAULT_RECIPE
 
 
 @job_task("train", Queue.MODEL)
-def train(progress: Progress, study_id: int, preset: str = DEFAULT_RECIPE, **options: Any) -> dict[str, Any]:
-    """`preset` is the recipe, by the name that stored jobs give it."""
+def train(
+    progress: Progress, study_id: int, preset: str = DEFAULT_RECIPE, active: Sequence[int] = (), **options: Any
+) -> dict[str, Any]:
+    """`preset` is the recipe, by the name that stored jobs give it. `active` has the ids of models to test it beside."""
+    from analysis.predictors.head_to_head import HeadToHead
     from analysis.predictors.training import train_predictor
 
-    return {"model": train_predictor(Study.objects.get(pk=study_id), progress, recipe=preset, **options).pk}
+    stored = train_predictor(study := Study.objects.get(pk=study_id), progress, recipe=preset, **options)
+    HeadToHead(study, options.get("device", "auto"), progress).welcome(stored, _models(active))
+    return {"model": stored.pk}
+
+
+@job_task("test_models", Queue.MODEL)
+def head_to_head(progress: Progress, model_id: int, active: Sequence[int] = ()) -> dict[str, Any]:
+    from analysis.predictors.head_to_head import HeadToHead
+
+    stored = StoredModel.objects.get(pk=model_id)
+    HeadToHead(stored.study, progress=progress, download=True).test(stored, _models(active))
+    return {"model": model_id}
 
 
 @job_task("predict", Queue.PREDICT)
@@ -30,3 +46,7 @@ def predict(progress: Progress, uploads: list[list[str]], model_id: int | None, 
         raise
     delete_uploads(*places)
     return result
+
+
+def _models(ids: Sequence[int]) -> list[StoredModel]:
+    return list(StoredModel.objects.filter(pk__in=ids).defer("predictions"))

@@ -7,13 +7,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from analysis.predictors import panels, tasks
-from analysis.predictors.active_model import activate, active_model, usable_models
+from analysis.predictors.active_model import activate, active_beside, active_model, as_argument, usable_models
 from analysis.predictors.api import MAX_PHOTO_BYTES, MAX_PHOTOS
 from analysis.predictors.forms import TrainingForm
 from annotation.studies.lookup import study_or_404
 from howhard.files.memory import make_room, one_photo
 from howhard.files.photos import DamagedPhoto, display_copy
 from howhard.jobs.queueing import enqueue, jobs_of
+from howhard.web.pages import reporting
 
 PREVIEW_SIDE = 720
 
@@ -22,19 +23,32 @@ def predictor(request: HttpRequest, slug: str, pk: int | None = None) -> HttpRes
     study = study_or_404(request, slug)
     form = TrainingForm(request.POST or None)
     if form.is_valid():
-        enqueue(tasks.train, study.job_subject, request.user.pk, study_id=study.pk, **form.choices())
+        enqueue(
+            tasks.train,
+            study.job_subject,
+            request.user.pk,
+            study_id=study.pk,
+            **form.choices(),
+            **as_argument(request.user),
+        )
         return redirect("predictor", slug)
     shown = get_object_or_404(study.stored_models, pk=pk) if pk else study.stored_models.first()
     jobs = jobs_of(tasks.train, study.job_subject)
+    active = active_beside(study, request.user)
     context = {
         "study": study,
         "form": form,
         "score_set": study.score_sets.active(),
         "job": jobs.filter(ended_at=None).last() or jobs.first(),  # the one at work, not one that waits behind it
-        "models": study.stored_models.select_related("score_set").defer("predictions"),
-        "active": active_model(request.user),
-        "panel": shown and panels.predictor(study, shown),
+        "active": active[0] if active else None,
     }
+    if shown:
+        panel = panels.predictor(study, shown, active)
+        context |= {
+            "panel": panel,
+            "models": panels.listed_models(shown, active, panel["verdict"]),
+            "testing": jobs_of(tasks.head_to_head, study.job_subject).filter(arguments__model_id=shown.pk).first(),
+        }
     return render(request, "dashboards/predictor.html", context)
 
 
@@ -43,9 +57,18 @@ def activate_model(request: HttpRequest, slug: str, pk: int | None = None) -> Ht
     """Makes a stored model the user's active one; with no `pk`, the bundled one."""
     study = study_or_404(request, slug)
     stored = get_object_or_404(study.stored_models, pk=pk) if pk is not None else None
-    activate(request.user, stored)
-    messages.success(request, f"{stored or 'The bundled model'} now scores your photos, here and through the API.")
+    with reporting(request):
+        activate(request.user, stored, anyway="anyway" in request.POST)
+        messages.success(request, f"{stored or 'The bundled model'} now scores your photos, here and through the API.")
     return redirect("predictor", slug, pk) if stored else redirect("predictor", slug)
+
+
+@require_POST
+def head_to_head(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    study = study_or_404(request, slug)
+    stored = get_object_or_404(study.stored_models, pk=pk)
+    enqueue(tasks.head_to_head, study.job_subject, request.user.pk, model_id=stored.pk, **as_argument(request.user))
+    return redirect("predictor", slug, pk)
 
 
 def model_file(request: HttpRequest, slug: str, pk: int) -> FileResponse:

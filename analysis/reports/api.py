@@ -14,7 +14,7 @@ from annotation.studies.lookup import study_or_404
 @api_view(["GET"])
 def report(request: Request, slug: str) -> Response:
     """Every figure of the study's dashboards, as `howhard report --json` gives them."""
-    return Response(build_report(study_or_404(request, slug)))
+    return Response(build_report(study_or_404(request, slug), request.user))
 
 
 @extend_schema(responses={(200, "text/html"): OpenApiTypes.STR}, tags=["researchers"])

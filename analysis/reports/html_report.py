@@ -8,6 +8,7 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString, mark_safe
 
 from analysis.predictors import panels as predictor_panels
+from analysis.predictors.active_model import Researcher, active_beside
 from analysis.reports import panels
 from analysis.reports.methods_text import methods_paragraph
 from analysis.scores import panels as score_panels
@@ -16,7 +17,7 @@ from annotation.models import Study
 from annotation.photos import THUMBNAIL_SIDE, sized_copy
 
 
-def html_report(study: Study) -> str:
+def html_report(study: Study, user: Researcher | None = None) -> str:
     score_set, stored = catch_up(study), study.stored_models.first()
     agreement = panels.agreement(study, score_set)
     distribution = score_panels.distribution(score_set) if score_set else {}
@@ -34,7 +35,7 @@ def html_report(study: Study) -> str:
         "agreement": agreement,
         "properties": panels.properties(study, score_set),
         "classes": panels.classes(study, score_set),
-        "predictor": stored and predictor_panels.predictor(study, stored),
+        "predictor": stored and predictor_panels.predictor(study, stored, active_beside(study, user)),
         "styles": [_static(f"css/{name}.css") for name in ("base", "layout", "parts")],
         "plotly": _static("plotly/plotly.min.js"),
         "charts": _static("js/charts.js"),

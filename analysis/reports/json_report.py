@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from analysis.predictors.active_model import Researcher, active_beside
 from analysis.predictors.beside_people import predictor_beside_people
 from analysis.predictors.models import StoredModel
+from analysis.predictors.verdicts import verdict_of
 from analysis.reports import doubts, labels
 from analysis.reports.methods_text import methods_paragraph
 from analysis.scores import findings
@@ -12,9 +14,10 @@ from analysis.scores.models import ScoreSet
 from analysis.scores.score_sets import catch_up
 from annotation.models import Study
 from annotation.studies.monitoring import study_progress
+from predictor.verdict import conclusions
 
 
-def build_report(study: Study) -> dict[str, Any]:
+def build_report(study: Study, user: Researcher | None = None) -> dict[str, Any]:
     score_set, stored = catch_up(study), study.stored_models.first()
     agreement, classes = agreement_of(study), labels.classes(study, score_set)
     properties = labels.properties(study, score_set)
@@ -33,7 +36,7 @@ def build_report(study: Study) -> dict[str, Any]:
         "classes": classes,
         "classifier": labels.people_against_classifier(study, classes),
         "doubtful_labels": doubts.doubtful_labels_to_publish(study),
-        "predictor": stored and _predictor(study, stored),
+        "predictor": stored and _predictor(study, stored, user),
         "methods": methods_paragraph(study, score_set, agreement),
     }
 
@@ -55,6 +58,14 @@ def _scores(score_set: ScoreSet) -> dict[str, Any]:
     }
 
 
-def _predictor(study: Study, stored: StoredModel) -> dict[str, Any]:
-    beside = predictor_beside_people(study, stored)
-    return {"id": stored.pk, "backbone": stored.backbone, **stored.card, "beside_people": beside}
+def _predictor(study: Study, stored: StoredModel, user: Researcher | None) -> dict[str, Any]:
+    verdict = verdict_of(stored, active_beside(study, user))
+    return {
+        "id": stored.pk,
+        "backbone": stored.backbone,
+        "learning_curve": None,
+        **stored.card,
+        "beside_people": predictor_beside_people(study, stored),
+        "verdict": verdict,
+        "conclusions": conclusions(stored.card, verdict),
+    }

@@ -33,6 +33,7 @@ def prepare(slug: str) -> Study:
         for at, (name, score) in enumerate(score_set.scores.values_list("image__name", "score"))
     ]
     card = {"simulated": True, "recipe": "default", "photos": {"all": len(predictions)}}
+    card |= {"test_mse": 0.09, "test_mse_of_the_mean": 1.0}
     StoredModel.objects.create(study=study, score_set=score_set, card=card, predictions=predictions)
     precisions = {name: rng.random() for name in study.categories.values_list("name", flat=True)}
     ClassifierResult.objects.create(study=study, average_precision=precisions)

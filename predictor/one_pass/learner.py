@@ -32,19 +32,23 @@ def learn(data: TrainingData) -> Fit:
         start = None  # figures on photos that it knows would flatter it
     vectors = extractor.matrix([photos[at] for at in first], data.cache_dir, data.device, data.progress)
     # Copies of one photo count once, or each would give the other away when it is left out.
-    targets = rank_targets(np.bincount(twin_of, [photo.score for photo in photos]) / np.bincount(twin_of))
+    scores = np.bincount(twin_of, [photo.score for photo in photos]) / np.bincount(twin_of)
     clusters = np.array([photos[at].cluster for at in first])
 
+    def fit(rows: np.ndarray | slice) -> tuple[OnePassScorer, RidgeFit]:
+        examples = vectors[rows], rank_targets(scores[rows]), clusters[rows]
+        if start and isinstance(start.scorer, OnePassScorer):
+            return fit_correction(start.scorer, *examples)
+        return fit_afresh(extractor, *examples)
+
     data.progress("Fitting", 0, 1)
-    if start and isinstance(start.scorer, OnePassScorer):
-        scorer, ridge = fit_correction(start.scorer, vectors, targets, clusters)
-    else:
-        scorer, ridge = fit_afresh(extractor, vectors, targets, clusters)
+    scorer, ridge = fit(slice(None))
     left_out = ridge.left_out[twin_of]
     return Fit(
         scorer,
         validation_raw=left_out[len(data.train) :],
         train_raw=left_out[: len(data.train)],
+        refit=lambda places: fit(np.unique(twin_of[places]))[0](vectors)[twin_of],
         backbone=extractor.spec.backbone,
         details={
             "regressor": "ridge regression" + (" that starts from the bundled model" if start else ""),

@@ -91,6 +91,7 @@ ROUTES = {
     "labels": Route(STUDY),
     "predictor": Route(STUDY, "stored_models"),
     "activate-model": Route(STUDY, "stored_models"),
+    "head-to-head": Route(STUDY, "stored_models"),
     "model-file": Route(STUDY, "stored_models"),
     "comparison": Route(STUDY, "comparisons"),
     "comparison-file": Route(STUDY, "comparisons", ("csv", "json")),

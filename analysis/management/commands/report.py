@@ -5,10 +5,13 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from analysis.management.scores_command import ScoresCommand
+from analysis.predictors.active_model import active_beside
+from analysis.predictors.head_to_head import HeadToHead
 from analysis.reports.html_report import html_report
 from analysis.reports.json_report import build_report
 from analysis.reports.wording import who_was_counted
 from annotation.studies.lookup import find_study
+from howhard.progress import terminal_progress
 from howhard.web.filters import figure, percent, span
 
 
@@ -24,6 +27,9 @@ class Command(ScoresCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         study = find_study(options["study"])
         self.warn_if_out_of_date(study)
+        if stored := study.stored_models.first():
+            with terminal_progress() as progress:
+                HeadToHead(study, progress=progress).test(stored, active_beside(study))
         if options["html"]:
             self.stdout.write(html_report(study))
         elif options["json"]:
@@ -70,6 +76,7 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
         yield f"Split-half reliability: {figure(reliability['reliability'])}"
     if predictor := report["predictor"]:
         yield f"Predictor: test tau {_tau(predictor['test_tau'], predictor['test_pairs'])}, from {predictor['scores']}"
+        yield from (f"  {sentence}" for sentence in predictor["conclusions"])
     yield "\nKendall's tau of each image property"
     for name, row in report["properties"].items():
         yield f"  {name:17} {row.get('lacking') or _tau(row['tau'], row['pairs'])}"

@@ -23,4 +23,4 @@ def export(request: HttpRequest, slug: str, kind: str) -> HttpResponseBase:
 def report(request: HttpRequest, slug: str) -> HttpResponse:
     study = study_or_404(request, slug)
     headers = {"Content-Disposition": f'attachment; filename="{study.slug}-report.html"'}
-    return HttpResponse(html_report(study), headers=headers)
+    return HttpResponse(html_report(study, request.user), headers=headers)

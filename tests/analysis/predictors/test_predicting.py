@@ -98,9 +98,9 @@ def test_a_model_is_private_to_its_study_and_each_researcher_chooses_alone(train
 
 
 def test_the_worker_loads_a_model_once_and_gives_maps_when_asked(trained, owner):
-    predicting._loaded.cache_clear()
+    predicting.loaded.cache_clear()
     plain, mapped = (result(owner, model=trained.newer.pk, maps=maps) for maps in (False, True))
-    assert predicting._loaded.cache_info().misses == 1
+    assert predicting.loaded.cache_info().misses == 1
     assert (plain["model"], plain["simulated"]) == (trained.newer.pk, True)
     (first,), (second,) = plain["predictions"], mapped["predictions"]
     assert 10 < first["low"] < first["score"] < first["high"] < 13
