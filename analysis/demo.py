@@ -41,9 +41,7 @@ def create_demo(announce: Callable[[str], None], displays: int = DISPLAYS) -> St
         if twin_is_new:
             shown = {image.name: {item.category for item in image.objects} for image in dataset.images}
             import_images(twin, with_wrong_labels(dataset, WRONG_LABELS))
-            for name, planted in difficulty.items():
-                twin.images.filter(name=name).update(planted_difficulty=planted)
-            simulate(twin, is_there=lambda question: question.category.name in shown[question.image.name])
+            simulate(twin, is_there=lambda asked: asked.category.name in shown[asked.image.name], planted=difficulty)
             twin.refresh_from_db()
             score_study(twin, "paper")
             score_study(twin, "model")

@@ -15,7 +15,7 @@ from predictor.recipes import DEFAULT_RECIPE
 def train(
     progress: Progress, study_id: int, preset: str = DEFAULT_RECIPE, active: Sequence[int] = (), **options: Any
 ) -> dict[str, Any]:
-    """`preset` is the recipe, by the name that stored jobs give it. `active` has the ids of models to test it beside."""
+    """`preset` is the recipe, by the name that stored jobs give it. It is tested beside the `active` models."""
     from analysis.predictors.head_to_head import HeadToHead
     from analysis.predictors.training import train_predictor
 

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from operator import attrgetter
 
 from django.db import transaction
@@ -32,14 +32,16 @@ def simulate(
     progress: Progress = silent,
     after_each: Callable[[], object] = lambda: None,
     is_there: Callable[[Question], bool] = attrgetter("expected_answer"),
+    planted: Mapping[str, float] | None = None,
 ) -> Counter[str]:
     """Send `annotators` people through the study, or as many as it takes to fill it. Counts them by standing.
 
-    `is_there` says what a picture really shows, for planting wrong labels.
+    `is_there` says what a picture really shows, for planting wrong labels. `planted` gives difficulties by the
+    image's name, and any other image gets a random one.
     """
     study = _claim(study)
     first = study.enrolments.count()
-    _plant(study, random.Random(f"{seed}:images"))
+    _plant(study, random.Random(f"{seed}:images"), planted or {})
     wanted = _open_slots(study)
     standings: Counter[str] = Counter()
     in_vain = 0
@@ -72,10 +74,10 @@ def _claim(study: Study) -> Study:
     return study
 
 
-def _plant(study: Study, rng: random.Random) -> None:
-    images = study.images.with_file().order_by("name").values_list("pk", "planted_difficulty")
+def _plant(study: Study, rng: random.Random, given: Mapping[str, float]) -> None:
+    images = study.images.with_file().order_by("name").values_list("pk", "name", "planted_difficulty")
     # Drawn for all, so that a run which goes on after a kill plants what the first would have.
-    drawn = [(pk, planted, rng.gauss(0, 1)) for pk, planted in images]
+    drawn = [(pk, planted, given.get(name, rng.gauss(0, 1))) for pk, name, planted in images]
     missing = batches((pk, {"planted_difficulty": value}) for pk, planted, value in drawn if planted is None)
     for batch in missing:
         with turn():

@@ -10,7 +10,7 @@ from howhard.errors import HowhardError
 from howhard.files.photos import content_hash
 from predictor.__main__ import main
 from predictor.commands.scored_folder import read_scored_folder
-from predictor.model import Model
+from predictor.model import BUNDLED, Model
 from tests.support.datasets import picture
 from tests.support.needs import ROOT
 from tests.support.studies import command
@@ -97,6 +97,20 @@ def test_a_fine_tuned_model_goes_through_its_file(folder, capsys):
         assert 0 <= percentile <= 100
 
 
+def test_a_model_file_is_enough_to_repeat_its_run(folder, capsys):
+    main([*TRAIN, *EDGES, "--seed", "5", "--set", "size=64"])
+    main([*TRAIN, "--out", "again", "--repeat", "model", "--against", "model"])
+    first, again = (Model.load(folder / name) for name in ("model", "again"))
+    assert again.card == first.card | {"repeats": again.card["repeats"]}
+    said = capsys.readouterr().out
+    assert "the recorded split, and the same scores" in said
+    assert "No verdict against model: there are 8 test photos" in said
+    for more, cause in ((["--out", "other", "--seed", "1"], "leave them out"), ([], "model")):
+        with pytest.raises(SystemExit, match=cause):
+            main([*TRAIN, "--repeat", "model", *more])
+    assert Model.load(folder / "model").card == first.card
+
+
 def test_simulated_scores_mark_the_model(folder, capsys):
     (folder / "scores.csv").write_text("image,score,simulated\n" + "".join(f"p{n:02},{n},1\n" for n in range(32)))
     main(TRAIN + EDGES)
@@ -116,6 +130,8 @@ def test_simulated_scores_mark_the_model(folder, capsys):
         (["train", "photos", "gone.csv", *TRAIN[3:]], None, "gone.csv: No such file"),
         (TRAIN, "image,score\ncat,3\n", "no row gives a score to a photo of photos, which has ids such as 'p00'"),
         (TRAIN, "image,score\np01,3\np01.jpg,4\n", "line 3: the image p01 has another score on line 2"),
+        ([*TRAIN, "--repeat", str(BUNDLED)], None, "this model records no split"),
+        ([*TRAIN, "--against", "scores.csv"], None, "scores.csv: this is not a howhard model file"),
         (TRAIN + EDGES, "image,score\np01,3\n", "training needs at least 12"),
     ],
 )

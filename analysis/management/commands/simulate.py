@@ -1,7 +1,9 @@
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
 
+from analysis.predictors.planting import SOURCES, difficulties
 from analysis.scores.adaptive_collection import extend
 from annotation.models import Standing
 from annotation.simulation.crowd import GUESSERS, simulate
@@ -19,14 +21,20 @@ class Command(StudyCommand):
         parser.add_argument("--annotators", type=int, metavar="N", help="default: as many as fill the study")
         parser.add_argument("--seed", type=int, default=0, metavar="S")
         parser.add_argument("--guessers", type=float, default=GUESSERS, metavar="SHARE", help="default: %(default)s")
+        follow = "what makes a photo hard (default: imported scores if the study has some, or else clutter)"
+        parser.add_argument("--follow", choices=SOURCES, help=follow)
+        parser.add_argument("--model", type=Path, metavar="FILE", help="for predicted (default: the bundled model)")
 
-    def handle(self, *args: Any, study: str, annotators: int | None, seed: int, guessers: float, **_: Any) -> None:
+    def handle(self, *args: Any, study: str, annotators: int | None, seed: int, guessers: float, **more: Any) -> None:
         if annotators is not None and annotators < 1:
             raise HowhardError(f"--annotators must be 1 or more; got {annotators}")
         if not 0 <= guessers <= 1:
             raise HowhardError(f"--guessers must be from 0 to 1; got {guessers}")
+        if more["model"] and more["follow"] != "predicted":
+            raise HowhardError("--model needs --follow predicted")
         with terminal_progress() as progress:
             found = find_study(study)
-            standings = simulate(found, annotators, seed, guessers, progress, after_each=lambda: extend(found))
+            planted, origin = difficulties(found, more["follow"], more["model"], progress)
+            standings = simulate(found, annotators, seed, guessers, progress, lambda: extend(found), planted=planted)
         counts = ", ".join(f"{standings[standing]:,} {standing}" for standing in Standing.values)
-        self.stdout.write(f"{standings.total():,} simulated annotators took part: {counts}.")
+        self.stdout.write(f"{standings.total():,} simulated annotators took part: {counts}.\n{origin}")

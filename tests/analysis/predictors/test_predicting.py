@@ -114,13 +114,23 @@ def test_a_model_is_named_by_its_id_or_as_bundled(owner, model):
     assert ask(owner, model=model).json() == {"model": ["Give a stored model's id, or bundled."]}
 
 
-def test_the_table_compares_the_models_and_marks_the_simulated_one(trained, owner):
+def test_the_table_marks_the_simulated_model_and_says_why_it_compares_none(trained, owner):
     newer, older, bundled = owner.get(PAGE).text.split('id="models"')[1].split("</table>")[0].split("<tr>")[2:]
-    for row, stored in ((newer, trained.newer), (older, trained.older)):
-        assert f"Set {stored.score_set_id}" in row
-        assert all(f"{stored.card[name]:.3f}" in row for name in ("test_tau", "test_mse"))
-        assert "32<small>8 to test" in row
+    assert f"{trained.newer.card['test_tau']:.3f}" in newer
+    assert all("Not compared: there are 8 test photos" in row for row in (older, bundled))
     assert ("Simulated" in newer, "Simulated" in older, ">Active<" in bundled) == (True, False, True)
+
+
+def test_a_model_that_is_no_better_than_the_mean_is_activated_only_on_purpose(trained, owner, admin_client):
+    card = trained.older.card | {"test_mse": 2.0, "test_mse_of_the_mean": 1.0}
+    trained.stored_models.filter(pk=trained.older.pk).update(card=card)
+    refused = owner.post(address := f"{PAGE}{trained.older.pk}/activate/", follow=True).text
+    assert all(words in refused for words in ("was not activated", "2.000, against 1.000", 'name="anyway"'))
+    action = {"action": "make_active", "index": 0, "_selected_action": trained.older.pk}
+    assert "was not activated" in admin_client.post("/admin/analysis/storedmodel/", action, follow=True).text
+    assert model_used(owner) is model_used(admin_client) is None
+    owner.post(address, {"anyway": ""})
+    assert model_used(owner) == trained.older.pk
 
 
 def test_the_form_queues_the_chosen_recipe_or_says_what_is_wrong(trained, owner):
