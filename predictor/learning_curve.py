@@ -46,7 +46,8 @@ def learning_curve(
     if not all(half["interval"] for half in halves):
         return None
     gain = float(np.mean([half["gain"] for half in halves]))
-    margin = _Z_95 * float(np.hypot(*(half["error"] for half in halves))) / 2
+    # Each half is judged by fits to the other, so their errors go together, and averaging does not shrink them.
+    margin = _Z_95 * float(np.mean([half["error"] for half in halves]))
     points.append({"photos": len(counted), "tau": kendall_tau(left_out[counted], scores[counted])})
     return {"points": points, "gain": gain, "interval": [gain - margin, gain + margin]}
 

@@ -14,6 +14,7 @@ from scipy.stats import kendalltau
 from benchmarks.predictor.voc import scored_photos
 from howhard.locations import data_dir
 from predictor.backbone_spec import DEFAULT_BACKBONE
+from predictor.learning import ScoredPhoto
 from predictor.learning_curve import advice, learning_curve
 from predictor.metrics import tau_gain
 from predictor.one_pass.learner import pooled_features, rank_targets
@@ -21,7 +22,7 @@ from predictor.one_pass.ridge import Ridge
 from predictor.splits import split_by_key
 
 TEST_PHOTOS = (30, 75, 250)
-RNG = np.random.default_rng(0)
+RNG = np.random.default_rng(1)
 
 
 def share_held(intervals, truth) -> str:
@@ -50,9 +51,9 @@ def real_models(features: np.ndarray, scores: np.ndarray, draws: int) -> None:
     print(f"| VOC, fits to 300 and to 100 photos | {true_gain:.3f} | {' | '.join(held)} |")
 
 
-def one_curve(photos, features: np.ndarray, scores: np.ndarray, size: int) -> tuple[dict, float]:
+def one_curve(features: np.ndarray, scores: np.ndarray, size: int) -> tuple[dict, float]:
     """A study's curve, and what its last doubling gains on the photos outside the study."""
-    study, rest = np.split(RNG.permutation(len(photos)), [size])
+    study, rest = np.split(RNG.permutation(len(scores)), [size])
     ours, weights = features[study], []
 
     def refit(rows: np.ndarray) -> np.ndarray:
@@ -60,10 +61,20 @@ def one_curve(photos, features: np.ndarray, scores: np.ndarray, size: int) -> tu
         return ours @ weights[-1]
 
     whole = Ridge(ours).fit(rank_targets(scores[study]))
-    curve = learning_curve([photos[at] for at in study], whole.left_out, refit)
+    curve = learning_curve([ScoredPhoto(str(at), str(at), bytes, scores[at]) for at in study], whole.left_out, refit)
     guesses = features @ np.array([*weights[-2:], whole.weights], np.float32).T
     *halves, last = (kendalltau(guess, scores[rest]).statistic for guess in guesses[rest].T)
     return curve, last - np.mean(halves)
+
+
+def curves(label: str, features: np.ndarray, scores: np.ndarray, size: int, draws: int) -> None:
+    found, gains = zip(*(one_curve(features, scores, size) for _ in range(draws)), strict=True)
+    intervals = [curve["interval"] for curve in found]
+    said = Counter(advice({"learning_curve": curve}).partition(":")[0] for curve in found)
+    print(
+        f"| {label}, {size:,} photos | {np.mean(gains):.3f} | {np.mean([curve['gain'] for curve in found]):.3f} | "
+        f"{share_held(intervals, gains)} | {np.ptp(intervals, axis=1).mean():.3f} | {dict(said)} |"
+    )
 
 
 def main() -> None:
@@ -79,15 +90,11 @@ def main() -> None:
     print(f"| two models | true difference | {' | '.join(map(str, TEST_PHOTOS))} test photos |\n|---|---|---|---|---|")
     normal_variables(given.draws)
     real_models(features, scores, given.draws)
+    print("\n| learning curves | true gain | estimate | held | width | advice |\n|---|---|---|---|---|---|")
     for size in (75, 300):
-        curves, gains = zip(*(one_curve(photos, features, scores, size) for _ in range(given.curves)), strict=True)
-        found = np.array([curve["gain"] for curve in curves])
-        print(
-            f"\nCurves of {size} photos: a true gain of {np.mean(gains):.3f}, estimated as {found.mean():.3f} with "
-            f"errors of SD {np.std(found - gains):.3f}; {share_held([c['interval'] for c in curves], gains)} held it, "
-            f"and were {np.mean([np.ptp(c['interval']) for c in curves]):.3f} wide."
-        )
-        print(dict(Counter(advice({"learning_curve": curve}).partition(":")[0] for curve in curves)))
+        curves("VOC", features, scores, size, given.curves)
+    features = RNG.normal(size=(12_000, 200)).astype(np.float32) / np.arange(1, 201, dtype=np.float32) ** 0.5
+    curves("a noisy line", features, features.sum(axis=1) + RNG.normal(0, 2, len(features)), 1200, given.curves // 2)
 
 
 if __name__ == "__main__":

@@ -105,7 +105,7 @@ def test_nothing_is_downloaded_for_a_verdict(trained, cache, tmp_path, monkeypat
 
 
 @pytest.mark.parametrize(
-    ("width", "opening"), [(100, "More photos should still help"), (2, "More photos are unlikely")]
+    ("width", "opening"), [(200, "More photos should still help"), (2, "More photos are unlikely")]
 )
 def test_the_curve_tells_a_model_that_still_learns_from_one_that_has_finished(width, opening):
     rng = np.random.default_rng(0)
