@@ -30,11 +30,11 @@ class HeadToHead:
         rivals, others = entrants(stored, active)
         self._run(stored, [*rivals, *others])
 
-    def welcome(self, new: StoredModel, active: Sequence[StoredModel]) -> None:
-        """Tests a new model, and adds it to the verdicts on the earlier ones."""
-        self.test(new, active)
-        for earlier in self.study.stored_models.exclude(pk=new.pk):
-            self._run(earlier, [new])
+    def test_both_ways(self, stored: StoredModel, active: Sequence[StoredModel]) -> None:
+        """Tests a model, and adds it to the verdicts on the study's other ones."""
+        self.test(stored, active)
+        for other in self.study.stored_models.exclude(pk=stored.pk):
+            self._run(other, [stored])
 
     def of_files(self, stored: StoredModel, models: Mapping[str, Model]) -> list[Rival]:
         tested = {row[0] for row in stored.test_predictions}

@@ -5,6 +5,7 @@ from analysis.predictors.models import StoredModel
 from annotation.models import Study
 from howhard.errors import HowhardError
 from howhard.jobs.models import Queue
+from howhard.jobs.queueing import enqueue
 from howhard.jobs.registry import job_task
 from howhard.jobs.uploads import delete_uploads
 from howhard.progress import Progress
@@ -16,20 +17,22 @@ def train(
     progress: Progress, study_id: int, preset: str = DEFAULT_RECIPE, active: Sequence[int] = (), **options: Any
 ) -> dict[str, Any]:
     """`preset` is the recipe, by the name that stored jobs give it. It is tested beside the `active` models."""
-    from analysis.predictors.head_to_head import HeadToHead
     from analysis.predictors.training import train_predictor
+    from predictor.verdict import MIN_PHOTOS
 
     stored = train_predictor(study := Study.objects.get(pk=study_id), progress, recipe=preset, **options)
-    HeadToHead(study, options.get("device", "auto"), progress).welcome(stored, _models(active))
+    if len(stored.test_predictions) >= MIN_PHOTOS:  # a job of its own, so that trying it again trains nothing again
+        device = options.get("device", "auto")
+        enqueue(head_to_head, study.job_subject, model_id=stored.pk, active=list(active), device=device)
     return {"model": stored.pk}
 
 
 @job_task("test_models", Queue.MODEL)
-def head_to_head(progress: Progress, model_id: int, active: Sequence[int] = ()) -> dict[str, Any]:
+def head_to_head(progress: Progress, model_id: int, active: Sequence[int] = (), **options: Any) -> dict[str, Any]:
     from analysis.predictors.head_to_head import HeadToHead
 
-    stored = StoredModel.objects.get(pk=model_id)
-    HeadToHead(stored.study, progress=progress, download=True).test(stored, _models(active))
+    stored, beside = StoredModel.objects.get(pk=model_id), StoredModel.objects.filter(pk__in=active)
+    HeadToHead(stored.study, progress=progress, **options).test_both_ways(stored, list(beside))
     return {"model": model_id}
 
 
@@ -46,7 +49,3 @@ def predict(progress: Progress, uploads: list[list[str]], model_id: int | None, 
         raise
     delete_uploads(*places)
     return result
-
-
-def _models(ids: Sequence[int]) -> list[StoredModel]:
-    return list(StoredModel.objects.filter(pk__in=ids).defer("predictions"))

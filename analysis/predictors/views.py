@@ -67,7 +67,8 @@ def activate_model(request: HttpRequest, slug: str, pk: int | None = None) -> Ht
 def head_to_head(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     study = study_or_404(request, slug)
     stored = get_object_or_404(study.stored_models, pk=pk)
-    enqueue(tasks.head_to_head, study.job_subject, request.user.pk, model_id=stored.pk, **as_argument(request.user))
+    active = as_argument(request.user)
+    enqueue(tasks.head_to_head, study.job_subject, request.user.pk, model_id=stored.pk, download=True, **active)
     return redirect("predictor", slug, pk)
 
 

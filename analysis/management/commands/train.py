@@ -37,6 +37,6 @@ class Command(ScoresCommand):
             self.stdout.write(f"Wrote {out}.")
         with terminal_progress() as progress:
             head_to_head = HeadToHead(found, choices["device"], progress)
-            head_to_head.welcome(stored, active := active_beside(found))
+            head_to_head.test_both_ways(stored, active := active_beside(found))
             verdict = verdict_of(stored, active, head_to_head.of_files(stored, to_beat))
         self.stdout.write("\n".join(conclusions(stored.card, verdict)))

@@ -86,6 +86,17 @@ def test_a_member_sees_an_active_model_of_their_own_after_a_job_and_nobody_else_
     assert "private" not in client.get(PAGE).text + client.get("/api/v1/studies/rivals/report").text
 
 
+def test_training_from_the_page_tests_the_model_beside_the_active_one(rivals, client):
+    client.force_login(rivals.owner)
+    client.post(PAGE, {"recipe": "default", "backbone": EDGE_BACKBONE, "device": "cpu"})
+    (job := Job.objects.get()).arguments["options"] = {"size": 64}  # whose features are cached
+    job.save()
+    run_job(job.pk)
+    assert "Testing the other models" in client.get(PAGE).text
+    run_job(Job.objects.exclude(pk=job.pk).get().pk)
+    assert f"better than the active model {rivals.older.pk}" in client.get(PAGE).text
+
+
 def test_a_report_makes_lost_results_again_and_names_a_model_that_cannot_run(rivals, monkeypatch):
     def read(name, read=storage.read):
         return read(name + "gone" * (name == rivals.older.file_name))
