@@ -144,3 +144,5 @@ def test_a_run_is_repeated_on_its_own_photos_under_any_names(on_edges):
     assert not on_edges(rescored, repeating=first).model.card["repeats"]["same_scores"]
     with pytest.raises(HowhardError, match=f"1 of its 40 photos are not here .* {PHOTOS[0].content_hash}"):
         on_edges(PHOTOS[1:], repeating=first)
+    with pytest.raises(HowhardError, match="it had 0 unscored photos"):
+        on_edges(PHOTOS, repeating=first, unscored=PHOTOS[-1:])
