@@ -32,6 +32,7 @@ from annotation.models import Image, Study  # noqa: E402
 from benchmarks.importing import measure, show  # noqa: E402
 from howhard import storage  # noqa: E402
 from howhard.database import prepare_database  # noqa: E402
+from howhard.files.photos import content_hash  # noqa: E402
 from howhard.jobs.models import Job  # noqa: E402
 from howhard.jobs.running import run_job  # noqa: E402
 from predictor.concepts.embedding import on_grid  # noqa: E402
@@ -50,7 +51,8 @@ def new_stream(slug: str) -> ClickStream:
     centres = rng.standard_normal((CONCEPTS, WIDTH))
     vectors = on_grid(centres[np.arange(PHOTOS) % CONCEPTS] + rng.standard_normal((PHOTOS, WIDTH)))
     index = {"image_ids": ids, "vectors": vectors.astype(np.float16), "varied": ids[:1]}
-    storage.store(name := f"search/{slug}", safetensors.numpy.save(index))
+    data = safetensors.numpy.save(index)
+    storage.store(name := f"search/{content_hash(data)}", data)
     return ClickStream.objects.create(study=study, index_file_name=name)
 
 

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 
@@ -29,9 +28,9 @@ KINDS = {
     "no end marker": encoded(UPRIGHT)[:-2],
 }
 HOLD = """
-import sys, tempfile
+import sys
 from howhard.files import memory
-tempfile.tempdir = sys.argv[1]
+memory._FOLDER = sys.argv[1]
 with memory.one_photo():
     memory.make_room(1 << 30)
     print(flush=True)
@@ -41,7 +40,7 @@ with memory.one_photo():
 
 @pytest.fixture(autouse=True)
 def own_turns(tmp_path, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(memory, "_FOLDER", str(tmp_path))
 
 
 @pytest.mark.parametrize("kind", KINDS)
