@@ -48,7 +48,7 @@ def learning_curve(
     gain = float(np.mean([half["gain"] for half in halves]))
     # Each half is judged by fits to the other, so their errors go together, and averaging does not shrink them.
     margin = _Z_95 * float(np.mean([half["error"] for half in halves]))
-    points.append({"photos": len(counted), "tau": kendall_tau(left_out[counted], scores[counted])})
+    points.append({"photos": len(counted), "tau": kendall_tau(left_out[counted], scores[counted]) or 0.0})
     return {"points": points, "gain": gain, "interval": [gain - margin, gain + margin]}
 
 

@@ -76,7 +76,8 @@ def verdict_on(
 ) -> dict[str, Any]:
     """The verdict on a model that was just trained, against the bundled one and `models`."""
     bench = Bench(trained.photos, cache_dir, device, progress)
-    truth, predicted = ({row[0]: row[at] for row in trained.predictions if row[3] == "test"} for at in (1, 2))
+    truth = {name: true for name, true, _, part in trained.predictions if part == "test"}
+    predicted = {name: score for name, _, score, _ in trained.predictions}
     own = {photo.name: predicted[photo.name] for photo in bench.unseen(trained.model, truth)}
     bundled = bench.rival(BUNDLED_NAME, Model.load(), truth, download=False)
     return judge(truth, own, [bundled, *(bench.rival(name, model, truth) for name, model in models.items())])

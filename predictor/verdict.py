@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from predictor.cards import worse_than_the_mean
 from predictor.learning_curve import advice
 from predictor.metrics import kendall_tau, tau_gain
@@ -66,7 +68,7 @@ def _against(
     if len(names := [name for name in common if name in rival.scores]) < MIN_PHOTOS:
         known = f"{len(common) - len(names):,} of the" if names else "all"
         return none(f"it learned from {known} {len(common):,} photos of the test, and {TOO_FEW} that are new to both")
-    true, ours, theirs = ([scores[name] for name in names] for scores in (truth, own, rival.scores))
+    true, ours, theirs = np.array([[each[name] for name in names] for each in (truth, own, rival.scores)], float)
     if (difference := tau_gain(ours, theirs, true))["interval"] is None:
         return none("a model or the study gives nearly all of the test photos one score")
     (low, high), gain, tau = difference["interval"], difference["gain"], kendall_tau(theirs, true)

@@ -4,6 +4,8 @@ Each researcher has an active model of their own, from among the studies that th
 server would let everybody use one study's private model, and let one person change everybody's results.
 """
 
+from typing import Any
+
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.auth.models import AnonymousUser
 from django.db.models import QuerySet
@@ -33,7 +35,7 @@ def active_beside(study: Study, user: Researcher | None = None) -> list[StoredMo
     return list(dict.fromkeys(filter(None, map(active_model, users))))
 
 
-def as_argument(user: Researcher) -> dict[str, list[int]]:
+def as_argument(user: Researcher) -> dict[str, Any]:
     """The user's active model, for a job that is to test another beside it."""
     return {"active": [stored.pk]} if (stored := active_model(user)) else {}
 
