@@ -17,7 +17,7 @@ from django.conf import settings
 from filelock import FileLock
 from kombu.transport import sqlalchemy
 from sqlalchemy import Engine, NullPool, create_engine
-from sqlalchemy.exc import DatabaseError
+from sqlalchemy.exc import DatabaseError, IntegrityError
 
 from howhard.files.private import sqlite_files
 from howhard.jobs.outages import first_line
@@ -60,6 +60,13 @@ class Channel(sqlalchemy.Channel):
     _take = _mending(sqlalchemy.Channel._get)
     _size = _mending(sqlalchemy.Channel._size)
     _found_empty: tuple[object, ...] = ()
+
+    def _get_or_create(self, queue: str) -> Any:
+        try:
+            return super()._get_or_create(queue)
+        except IntegrityError:  # in a new file, another process has just made it
+            self.session.rollback()
+            return super()._get_or_create(queue)
 
     def _get(self, queue: str) -> Any:
         """A query takes milliseconds, so an idle worker makes one only when the file has changed, or once a second."""

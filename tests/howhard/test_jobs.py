@@ -216,3 +216,14 @@ def test_sqlites_own_word_for_a_full_disk_is_known():
     with closing(sqlite3.connect(":memory:")) as cache, pytest.raises(sqlite3.OperationalError) as caught:
         cache.executescript("PRAGMA max_page_count = 2; CREATE TABLE t (x); INSERT INTO t VALUES (zeroblob(99999))")
     assert (is_disk_full(caught.value), is_disk_full(sqlite3.OperationalError("locked"))) == (True, False)
+
+
+def test_the_parts_of_a_job_are_cancelled_with_it(sent):
+    job, other = new_job(), queueing.enqueue(tasks.score, study_id=2)
+
+    def work(progress):
+        queueing.enqueue(tasks.score, part_of=queueing.CURRENT_JOB.get(), study_id=1)
+        queueing.cancel(job)
+
+    run_job(job.pk, work)
+    assert (Job.objects.get(part_of=job.pk).state, ended(other)[0]) == ("cancelled", "queued")

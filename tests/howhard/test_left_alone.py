@@ -17,6 +17,7 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 from huggingface_hub import constants
+from sqlalchemy import event
 
 from analysis.scores.tasks import score
 from annotation import tasks
@@ -101,6 +102,16 @@ def test_a_damaged_broker_is_made_again_and_its_job_is_sent_again(broker_file, d
         queueing.revive_silent_jobs()
         assert queue.get(timeout=PATIENCE_SECONDS).payload[0] == [str(job.pk)]
     assert broker.broker_answers() and broker_file.stat().st_mode & 0o077 == 0
+
+
+def test_two_processes_may_make_a_queue_at_once(broker_file):
+    def overtake(*_):
+        with closing(sqlite3.connect(broker_file)) as other, other:
+            other.execute("INSERT INTO kombu_queue (name) VALUES ('raced')")
+
+    with app.connection_for_write() as connected:
+        event.listen(connected.default_channel.session, "before_flush", overtake, once=True)
+        assert connected.default_channel.queue_declare("raced").message_count == 0
 
 
 @pytest.mark.parametrize("jump", [TWO_HOURS, -TWO_HOURS], ids=["back", "forward"])
