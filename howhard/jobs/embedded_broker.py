@@ -68,7 +68,7 @@ class Channel(sqlalchemy.Channel):
             self.session.rollback()
             return super()._get_or_create(queue)
 
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
         """A query takes milliseconds, so an idle worker makes one only when the file has changed, or once a second."""
         changed_at = None
         with suppress(OSError):
