@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from itertools import count, islice
 from pathlib import Path
 from statistics import median
@@ -49,8 +49,9 @@ def main() -> None:
     parser.add_argument("--times", type=int, default=10, help="the larger size; 1 leaves it out")
     parser.add_argument("--only", nargs="+", metavar="STEP", help="the first words of these steps")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(1) as pool:
+    with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(1) as pool:
         os.environ.update(HOWHARD_DATA_DIR=scratch, DATABASE_URL="", DJANGO_SETTINGS_MODULE="howhard.settings")
+        pool.submit(int).result()  # it starts while this process is small: a child's peak memory counts its parent's
         django.setup()
         waits = answering(Path(scratch))
         next(waits)
@@ -71,7 +72,8 @@ def main() -> None:
 
 def steps(folder: Path, size: int) -> dict[str, tuple[str, ...]]:
     rng, images, slug = random.Random(0), size // 6, f"s{size}"
-    responses, scores, labels = (folder / f"{name}.csv" for name in ("responses", "scores", "labels"))
+    (folder := folder / slug).mkdir()
+    responses, scores = folder / "responses.csv", folder / "scores.csv"
     with responses.open("w") as file:
         file.write("annotator,image,rt_ms,correct,true_answer,position\n")
         for row in range(size):
@@ -80,6 +82,7 @@ def steps(folder: Path, size: int) -> dict[str, tuple[str, ...]]:
             image, time_ms, right = order[row % images], rng.lognormvariate(7, 0.3), int(rng.random() < 0.95)
             file.write(f"w{row // 300},photo_{image},{time_ms + image % 400:.2f},{right},{row % 2},{row % 300 + 1}\n")
     scores.write_text("image,score\n" + "".join(f"photo_{image},{rng.random():.4f}\n" for image in range(images)))
+    (labels := folder / "labels" / "labels.csv").parent.mkdir()
     labels.write_text("image,class\n" + "".join(f"photo_{image}.jpg,kind{image % 20}\n" for image in range(images)))
     return {
         "import_responses": ("import_responses", slug, str(responses)),

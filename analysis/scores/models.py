@@ -1,6 +1,8 @@
 from collections.abc import Iterator
+from contextlib import suppress
 
 from django.db import models
+from django.db.models import ProtectedError
 from django.dispatch import receiver
 
 from annotation.collecting.revision import revision_of
@@ -119,7 +121,8 @@ def remove_hidden_sets(study: Study, **_: object) -> None:
         for table in (Score, DroppedAnswer):
             for batch in batches(list(table.objects.filter(score_set=score_set).values_list("pk", flat=True))):
                 yield table.objects.filter(pk__in=batch).delete()
-        score_set.delete()
+        with suppress(ProtectedError):  # by a model whose training ended just after it was hidden
+            score_set.delete()
 
     for score_set in ScoreSet._base_manager.filter(study=study, is_whole=False):
         write_in_turns(remove(score_set))

@@ -11,7 +11,7 @@ from django.db import transaction
 from annotation.collecting.revision import raise_revision
 from annotation.collecting.standing import lock_enrolment, reassess, tally_of
 from annotation.importing.unfinished import import_lock
-from annotation.models import Enrolment, Standing, Study, Trial
+from annotation.models import Enrolment, Response, Standing, Study, Trial
 from annotation.pay.endings import strike_name
 from annotation.pay.ledger import enter_earnings
 from annotation.studies.lookup import lock_study
@@ -44,8 +44,8 @@ def _erase(enrolment: Enrolment) -> None:
     elsewhere = Trial.objects.filter(enrolment__annotator=annotator).exclude(enrolment=enrolment)
     seen_here = set(enrolment.trials.values_list("question__image__copy_group", flat=True))
     seen_here -= set(elsewhere.values_list("question__image__copy_group", flat=True))
-    enrolment.responses.only("pk").delete()
-    enrolment.trials.only("pk").delete()
+    for table in (Response, Trial):  # not by `enrolment.responses`, which would fetch each deferred key of its own
+        table.objects.filter(enrolment=enrolment).only("pk").delete()
     enrolment.delete()
     if annotator.enrolments.exists():
         annotator.sightings.filter(content_hash__in=seen_here).delete()

@@ -57,7 +57,7 @@ def apply_quotas(study: Study, among: Collection[int] | None = None) -> None:
 def order_more_answers(study: Study, image_ids: Iterable[int]) -> None:
     """One more answer each time an image is named, for whichever of its questions has fewer."""
     by_image = defaultdict(list)
-    for question in study.questions.filter(quota__gt=0).only("image", "extra_answers").order_by("shuffle_key"):
+    for question in study.questions.filter(quota__gt=0).only("study", "image", "extra_answers").order_by("shuffle_key"):
         by_image[question.image_id].append(question)
     raised = set()
     for image in image_ids:
