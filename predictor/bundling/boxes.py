@@ -28,6 +28,9 @@ class Boxes(NamedTuple):
     def areas(self) -> np.ndarray:
         return np.prod(self.corners[:, 2:] - self.corners[:, :2], axis=1).clip(1e-4)
 
+    def mirrored(self) -> "Boxes":
+        return self._replace(corners=self.corners[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] + [1, 0, 1, 0])
+
 
 def object_map(boxes: Boxes, rows: int, columns: int, classes: int) -> np.ndarray:
     """By patch, how far it lies in a box: of each class, of any, small, large, truncated, occluded."""

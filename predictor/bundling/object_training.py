@@ -17,7 +17,6 @@ from predictor.backbones import Layer
 from predictor.bundling.boxes import Boxes, facts, object_map
 from predictor.one_pass.objects import ObjectHead, joined_tokens, pool_objects
 
-_PLACES = 256
 _COMPONENTS = 384
 _HIDDEN = 128
 _EPOCHS = 12
@@ -44,9 +43,10 @@ class Examples:
     def of(cls, layers: Sequence[Sequence[Layer]], boxes: Sequence[Boxes], classes: int) -> "Examples":
         centre, basis = _components(np.concatenate([joined_tokens(each)[0, ::13] for each in layers], dtype=np.float32))
         tokens, maps = [], []
+        places = int(np.median([np.prod(each[0].grid.shape[1:3]) for each in layers]))
         for its_layers, its_boxes in zip(layers, boxes, strict=True):
             rows, columns = its_layers[0].grid.shape[1:3]
-            chosen = np.linspace(0, rows * columns - 1, _PLACES).round().astype(int)
+            chosen = np.linspace(0, rows * columns - 1, places).round().astype(int)
             tokens.append(((joined_tokens(its_layers)[0, chosen] - centre) @ basis).astype(np.float16))
             maps.append(object_map(its_boxes, rows, columns, classes)[chosen].astype(np.float16))
         known = np.array([facts(each) for each in boxes], np.float32)
@@ -108,7 +108,7 @@ def _train(examples: Examples, rows: np.ndarray, targets: np.ndarray) -> _Networ
     between_photos = examples.tokens[photos[:512]].float().mean(dim=1).std(dim=0)
     for _ in range(_EPOCHS):
         for batch in torch.randperm(len(rows))[: batches * size].view(batches, size):
-            these, shown = photos[batch], torch.randperm(_PLACES)[:_PLACES_SHOWN]
+            these, shown = photos[batch], torch.randperm(examples.tokens.shape[1])[:_PLACES_SHOWN]
             logits, outputs = network(_disturbed(examples.tokens[these[:, None], shown].float(), between_photos))
             maps = examples.maps[these[:, None], shown].float()
             by_class = logits[:, :, : examples.classes].amax(dim=1)
