@@ -3,9 +3,13 @@
 import hashlib
 from dataclasses import astuple, dataclass
 
+from howhard.errors import HowhardError
+
 DEFAULT_BACKBONE = "facebook/dinov2-small"
 EDGE_BACKBONE = "builtin/edges"
 DEVICES = ("auto", "cpu", "cuda")
+QUALITIES = ("default", "fast")
+"""The bundled models."""
 SUGGESTED_BACKBONES = {
     DEFAULT_BACKBONE: "DINOv2-small (recommended)",
     "timm/resnet50.a1_in1k": "ResNet-50",
@@ -41,3 +45,10 @@ class BackboneSpec:
         """Names a cache. The last two fields count only where they are set, so that older caches keep their names."""
         values = astuple(self)
         return hashlib.sha256(repr(values[:4] if values[4:] == ((), 2) else values).encode()).hexdigest()[:24]
+
+
+def check_quality(quality: str, has_model: bool) -> None:
+    if quality not in QUALITIES:
+        raise HowhardError(f"there is no quality {quality!r}; choose from {', '.join(QUALITIES)}")
+    if has_model and quality != "default":
+        raise HowhardError(f"the quality {quality} is a bundled model of its own; give that or a model, not both")

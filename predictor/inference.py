@@ -60,6 +60,7 @@ def predict(
     model: str | os.PathLike[str] | None = None,
     device: str = "auto",
     details: bool = False,
+    quality: str = "default",
 ) -> "pd.DataFrame":
     """Predict how hard each photo is to search; higher is harder.
 
@@ -67,6 +68,7 @@ def predict(
     `score` in the order given. An image in memory is named by its position. A damaged file gets a warning and NaN.
     `model` is a file made by `howhard train`; without it, the bundled model is used. `details` adds the columns
     `percentile`, `low` and `high`: the photo's place among the model's own photos, and a 90% interval.
+    `quality="fast"` takes a second bundled model, which is several times as quick and a little less accurate.
     """
     import pandas as pd
 
@@ -77,7 +79,7 @@ def predict(
     warn = partial(warnings.warn, stacklevel=2)
     named = name_photos([paths_or_images] if single else paths_or_images, warn)  # type: ignore[list-item,arg-type]
     rows = []
-    for prediction in predict_each(named, Model.load(Path(model) if model else None), device):
+    for prediction in predict_each(named, Model.load(Path(model) if model else None, quality), device):
         if prediction.problem:
             warn(prediction.problem)
         rows.append(prediction[: len(columns)])

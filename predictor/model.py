@@ -13,6 +13,7 @@ import safetensors.numpy
 from howhard.errors import HowhardError
 from howhard.files.appearance import HASH_BYTES
 from howhard.files.atomic import replacing
+from predictor.backbone_spec import check_quality
 from predictor.copies import count_known
 from predictor.learning import Photo, Scorer
 from predictor.recipes import scorer_class
@@ -20,6 +21,7 @@ from predictor.scale import Scale
 
 FORMAT_VERSION = 1
 BUNDLED = Path(__file__).with_name("bundled.safetensors")
+BUNDLED_FAST = BUNDLED.with_name("bundled-fast.safetensors")
 _SCORERS_OWN = "scorer."
 _SPLIT = "split."
 
@@ -86,9 +88,10 @@ class Model:
         raise HowhardError(f"{name}: model format {version} is newer than this howhard reads; upgrade howhard")
 
     @classmethod
-    def load(cls, path: Path | None = None) -> "Model":
-        """The model in a file. With no path, the one that ships in the package."""
-        path = path or BUNDLED
+    def load(cls, path: Path | None = None, quality: str = "default") -> "Model":
+        """The model in a file. With no path, the one of this quality that ships in the package."""
+        check_quality(quality, has_model=path is not None)
+        path = path or (BUNDLED_FAST if quality == "fast" else BUNDLED)
         try:
             return cls.from_bytes(path.read_bytes(), str(path))
         except OSError as error:

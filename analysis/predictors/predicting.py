@@ -15,25 +15,25 @@ from predictor.model import Model
 
 
 def predict_uploads(
-    uploads: Sequence[Sequence[str]], model_id: int | None, maps: bool, progress: Progress
+    uploads: Sequence[Sequence[str]], model_id: int | None, maps: bool, quality: str, progress: Progress
 ) -> dict[str, Any]:
     """Scores `uploads`, which pairs each photo's name with its place in storage."""
     progress("Loading the model", 0, 1)
     stored = StoredModel.objects.defer("predictions").get(pk=model_id) if model_id else None
-    model = loaded(stored.file_name if stored else None)
+    model = loaded(stored.file_name if stored else None, quality)
     photos = [NamedPhoto(name, name, partial(read_stored, place)) for name, place in uploads]
     predictions = []
     for prediction in predict_each(photos, model, maps=maps):
         predictions.append(prediction._asdict())
         progress("Predicting", len(predictions), len(photos))
-    return {"model": model_id, "simulated": model.card["simulated"], "predictions": predictions}
+    return {"model": model_id, "quality": quality, "simulated": model.card["simulated"], "predictions": predictions}
 
 
 @lru_cache(maxsize=3)
-def loaded(file_name: str | None) -> Model:
+def loaded(file_name: str | None, quality: str = "default") -> Model:
     """A model, kept in memory. A stored file is named by its content, so the cache is never stale."""
     if file_name is None:
-        return Model.load()
+        return Model.load(quality=quality)
     try:
         data = storage.read(file_name)
     except FileNotFoundError as error:

@@ -37,13 +37,15 @@ def head_to_head(progress: Progress, model_id: int, active: Sequence[int] = (), 
 
 
 @job_task("predict", Queue.PREDICT)
-def predict(progress: Progress, uploads: list[list[str]], model_id: int | None, maps: bool = False) -> dict[str, Any]:
+def predict(
+    progress: Progress, uploads: list[list[str]], model_id: int | None, maps: bool = False, quality: str = "default"
+) -> dict[str, Any]:
     """Scores `uploads`, which pairs each photo's name with its place in storage, and then deletes them."""
     from analysis.predictors.predicting import predict_uploads
 
     places = [place for _, place in uploads]
     try:
-        result = predict_uploads(uploads, model_id, maps, progress)
+        result = predict_uploads(uploads, model_id, maps, quality, progress)
     except HowhardError:  # after an outage, another attempt needs them
         delete_uploads(*places)
         raise

@@ -9,7 +9,7 @@ from typing import Any
 from howhard.errors import HowhardError
 from howhard.files.csv_export import csv_lines
 from howhard.progress import terminal_progress
-from predictor.backbone_spec import DEVICES
+from predictor.backbone_spec import DEVICES, QUALITIES
 from predictor.inference import DETAILS, NamedPhoto, Prediction, name_photos, predict_each
 from predictor.model import Model
 
@@ -21,16 +21,22 @@ def add_device(parser: ArgumentParser) -> None:
     parser.add_argument("--device", choices=DEVICES, default="auto", help="auto is CUDA where there is one")
 
 
+def add_quality(parser: ArgumentParser) -> None:
+    about = "which bundled model: fast is several times as quick, and a little less accurate"
+    parser.add_argument("--quality", choices=QUALITIES, default="default", help=about)
+
+
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", type=Path, help="photos, or folders of them")
     parser.add_argument("--model", type=Path, metavar="FILE", help="from `train --out` (default: the bundled one)")
+    add_quality(parser)
     parser.add_argument("--details", action="store_true", help="add the percentile, and a 90%% interval as low,high")
     add_device(parser)
 
 
 def lines(arguments: Mapping[str, Any], warn: Callable[[str], None]) -> Iterator[str]:
     """The CSV, a line at a time."""
-    model = Model.load(arguments["model"])
+    model = Model.load(arguments["model"], arguments["quality"])
     if model.card["simulated"]:
         warn(SIMULATED)
     columns = ["score", *(DETAILS if arguments["details"] else ())]

@@ -12,7 +12,7 @@ from howhard.files.photos import find_photos
 from predictor.backbone_spec import SUGGESTED_BACKBONES
 from predictor.commands.predicting import add_device
 from predictor.commands.scored_folder import read_unscored_folder
-from predictor.model import BUNDLED, Model
+from predictor.model import BUNDLED, BUNDLED_FAST, Model
 from predictor.recipes import DEFAULT_RECIPE, RECIPES
 from predictor.weights import backbone_files
 
@@ -50,7 +50,7 @@ def models_to_beat(arguments: Mapping[str, Any]) -> dict[str, Model]:
 
 def inputs(arguments: Mapping[str, Any]) -> list[Path]:
     """The files that any training may read, besides its photos and scores."""
-    models = [BUNDLED, *(arguments.get("against") or ()), *filter(None, [arguments.get("repeat")])]
+    models = [BUNDLED, BUNDLED_FAST, *(arguments.get("against") or ()), *filter(None, [arguments.get("repeat")])]
     teachers = [str(value) for name, value in arguments.get("set") or () if name == "teacher"]
     weights = [file for name in (*(arguments.get("backbone") or ()), *teachers) for file in backbone_files(name)]
     return [*models, *weights, *(file for folder in arguments.get("unscored") or () for file in find_photos(folder))]

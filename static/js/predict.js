@@ -29,7 +29,9 @@ function preview(file) {
 }
 
 async function scoresOf(files) {
-  const response = await post(form.action, files, { model: form.elements.model.value, maps: true, wait: 2 }).catch(() => {
+  const model = form.elements.model.value;
+  const choice = model === "fast" ? { quality: "fast" } : { model };
+  const response = await post(form.action, files, { ...choice, maps: true, wait: 2 }).catch(() => {
     throw new Error("The photos could not be sent. Check the connection, and choose photos rather than a folder.");
   });
   const reply = await response.json().catch(() => ({ detail: `The server answered ${response.status}.` }));
