@@ -8,8 +8,8 @@ mean over those errors (Duan's smearing estimate, JASA 1983). All of it rises wi
 from dataclasses import dataclass
 
 import numpy as np
+import scipy  # which loads its slow parts on first use, and `predict` uses none
 from numpy.typing import ArrayLike
-from scipy import special
 
 from predictor.splits import Split
 
@@ -47,7 +47,7 @@ class Scale:
         """`raw` are held-out predictions of `scores`, which are among `all_scores`."""
         raw, centre = raw.astype(float), float(raw.mean())
         spread = float(raw.std()) or 1.0
-        normal = special.ndtri(mid_ranks(scores, all_scores))
+        normal = scipy.special.ndtri(mid_ranks(scores, all_scores))
         slope = max(float(np.mean((raw - centre) / spread * normal)), _LEAST_CORRELATION)
         errors = normal - normal.mean() - slope * (raw - centre) / spread
         steps = np.sinh(np.linspace(-3, 3, _KNOTS - 2)) / np.sinh(3) * _REACH
@@ -69,12 +69,12 @@ def _error_bounds(errors: np.ndarray) -> tuple[float, float]:
         low, high = np.quantile(errors, [tail, 1 - tail], method="weibull")
         return float(low), float(high)
     freedom = max(count - 2, 1)
-    half = special.stdtrit(freedom, 1 - tail) * np.sqrt(errors @ errors / freedom * (1 + 2 / count))
+    half = scipy.special.stdtrit(freedom, 1 - tail) * np.sqrt(errors @ errors / freedom * (1 + 2 / count))
     return -float(half), float(half)
 
 
 def _to_scores(normal: np.ndarray, all_scores: np.ndarray) -> np.ndarray:
     """Past the lowest and the highest score seen, it goes on as a normal distribution would."""
     values = np.unique(all_scores)
-    known = special.ndtri(mid_ranks(values, all_scores))
+    known = scipy.special.ndtri(mid_ranks(values, all_scores))
     return np.interp(normal, known, values) + (normal - normal.clip(known[0], known[-1])) * all_scores.std()

@@ -32,7 +32,7 @@ def main() -> None:
     from predictor.one_pass.learner import fit_afresh, fit_correction, rank_targets
 
     spec = Model.load().scorer.extractor.spec
-    builder = Builder(bundle_data(find_study(given.study)), spec, settings.FEATURE_CACHE_DIR, "cpu", silent)
+    builder = Builder(bundle_data(find_study(given.study)), "default", spec, settings.FEATURE_CACHE_DIR, "cpu", silent)
     scores, taus = builder.scores, {size: [] for size in SIZES}
     for repeat in range(given.repeats):
         order = np.random.default_rng(repeat).permutation(len(scores))

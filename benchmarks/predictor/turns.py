@@ -1,4 +1,4 @@
-"""Contenders in processes of their own, which take turns at the same JPEG files: `python -m benchmarks.predictor.turns`.
+"""Contenders take turns at the same JPEG files, each in its own process: `python -m benchmarks.predictor.turns`.
 
 It sets both bundled models beside an older checkout (`--before FOLDER`) and OpenVINO (`--openvino`, which needs the
 package openvino), on small photos and on 12-megapixel ones. Each is warm. The ratios are of CPU seconds, which

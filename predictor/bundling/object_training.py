@@ -19,9 +19,9 @@ from predictor.one_pass.objects import ObjectHead, joined_tokens, pool_objects
 
 _COMPONENTS = 384
 _HIDDEN = 128
-_EPOCHS = 12
+_EPOCHS = 6  # of which each shows a photo both ways round
 _BATCH = 32
-_PLACES_SHOWN = 128
+_PLACES_SHOWN = 80
 _DROPPED_COMPONENTS = 0.1
 _SHIFT = 1.2
 _LEARNING_RATE = 3e-3

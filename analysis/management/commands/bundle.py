@@ -11,7 +11,7 @@ from annotation.studies.lookup import find_study
 from howhard.errors import HowhardError
 from howhard.progress import terminal_progress
 from predictor.backbone_spec import DEFAULT_BACKBONE, BackboneSpec
-from predictor.commands.predicting import add_device
+from predictor.commands.predicting import add_device, add_quality
 from predictor.weights import backbone_files, pin
 
 
@@ -24,6 +24,8 @@ class Command(ScoresCommand):
         parser.add_argument("--backbone", default=DEFAULT_BACKBONE, help="a DINOv2 model (default: %(default)s)")
         parser.add_argument("--folds", type=int, default=10, help="of the cross-validation (default: %(default)s)")
         parser.add_argument("--credit", default="", help="who took, labelled and scored the photos, for the card")
+        parser.add_argument("--unscored", metavar="STUDY", help="further photos with boxes, for the quality fast")
+        add_quality(parser)
         add_device(parser)
 
     def handle(self, *args: Any, study: str, out: Path, folds: int, **options: Any) -> None:
@@ -32,11 +34,14 @@ class Command(ScoresCommand):
 
         if not 2 <= folds <= 20:
             raise HowhardError("--folds must be from 2 to 20")
+        if options["unscored"] and options["quality"] != "fast":
+            raise HowhardError("only --quality fast learns from --unscored photos")
         self.check_destination(out, backbone_files(options["backbone"]))
-        data, score_set = bundle_data(found := find_study(study)), current_score_set(found)
+        unscored = find_study(options["unscored"]) if options["unscored"] else None
+        data, score_set = bundle_data(found := find_study(study), unscored), current_score_set(found)
         origin = {"scores": options["credit"] or str(score_set), "simulated": score_set.simulated}
         spec, cache = pin(BackboneSpec(options["backbone"])), settings.FEATURE_CACHE_DIR
         with terminal_progress() as progress:
-            model = build(data, spec, cache, origin, folds, options["device"], progress)
+            model = build(data, options["quality"], spec, cache, origin, folds, options["device"], progress)
         model.save(out)
         self.stdout.write(json.dumps(model.card, indent=2))
