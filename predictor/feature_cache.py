@@ -91,7 +91,7 @@ class ArrayCache:
 
 
 def _is_bare_npy(stored: bytes) -> bool:
-    """As 0.2.0 wrote them, with no checksum. They may have taken hours, so they are kept."""
+    """As earlier releases wrote them, with no checksum. They may have taken hours, so they are kept."""
     try:
         np.lib.format.read_array(stream := io.BytesIO(stored))
     except Exception:  # numpy parses the header as Python, which fails in many ways

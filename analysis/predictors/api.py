@@ -20,6 +20,7 @@ from howhard.errors import HowhardError
 from howhard.jobs.models import Job
 from howhard.jobs.queueing import enqueue
 from howhard.web.api import validated
+from predictor.backbone_spec import QUALITIES, check_quality
 from predictor.requirements import check_training
 
 MAX_PHOTOS = 50
@@ -36,6 +37,9 @@ class PredictRequest(serializers.Serializer):
         allow_blank=True,
         error_messages={"invalid": f"Give a stored model's id, or {BUNDLED}."},
         help_text=f"A stored model's id, or `{BUNDLED}`. Without it, your active model.",
+    )
+    quality = serializers.ChoiceField(
+        QUALITIES, default="default", help_text="`fast` takes the quicker bundled model, in place of your active one."
     )
     maps = serializers.BooleanField(default=False, help_text="Also give each photo's `regions`, which takes longer.")
     wait = serializers.FloatField(default=60, min_value=0, max_value=120, help_text="Seconds to wait for the scores.")
@@ -57,6 +61,7 @@ class Prediction(serializers.Serializer):
 
 class PredictReply(serializers.Serializer):
     model = serializers.IntegerField(allow_null=True, help_text="Null for the bundled model.")
+    quality = serializers.ChoiceField(QUALITIES)
     simulated = serializers.BooleanField(help_text="True where the model learned from simulated annotators.")
     predictions = Prediction(many=True)
 
@@ -70,14 +75,14 @@ def predict(request: Request) -> Response:
         asked = validated(PredictRequest, request)
     except TooManyFilesSent as error:
         raise HowhardError(f"send at most {MAX_PHOTOS} photos in one request") from error
-    if stored := _model(request, asked["model"]):
+    check_quality(asked["quality"], has_model=asked["model"] not in ("", BUNDLED))
+    if stored := _model(request, asked["model"] if asked["quality"] == "default" else BUNDLED):
         check_training(stored.card["recipe"], [stored.backbone])  # a model needs what its training needed
     if too_large := [photo.name for photo in asked["image"] if photo.size > MAX_PHOTO_BYTES]:
         raise HowhardError(f"{too_large[0]}: the file is over the limit of {MAX_PHOTO_BYTES >> 20} MB")
     uploads = [[photo.name, default_storage.save(f"uploads/{uuid.uuid4()}", photo)] for photo in asked["image"]]
-    job = enqueue(
-        tasks.predict, user_id=request.user.pk, uploads=uploads, model_id=stored and stored.pk, maps=asked["maps"]
-    )
+    choices = {"model_id": stored and stored.pk, "maps": asked["maps"], "quality": asked["quality"]}
+    job = enqueue(tasks.predict, user_id=request.user.pk, uploads=uploads, **choices)
     deadline = time.monotonic() + asked["wait"]
     while not job.is_over and time.monotonic() < deadline:
         time.sleep(0.1)

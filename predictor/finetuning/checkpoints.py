@@ -1,6 +1,7 @@
 """A run's whole state in one safetensors file, with its JSON in the header, so that one rename replaces all of it."""
 
 import json
+import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,9 @@ class Checkpoint:
         tensors = {f"{group}/{name}": tensor for group in _GROUPS for name, tensor in getattr(self, group).items()}
         position = json.dumps({"step": self.step, "taus": self.taus, "scaler": self.scaler})
         with replacing(path) as stream:
-            stream.write(safetensors.torch.save(tensors, {"position": position}))
+            stream.write(
+                safetensors.torch.save(tensors, {"position": position, "checksum": _checksum(tensors, position)})
+            )
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint | None":
@@ -44,9 +47,18 @@ class Checkpoint:
         groups: dict[str, Any] = {group: {} for group in _GROUPS}
         try:
             with safetensors.safe_open(path, "pt") as file:
-                for key in file.keys():  # noqa: SIM118 (it is no dict)
-                    group, name = key.split("/", 1)
-                    groups[group][name] = file.get_tensor(key).clone()  # so that nothing keeps the file mapped
-                return cls(**json.loads(file.metadata()["position"]), **groups)
+                # Cloned, so that nothing keeps the file mapped.
+                tensors = {key: file.get_tensor(key).clone() for key in file.keys()}  # noqa: SIM118 (it is no dict)
+                header = file.metadata()
+            if header["checksum"] != _checksum(tensors, header["position"]):
+                return None
+            for key, tensor in tensors.items():
+                group, name = key.split("/", 1)
+                groups[group][name] = tensor
+            return cls(**json.loads(header["position"]), **groups)
         except (FileNotFoundError, safetensors.SafetensorError, KeyError, TypeError, ValueError):
             return None
+
+
+def _checksum(tensors: dict[str, torch.Tensor], position: str) -> str:
+    return str(zlib.crc32(safetensors.torch.save(tensors), zlib.crc32(position.encode())))

@@ -1,6 +1,7 @@
 """Photos decoded once, into a file that every epoch reads without decoding."""
 
 import hashlib
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -24,11 +25,21 @@ def cached_squares(photos: Sequence[Photo], size: int, folder: Path, progress: P
     """A memory map with a row for each photo, so that a large study need not fit in memory."""
     key = hashlib.sha256(" ".join(photo.content_hash for photo in photos).encode()).hexdigest()[:24]
     path = folder / f"pixels-{key}-{size}.uint8"
-    if not path.is_file() or path.stat().st_size != len(photos) * size * size * 3:
+    if not _is_whole(path, len(photos) * size * size * 3):
+        checksum = 0
         with replacing(path) as stream:
             for done, square in enumerate(squares((photo.source for photo in photos), size)):
                 if isinstance(square, DamagedPhoto):
                     raise HowhardError(f"image {photos[done].name}: {square}")
-                stream.write(square.tobytes())
+                stream.write(pixels := square.tobytes())
+                checksum = zlib.crc32(pixels, checksum)
                 progress("Decoding photos", done + 1, len(photos))
+            stream.write(checksum.to_bytes(4))
     return np.memmap(path, np.uint8, "r", shape=(len(photos), size, size, 3))
+
+
+def _is_whole(path: Path, length: int) -> bool:
+    if not path.is_file() or path.stat().st_size != length + 4:
+        return False
+    stored = np.memmap(path, np.uint8, "r").data
+    return zlib.crc32(stored[:length]).to_bytes(4) == stored[length:]

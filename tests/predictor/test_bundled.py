@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -7,12 +8,14 @@ import pandas as pd
 import pytest
 
 import howhard
+from howhard.errors import HowhardError
 from howhard.files.photos import content_hash
-from predictor.backbone_spec import DEFAULT_BACKBONE, BackboneSpec
-from predictor.model import BUNDLED, Model
+from predictor.backbone_spec import DEFAULT_BACKBONE, QUALITIES, BackboneSpec
+from predictor.model import BUNDLED, BUNDLED_FAST, Model
 from predictor.weights import pin
 from tests.support.datasets import picture
 from tests.support.needs import backbone, shared
+from tests.support.studies import command
 
 pytestmark = pytest.mark.database_free
 
@@ -43,22 +46,44 @@ def test_voc_2007_is_unseen_and_its_crowded_photos_score_above_those_of_one_larg
     assert (scores[:10, None] > scores[10:]).mean() > 0.9
 
 
-def test_the_bundled_model_still_orders_its_own_photos_as_people_did():
+@pytest.mark.parametrize("quality", QUALITIES)
+def test_a_bundled_model_still_orders_its_own_photos_as_people_did(quality):
     """A change to decoding, the graph or pooling that does not suit the stored weights shows here."""
     backbone(DEFAULT_BACKBONE)
     human = pd.read_csv(shared("data/VSD_dataset.csv"), header=None, index_col=0, dtype={0: str})[1]
-    found = howhard.predict(sorted(shared("data/VOC2012/JPEGImages").iterdir())[::80], details=True)
+    found = howhard.predict(sorted(shared("data/VOC2012/JPEGImages").iterdir())[::80], details=True, quality=quality)
     true = human[found["image"]].to_numpy()
     assert found["score"].corr(pd.Series(true), "kendall") > 0.4
     assert ((found["low"] <= true) & (true <= found["high"])).mean() > 0.8
 
 
 def test_the_bundled_models_download_serves_every_other_use():
-    assert pin(BackboneSpec(backbone(DEFAULT_BACKBONE))) == Model.load().scorer.extractor.spec
+    revisions = {Model.load(quality=quality).scorer.extractor.spec.revision for quality in QUALITIES}
+    assert revisions == {pin(BackboneSpec(backbone(DEFAULT_BACKBONE))).revision}
+
+
+def test_the_command_takes_a_quality_or_a_model(tmp_path):
+    backbone(DEFAULT_BACKBONE)
+    picture(0).save(file := tmp_path / "a.jpg")
+    fast, default = (howhard.predict(file, quality=quality)["score"][0].round(4) for quality in ("fast", "default"))
+    assert fast != default
+    assert command("predict", file, "--quality", "fast")[0].split() == ["image,score", f"a,{fast}"]
+    assert BUNDLED_FAST.stat().st_size < 15e6
+    with pytest.raises(HowhardError, match="not both"):
+        command("predict", file, "--quality", "fast", "--model", BUNDLED)
+    with pytest.raises(HowhardError, match="choose from default, fast"):
+        howhard.predict(file, quality="quick")
+
+
+def test_a_cache_is_named_by_all_that_made_it_and_older_ones_keep_their_names():
+    spec = BackboneSpec("a")
+    assert spec.key == "bb4710e549fb307b51136ec2"
+    assert len({spec.key, replace(spec, layers=[9]).key, replace(spec, oversampling=1).key}) == 3
 
 
 def test_predicting_on_a_cpu_never_loads_torch(tmp_path):
     backbone(DEFAULT_BACKBONE)
     picture(0).save(tmp_path / "a.jpg")
-    program = f"import howhard, sys; howhard.predict({str(tmp_path)!r}, device='cpu'); sys.exit('torch' in sys.modules)"
+    both = f"[howhard.predict({str(tmp_path)!r}, device='cpu', quality=quality) for quality in {QUALITIES}]"
+    program = f"import howhard, sys; {both}; sys.exit('torch' in sys.modules or 'scipy.special' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0

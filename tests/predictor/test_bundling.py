@@ -23,6 +23,7 @@ def test_a_worked_map_and_its_facts():
     assert second == small == occluded == [0, 0, 0, 1]
     assert anything == [1, 0, 0.5, 1]
     np.testing.assert_allclose(np.exp(facts(TWO)[:5]), [2, 2, (0.375 * 0.01) ** 0.5, 0.375, 0.01])
+    np.testing.assert_allclose(TWO.mirrored().corners, [[0.5, 0, 1, 0.75], [0.1, 0.8, 0.2, 0.9]])
 
 
 def test_the_folded_head_gives_the_networks_own_score_on_arrays_and_tensors():
@@ -41,11 +42,11 @@ def test_the_folded_head_gives_the_networks_own_score_on_arrays_and_tensors():
         np.testing.assert_allclose(found[:, 0], expected, atol=expected.std() / 20)
 
 
-def write_planted(folder, files, others):
+def write_planted(folder, files, others, seed=0):
     """Each image has one square, and is the harder the smaller that is."""
-    rng, rows = random.Random(0), []
+    rng, rows = random.Random(seed), []
     for part in ("Annotations", "JPEGImages"):
-        (folder / part).mkdir()
+        (folder / part).mkdir(parents=True)
     for number in range(files + others):
         side, x, y = rng.randrange(8, 60), rng.randrange(30), rng.randrange(10)
         box = f"<xmin>{x}</xmin><ymin>{y}</ymin><xmax>{x + side}</xmax><ymax>{y + side}</ymax>"
@@ -77,17 +78,26 @@ def test_the_command_builds_a_model_that_finds_the_planted_order(tmp_path):
 
 
 @pytest.mark.django_db
-def test_cross_validation_is_not_fooled_by_scores_that_cannot_be_learned(tmp_path, monkeypatch):
+@pytest.mark.parametrize("for_quality", [(), ("--quality", "fast", "--unscored", "more")], ids=["default", "fast"])
+def test_cross_validation_is_not_fooled_by_scores_that_cannot_be_learned(tmp_path, monkeypatch, for_quality):
     from predictor.bundling import building
 
     monkeypatch.setattr(building, "_PENALTY", 1e-4)  # so that it can learn its own photos by heart
     write_planted(tmp_path, files=48, others=40)
     (tmp_path / "scores.csv").write_text("".join(f"i{number},{random.random()}\n" for number in range(88)))
     command("import_images", "planted", tmp_path)
+    if for_quality:
+        write_planted(tmp_path / "more", files=12, others=0, seed=1)
+        command("import_images", "more", tmp_path / "more")
     command("import_scores", "planted", tmp_path / "scores.csv")
-    arguments = ["--backbone", write_dinov2(tmp_path / "dinov2"), "--folds", "2"]
+    arguments = ["--backbone", write_dinov2(tmp_path / "dinov2"), "--folds", "2", *for_quality]
     card = json.loads(command("bundle", "planted", "--out", tmp_path / "model", *arguments)[0])
     assert card["cross_validation"]["tau"] < 0.35
+    assert len(Model.load(tmp_path / "model").learned_from) == 48 + card["unscored_photos"]
+    if for_quality:
+        assert 0 < card["unscored_photos"] <= 12
+        with pytest.raises(HowhardError, match="no photo with boxes that planted lacks"):
+            command("bundle", "planted", "--out", tmp_path / "model", *arguments[:-1], "planted")
 
 
 @pytest.mark.django_db

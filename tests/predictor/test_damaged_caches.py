@@ -19,8 +19,10 @@ from howhard.progress import silent
 from predictor.backbone_spec import BackboneSpec
 from predictor.backbones.loading import load_backbone
 from predictor.feature_cache import cached_rows
+from predictor.finetuning.pixels import cached_squares
 from predictor.learning import Photo
 from predictor.weights import weights_folder
+from tests.support.cluttered import cluttered_photos
 
 pytestmark = pytest.mark.database_free
 FILES = {"config.json": b'{"model_type": "dinov2"}', "model.safetensors": bytes(range(256)) * 40}
@@ -129,3 +131,26 @@ def test_features_from_before_checksums_are_kept(tmp_path):
     with closing(sqlite3.connect(tmp_path / "a.sqlite3", isolation_level=None)) as database:
         database.execute("UPDATE arrays SET npy = ? WHERE photo = 'hash3'", [bare.getvalue()])
     assert computed_through(tmp_path) == 0
+
+
+def zero_the_end(file):
+    file.write_bytes((whole := file.read_bytes())[:-40] + bytes(20) + whole[-20:])
+
+
+def test_damaged_decoded_photos_are_decoded_again(tmp_path):
+    photos = cluttered_photos(2)
+    squares = np.array(cached_squares(photos, 16, tmp_path, silent))
+    cached_squares(photos, 16, tmp_path, pytest.fail)
+    zero_the_end(next(tmp_path.iterdir()))
+    np.testing.assert_array_equal(cached_squares(photos, 16, tmp_path, silent), squares)
+
+
+def test_a_damaged_checkpoint_is_not_resumed(tmp_path):
+    import torch
+
+    from predictor.finetuning.checkpoints import Checkpoint
+
+    Checkpoint(3, [0.1], {"b": torch.ones(99), "a": torch.ones(9, dtype=torch.int64)}).save(file := tmp_path / "run")
+    assert Checkpoint.load(file).step == 3
+    zero_the_end(file)
+    assert Checkpoint.load(file) is None

@@ -9,12 +9,15 @@ from django.db import transaction
 from django.test import Client
 from PIL import Image
 
+import howhard
 from analysis.predictors import predicting
 from analysis.predictors.models import StoredModel
 from howhard.accounts.models import User
 from howhard.jobs.models import Job
 from howhard.jobs.running import run_job
+from predictor.backbone_spec import DEFAULT_BACKBONE
 from tests.support.datasets import encoded, picture
+from tests.support.needs import backbone
 from tests.support.studies import command, make_study
 
 pytestmark = pytest.mark.django_db
@@ -107,6 +110,17 @@ def test_the_worker_loads_a_model_once_and_gives_maps_when_asked(trained, owner)
     assert 0 < first["percentile"] < 100
     assert first == second | {"regions": None}
     assert len(second["regions"]) > 1
+
+
+def test_the_fast_quality_stands_in_for_the_active_model_but_not_for_a_named_one(trained, owner):
+    backbone(DEFAULT_BACKBONE)
+    owner.post(f"{PAGE}{trained.newer.pk}/activate/")
+    found = result(owner, quality="fast", maps=True)
+    assert (found["model"], found["quality"], found["simulated"]) == (None, "fast", False)
+    expected = howhard.predict(picture(0, clutter=20), quality="fast")["score"][0]
+    assert (found["predictions"][0]["score"], len(found["predictions"][0]["regions"])) == (pytest.approx(expected), 6)
+    assert "not both" in ask(owner, quality="fast", model=trained.newer.pk).json()["detail"]
+    assert ask(owner, quality="best").status_code == 400
 
 
 @pytest.mark.parametrize("model", ["newest", "-1", "9" * 30])
