@@ -9,10 +9,12 @@ from predictor.backbone_spec import BackboneSpec
 from predictor.copies import MIN_PHOTOS, clusters_of
 from predictor.experiments.material import LabelledPhotos, RunContext
 from predictor.model import Model
-from predictor.one_pass.learner import extractor_and_start, fit_afresh, pooled_features, rank_targets
+from predictor.one_pass.learner import fit_afresh, pooled_features, rank_targets
 from predictor.one_pass.ridge import floored
 from predictor.one_pass.scorer import OnePassScorer
+from predictor.one_pass.vectors import FeatureExtractor
 from predictor.splits import folds_by_key
+from predictor.weights import pin
 
 FOLDS = 5
 
@@ -38,7 +40,7 @@ def predicted_difficulty(data: LabelledPhotos, backbone: str, context: RunContex
             f"the bundled model learned from {seen:,} of these photos; import the study's scores, so that "
             "difficulty can be predicted out of fold"
         )
-    extractor, _ = extractor_and_start(BackboneSpec(backbone))
+    extractor = FeatureExtractor(pin(BackboneSpec(backbone)))
     vectors = extractor.matrix(data.photos, *context)
     fold_of, predicted = folds_by_key(clusters.tolist(), FOLDS), np.empty(len(scores))
     for fold in range(FOLDS):

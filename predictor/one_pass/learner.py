@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from scipy import stats
@@ -25,11 +26,11 @@ _CORRECTION_PENALTIES = tuple(penalty for penalty in PENALTIES if penalty >= 0.5
 def learn(data: TrainingData) -> Fit:
     """Fit ridge to both parts, tuned by leave-one-out. Takes the options `size` and `from_scratch`."""
     data.progress("Loading the backbone", 0, 1)
-    extractor, start = extractor_and_start(_backbone_spec(data))
+    spec = _backbone_spec(data)
+    start = _start(spec, data)
+    extractor = cast(OnePassScorer, start.scorer).extractor if start else FeatureExtractor(pin(spec))
     photos = [*data.train, *data.validation]
     _, first, twin_of = np.unique([photo.group for photo in photos], return_index=True, return_inverse=True)
-    if start and (data.options.get("from_scratch") or _knows_any(start, data)):
-        start = None  # figures on photos that it knows would flatter it
     vectors = extractor.matrix([photos[at] for at in first], data.cache_dir, data.device, data.progress)
     # Copies of one photo count once, or each would give the other away when it is left out.
     scores = np.bincount(twin_of, [photo.score for photo in photos]) / np.bincount(twin_of)
@@ -61,20 +62,12 @@ def learn(data: TrainingData) -> Fit:
     )
 
 
-def extractor_and_start(spec: BackboneSpec) -> tuple[FeatureExtractor, Model | None]:
-    """The backbone's extractor, and the bundled model if it has that backbone: the two then share one cache."""
-    scorer = (start := Model.load()).scorer
-    if isinstance(scorer, OnePassScorer) and replace(scorer.extractor.spec, revision="") == spec:
-        return scorer.extractor, start
-    return FeatureExtractor(pin(spec)), None
-
-
 def pooled_features(
     photos: Sequence[Photo], backbone: str, cache_dir: Path, device: str = "auto", progress: Progress = silent
 ) -> tuple[np.ndarray, BackboneSpec]:
-    """Each photo's pooled layers, from the cache that training uses, and the pinned backbone that gave them."""
-    extractor, _ = extractor_and_start(BackboneSpec(backbone))
-    return extractor.pooled_part(extractor.matrix(photos, cache_dir, device, progress)), extractor.spec
+    """Each photo's pooled layers, and the pinned backbone that gave them. Stored detectors depend on their size."""
+    extractor = FeatureExtractor(pin(BackboneSpec(backbone)))
+    return extractor.matrix(photos, cache_dir, device, progress), extractor.spec
 
 
 def rank_targets(scores: Sequence[float] | np.ndarray) -> np.ndarray:
@@ -103,6 +96,16 @@ def fit_correction(
     weights = trust * start.weights + np.pad(ridge.weights[:-1], (0, vectors.shape[1] - pooled.shape[1]))
     scorer = OnePassScorer(start.extractor, weights, float(trust * start.intercept + ridge.intercept))
     return scorer, replace(ridge, left_out=ridge.left_out + prior)
+
+
+def _start(spec: BackboneSpec, data: TrainingData) -> Model | None:
+    """The bundled model, where a correction to it may be learned. Its size is then the new model's."""
+    if data.options.get("from_scratch") or not isinstance(scorer := (bundled := Model.load()).scorer, OnePassScorer):
+        return None
+    its = scorer.extractor.spec
+    if (spec.backbone, data.options.get("size", its.size)) != (its.backbone, its.size):
+        return None
+    return None if _knows_any(bundled, data) else bundled  # figures on photos that it knows would flatter it
 
 
 def _knows_any(model: Model, data: TrainingData) -> bool:

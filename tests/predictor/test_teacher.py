@@ -80,7 +80,7 @@ def test_it_starts_from_the_bundled_model_only_if_that_knows_no_held_out_photo(
     hashes = {photos[known].content_hash if by == "hash" else "another file", "a photo of its own"}
     appearances = {photos[known].appearance} if by == "appearance" else set()
     bundled = default_recipe.Model(scorer, None, frozenset(hashes), {}, frozenset(appearances))
-    monkeypatch.setattr(default_recipe, "extractor_and_start", lambda spec: (scorer.extractor, bundled))
+    monkeypatch.setattr(default_recipe.Model, "load", lambda: bundled)
     lesson = plan_lesson(data, replace(EDGES, from_scratch=from_scratch))
     assert lesson.teacher["started_from_bundled"] == starts == ("a photo of its own" in lesson.inherited)
 
