@@ -30,7 +30,8 @@ def main() -> None:
     peer = TorchDinov2(folder, read_config(folder), extractor.spec.size, "cpu")
 
     def in_32_bits(sources):
-        return (extractor(peer.layers(pixels[None]))[0].numpy() for pixels in prepared(sources, peer.pixels))
+        decoded = prepared(sources, peer.pixels, extractor.spec.decode_at)
+        return (extractor(peer.layers(pixels[None]))[0].numpy() for pixels in decoded)
 
     with terminal_progress() as progress:
         rounded = extractor.matrix(photos, cache, "cpu", progress)
