@@ -251,7 +251,7 @@ def _load(photo: ImageFile.ImageFile, data: bytes, at_least: int | None) -> Imag
         except OSError:
             if photo.format not in ("JPEG", "MPO"):
                 raise
-            photo.im = None
+            photo.close()  # which frees its pixels
             make_room(4 * pixels + 2 * len(data))
             if not (whole := jpeg_ends.completed(data)):
                 raise

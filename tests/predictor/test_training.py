@@ -137,3 +137,11 @@ def test_a_model_file_comes_back_whole_and_bad_ones_are_named(trained, tmp_path,
     monkeypatch.setattr(model_file, "FORMAT_VERSION", 0)
     with pytest.raises(HowhardError, match="upgrade howhard"):
         Model.load(path)
+
+
+def test_a_correction_takes_the_bundled_models_size_and_any_other_model_its_own(on_edges, tmp_path, monkeypatch):
+    on_edges(PHOTOS[:16], options={"size": 64}).model.save(tmp_path / "bundled")
+    monkeypatch.setattr(model_file, "BUNDLED", tmp_path / "bundled")
+    models = [on_edges(PHOTOS[48:64], options=each).model for each in ({}, {"size": 224}, {"from_scratch": True})]
+    found = [(model.card["started_from_bundled"], model.scorer.extractor.spec.size) for model in models]
+    assert found == [(True, 64), (False, 224), (False, 224)]
