@@ -290,6 +290,8 @@ def test_the_studys_own_export_adds_nothing_even_after_a_spreadsheet(study, load
     assert "collected answers never change" in refused(edited, "--replace")
     assert (Response.objects.count(), Enrolment.objects.count()) == (count, 2 + PEOPLE)
     assert f"Stored {exported['left_out'].isna().sum()} responses" in load(exported, study="another")
+    last = exported["received_at"].iloc[-1]  # a column whose cells are kept only when it is named
+    assert "Stored 1 response" in load(exported[-1:], "--only", f"received_at={last}", study="third")
 
 
 def test_the_gate_and_decisions_by_hand_stand_until_the_researcher_says_otherwise(load):

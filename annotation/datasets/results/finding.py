@@ -88,7 +88,8 @@ def _read(file: _File, texts: Texts, hints: Hints, passed_over: Counter[str]) ->
     elif re.match(r"[\[\s]*[{\]]", start):
         sheets = json_sheets(file.shown, texts, read_text(file.path, MAX_BYTES))
     else:
-        sheets = table_sheets(file.path, file.shown, texts, list(hints.named.values()), passed_over)
+        named = [*hints.named.values(), *(condition.partition("=")[0] for condition in hints.only)]
+        sheets = table_sheets(file.path, file.shown, texts, named, passed_over)
     if not (sheets := [sheet for sheet in sheets if sheet.lines]):
         raise NoSuchColumns(file.path, "the file holds no rows")
     return sheets

@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
-from annotation.datasets.results.tools import TOOLS, USUAL_HEADERS
+from annotation.datasets.results.tools import HOWHARD, TOOLS, USUAL_HEADERS
 from howhard.files.cells import AnyRow, is_number
 from howhard.files.table_headers import plain_header
 from howhard.files.table_lines import Line, NoSuchColumns, check_width, opened, without_totals
@@ -43,11 +43,13 @@ class Sheet:
     lines: array = field(default_factory=lambda: array("I"))
     columns: dict[str, array] = field(default_factory=lambda: defaultdict(lambda: array("I")))
     """The numbers of the texts, as far as the column's last filled cell."""
+    unread: Collection[str] = ()
+    """Headers whose cells are not kept."""
 
     def add(self, line: int, cells: Iterable[tuple[str, str]]) -> None:
         above = len(self.lines)
         for header, cell in cells:
-            if cell:
+            if cell and header not in self.unread:
                 if len(column := self.columns[header]) < above:
                     column.extend([0] * (above - len(column)))
                 column.append(self.texts[cell])
@@ -119,10 +121,10 @@ def table_sheets(
         # A title may hold a known word, and a later header may hold more of them than the first.
         start = next(at for at, count in enumerate(fits) if 2 * count > max(fits))
         passed_over["above the table"] += start
-        sheets = [_begin(shown, texts, table.sample[start][1], table.separator)]
+        sheets = [_begin(shown, texts, table.sample[start][1], table.separator, named)]
         for line, cells in without_totals(chain(table.sample[start + 1 :], table.rest), passed_over):
             if is_header(cells, sheets[-1].header):
-                sheets.append(_begin(shown, texts, cells, table.separator))
+                sheets.append(_begin(shown, texts, cells, table.separator, named))
                 continue
             if table.separator:
                 check_width(path, (line, cells), len(sheets[-1].header))
@@ -135,11 +137,14 @@ def twin_of(header: str) -> str:
     return f"{header} (again)"
 
 
-def _begin(path: Path, texts: Texts, cells: list[str], separator: str) -> Sheet:
+def _begin(path: Path, texts: Texts, cells: list[str], separator: str, named: Collection[str]) -> Sheet:
     sheet = Sheet(path, texts, separator=separator)
     for number, cell in enumerate(cells, 1):
         name = cell or f"column {number}"
         while name in sheet.header:
             name = twin_of(name)
         sheet.header[name] = None
+    # It differs in every row, so it would take a third of the memory, and the new study sets its own.
+    if HOWHARD.wrote(cells) and header_key("received_at") not in map(header_key, named):
+        sheet.unread = ("received_at",)
     return sheet

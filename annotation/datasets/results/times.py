@@ -72,8 +72,10 @@ def read_times(layout: Layout, person_of: Callable[[ResultRow], str]) -> tuple[l
 
 def warn_of_a_ceiling(layout: Layout, times: list[float]) -> None:
     """`times` are the answers'. People do not hit the longest one again and again."""
+    if times.count(longest := max(times, default=0)) <= 2:  # as usual, which spares counting every time
+        return
     counts = Counter(times)
-    if len(counts) > 2 and (count := counts.pop(longest := max(counts))) > max(2, *counts.values()):
+    if len(counts) > 2 and (count := counts.pop(longest)) > max(counts.values()):
         layout.warnings.append(
             f"{layout.path}: the longest time, {longest:g} ms, comes {count:,} times, and counts as an answer. If it "
             "is a deadline or a code for no answer, empty those cells, and give --deadline-ms"
