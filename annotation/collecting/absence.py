@@ -26,8 +26,9 @@ def lapse_if_due(enrolment: Enrolment) -> set[int]:
     """Of a locked enrolment, which the caller saves. Returns the questions to recount."""
     if not (enrolment.present_until and enrolment.present_until < timezone.now()):
         return set()
-    enrolment.present_until, enrolment.lapses = None, enrolment.lapses + 1
-    return take_back_leases(enrolment)
+    enrolment.present_until, questions = None, take_back_leases(enrolment)
+    enrolment.lapses += bool(questions) or enrolment.holds_places  # otherwise they kept nobody waiting
+    return questions
 
 
 def shorten_overlong_leases() -> None:

@@ -82,6 +82,15 @@ def test_coming_back_without_answering_cannot_go_on_for_ever(study, is_noticed):
     assert (person.ending, places_held(study)) == ("technical_failure", 0)
 
 
+def test_someone_who_holds_nothing_may_come_back_any_number_of_times(study):
+    """As when the instructions stay open in a tab for a day: the page asks each time that it gets the focus."""
+    person = ApiAnnotator(study)
+    for _ in range(SPARE_VOIDS + 1):
+        person.walk_away()
+        person.send()
+    assert not person.ending and person.qualify().enrolment.lapses == 0
+
+
 def test_a_clock_set_back_flags_no_answer_and_stretches_no_lease(study):
     person, hours = ApiAnnotator(study).qualify(), timedelta(hours=2)
     report = person.report(person.trials[0])
