@@ -7,9 +7,12 @@ import unicodedata
 from collections.abc import Iterable
 
 from django.db import transaction
+from django.db.models import ForeignObjectRel
 
+from annotation.collecting.quota import recount
 from annotation.collecting.revision import raise_revision
-from annotation.collecting.standing import lock_enrolment, reassess, tally_of
+from annotation.collecting.sql import rows
+from annotation.collecting.standing import lock_enrolment, tally_of
 from annotation.importing.unfinished import import_lock
 from annotation.models import Enrolment, Response, Standing, Study, Trial
 from annotation.pay.endings import strike_name
@@ -34,9 +37,8 @@ def _erase(enrolment: Enrolment) -> None:
     if enrolment.protocol_id:
         enter_earnings(enrolment, tally_of(enrolment).questions)
         strike_name(enrolment)
-    enrolment.standing_by_hand = Standing.EXCLUDED
-    reassess(enrolment)
-    raise_revision(study, by=enrolment.revision)  # their part of it, which goes with their row
+    # Their part of the revision goes with their row.
+    raise_revision(study, by=enrolment.revision + (enrolment.standing == Standing.TRUSTED))
     annotator = enrolment.annotator
     salt = secrets.token_hex(16)
     digests = [_digest(salt, _plain(name)) for name in (annotator.pseudonym, annotator.platform_id) if name]
@@ -44,13 +46,24 @@ def _erase(enrolment: Enrolment) -> None:
     elsewhere = Trial.objects.filter(enrolment__annotator=annotator).exclude(enrolment=enrolment)
     seen_here = set(enrolment.trials.values_list("question__image__copy_group", flat=True))
     seen_here -= set(elsewhere.values_list("question__image__copy_group", flat=True))
-    for table in (Response, Trial):  # not by `enrolment.responses`, which would fetch each deferred key of its own
-        table.objects.filter(enrolment=enrolment).only("pk").delete()
+    questions = set(enrolment.trials.filter(question__quota__gt=0).values_list("question", flat=True))
+    _delete_answers(enrolment)
+    recount(questions)
     enrolment.delete()
     if annotator.enrolments.exists():
         annotator.sightings.filter(content_hash__in=seen_here).delete()
     else:
         annotator.delete()
+
+
+def _delete_answers(enrolment: Enrolment) -> None:
+    """In plain SQL, since the ORM would load each row while every annotator waits."""
+    theirs = Response.objects.filter(enrolment=enrolment).values("pk")
+    for relation in Response._meta.get_fields(include_hidden=True):
+        if isinstance(relation, ForeignObjectRel):
+            relation.related_model._base_manager.filter(**{f"{relation.field.name}__in": theirs}).delete()
+    for table in ("annotation_response", "annotation_trial"):
+        rows(f"DELETE FROM {table} WHERE enrolment_id = %s", [enrolment.pk])
 
 
 def erased_among(study: Study, names: Iterable[str]) -> set[str]:

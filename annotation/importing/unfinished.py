@@ -29,7 +29,7 @@ clearing_up = Signal()
 
 @contextmanager
 def import_lock(slug: str, seconds: float = -1) -> Iterator[None]:
-    """For a study's imports, score sets, erasures and adaptive rounds, one at a time. It comes before other locks."""
+    """For a study's imports, score sets, erasures and changes of quotas, one at a time. It comes before other locks."""
     with _locked(slug, seconds):
         if study := Study.objects.filter(slug=slug).first():
             clear_up(study)
@@ -87,7 +87,7 @@ def _locked(slug: str, seconds: float) -> AbstractContextManager[object]:
     try:
         return FileLock(settings.DATA_DIR / "locks" / f"import-{slug.encode().hex()}").acquire(seconds)
     except Timeout as error:
-        raise Busy("An import into this study is being stored or taken back.") from error
+        raise Busy("This study is busy with an import, or with another large change.") from error
 
 
 @contextmanager

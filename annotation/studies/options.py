@@ -4,16 +4,18 @@ from collections.abc import Collection
 
 from django.db import transaction
 
-from annotation.collecting.gold import pick_gold
+from annotation.collecting.gold import gold_candidates, pick_gold
 from annotation.collecting.judging import mark_for_judging
 from annotation.collecting.lifecycle import launch_problem
 from annotation.collecting.quota import apply_quotas
-from annotation.models import ProlificStudy, Study
+from annotation.importing.unfinished import clear_up, import_lock
+from annotation.models import ProlificStudy, Study, UnfinishedImport
 from annotation.studies.lookup import lock_study
 from annotation.studies.protocol import current_protocol
 from howhard.errors import HowhardError
 
 GATE_OPTIONS = {"accuracy_threshold", "qualifying_questions", "gate_rule"}
+GOLD_OPTIONS = {"qualifying_questions", "questions_per_person"}
 ADAPTIVE_OPTIONS = {"adaptive", "target_reliability", "answer_budget"}
 FIXED_ON_PROLIFIC = {
     "reward",
@@ -26,9 +28,23 @@ FIXED_ON_PROLIFIC = {
 }
 
 
-@transaction.atomic
 def save_options(study: Study, changed: Collection[str]) -> None:
     """Writes the `changed` fields alone. After a change to the gate, people wait to be judged again."""
+    candidates = gold_candidates(study) if GOLD_OPTIONS.intersection(changed) else None
+    if "answers_per_question" not in changed:
+        with transaction.atomic():
+            _save(study, changed, candidates)
+            apply_quotas(study)
+        return
+    # Every question changes, so they get their quotas as after an import: in turns, and to the end even after a kill.
+    with import_lock(study.slug):
+        with transaction.atomic():
+            _save(study, changed, candidates)
+            UnfinishedImport.objects.create(study=study, questions=b"")
+        clear_up(study)
+
+
+def _save(study: Study, changed: Collection[str], candidates: list[tuple[int, str]] | None) -> None:
     stored = lock_study(study)
     changed = {name for name in changed if getattr(study, name) != getattr(stored, name)}
     _check_terms(stored, changed)
@@ -38,13 +54,12 @@ def save_options(study: Study, changed: Collection[str]) -> None:
     study.refresh_from_db()
     if GATE_OPTIONS & changed:
         mark_for_judging(study.enrolments.all())
-    if {"qualifying_questions", "questions_per_person"} & changed:
-        pick_gold(study, may_shrink=True)
+    if GOLD_OPTIONS & changed:
+        pick_gold(study, may_shrink=True, candidates=candidates)
     if study.state == Study.State.OPEN and (problem := launch_problem(study)):
         raise HowhardError(f"the study is open, and {problem}")
     if study.state != Study.State.DRAFT:
         current_protocol(study)
-    apply_quotas(study)
 
 
 def _check_terms(stored: Study, changed: set[str]) -> None:

@@ -16,6 +16,7 @@ from django.db import connection, transaction
 
 from analysis.scores.frames import responses_frame
 from analysis.scores.models import DroppedAnswer, Score, ScoreSet
+from annotation.collecting.erasure import erase
 from annotation.datasets.reading import read_dataset
 from annotation.importing import unfinished
 from annotation.importing.images import import_images
@@ -260,3 +261,26 @@ def test_in_mid_import_people_answer_and_pages_wait_and_after_kill_9_the_study_i
         assert admin_client.get("/admin/annotation/response/").context["cl"].result_count == 1
         importing.kill()
     assert page().json() == before
+
+
+def test_a_new_quota_reaches_every_question_even_after_a_kill(after_each_kill, monkeypatch):
+    monkeypatch.setattr("annotation.importing.questions.batches", partial(bulk.batches, size=10))
+    ApiAnnotator(study := make_study(images=16)).finish()
+    work = partial(command, "options", study.slug, f"answers_per_question={study.answers_per_question + 2}")
+    before, after = contents(), outcome_of(work)
+    assert before != after
+    for _ in after_each_kill(work):
+        clear_up_killed_imports()
+        assert contents() == (after if connection.vendor == "sqlite" else before)
+        study.refresh_from_db()
+        audit(study)
+
+
+def test_an_erasure_takes_along_what_refers_to_the_persons_answers(file):
+    command("import_responses", "lab", file(FIRST))
+    command("import_responses", "lab", file(SECOND), "--replace", "--deadline-ms", 2000)
+    command("score", "lab", "--method", "paper", "--min-answers", 1)
+    assert DroppedAnswer.objects.exists() and ResponseChange.objects.exists()
+    for person in Enrolment.objects.all():
+        erase(person)
+    assert not any(table.objects.exists() for table in (Response, ResponseChange, DroppedAnswer))
