@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -47,10 +48,12 @@ class BucketStorage(S3Storage):
         with _naming_failures(name):
             return super().get_modified_time(name)
 
-    def abort_uploads(self, folder: str, before: datetime) -> None:
+    def abort_uploads(self, folder: str, names: re.Pattern[str], before: datetime) -> None:
         """A killed upload of a large file leaves parts that no listing shows, and that are paid for."""
         with _naming_failures(folder):
             for upload in self.bucket.multipart_uploads.filter(Prefix=f"{self._normalize_name(folder)}/"):
+                if not names.fullmatch(upload.key.removeprefix(f"{self.location}/")):
+                    continue
                 times = [part.last_modified for part in upload.parts.all()]  # SeaweedFS does not say when it began
                 if times and max(times) < before:
                     upload.abort()

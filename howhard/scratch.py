@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import shutil
 import tempfile
 import threading
@@ -77,4 +78,4 @@ def _abandoned_folders_removed() -> Iterator[None]:
 def _drafts(folder: Path) -> Iterator[Path]:
     """Of `howhard.files.atomic`."""
     for parent, _, names in os.walk(folder):
-        yield from (Path(parent, name) for name in names if name.startswith(".") and name.endswith(".part"))
+        yield from (Path(parent, name) for name in names if re.fullmatch(r"\.[0-9a-f]{16}\.part", name))

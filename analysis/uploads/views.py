@@ -1,8 +1,6 @@
-import uuid
 from typing import Any
 
 from django.contrib import messages
-from django.core.files.storage import default_storage
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -20,6 +18,7 @@ from annotation.studies.lookup import lock_study, study_or_404
 from howhard.files.table_lines import MAX_BYTES
 from howhard.jobs.models import Job
 from howhard.jobs.queueing import enqueue, jobs_of
+from howhard.jobs.uploads import store_upload
 from howhard.web.pages import reporting
 
 _FORM_BYTES = 100_000
@@ -40,10 +39,7 @@ def _imports(request: HttpRequest, study: Study) -> HttpResponse:
     if (kind := request.POST.get("kind", "")) in KINDS:
         upload, options = forms[kind] = [form(request.POST, request.FILES, prefix=kind) for form in KINDS[kind]]
         if upload.is_valid() and options.is_valid():
-            files = [
-                [file.name, default_storage.save(f"uploads/{uuid.uuid4()}", file)]
-                for file in upload.cleaned_data["chosen"]
-            ]
+            files = [[file.name, store_upload(file)] for file in upload.cleaned_data["chosen"]]
             with transaction.atomic():
                 if (job := _last_job(lock_study(study))) and is_waiting(job):
                     discard(job)

@@ -22,7 +22,7 @@ def is_waiting(job: Job) -> bool:
 
 def discard(job: Job) -> None:
     """With the earlier tries, whose summaries name files and people."""
-    discard_uploads(job)
+    transaction.on_commit(lambda: discard_uploads(job))  # or a bucket that hangs would hold the database's lock
     jobs_of(import_results, job.subject).exclude(ended_at=None).delete()
 
 

@@ -1,9 +1,6 @@
 """A study's images: uploading them, and editing the gold set."""
 
-import uuid
-
 from django.contrib import messages
-from django.core.files.storage import default_storage
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -22,7 +19,7 @@ from annotation.studies.lookup import lock_study, study_or_404
 from howhard.errors import HowhardError
 from howhard.jobs.models import Job
 from howhard.jobs.queueing import enqueue, give_up, jobs_of
-from howhard.jobs.uploads import KEPT_AFTER_FAILURE
+from howhard.jobs.uploads import KEPT_AFTER_FAILURE, store_upload
 from howhard.web.pages import reporting
 
 _FORM_BYTES = 10_000
@@ -42,7 +39,7 @@ def _images(request: HttpRequest, study: Study) -> HttpResponse:
     form = UploadForm(*((request.POST, request.FILES) if request.method == "POST" else ()))
     if form.is_valid():
         archive = form.cleaned_data["archive"]
-        place = default_storage.save(f"uploads/{uuid.uuid4()}", archive)
+        place = store_upload(archive)
         upload = {"place": place, "name": archive.name, "encoding": form.cleaned_data["encoding"]}
         with transaction.atomic():
             if replaced := _failed_import(lock_study(study)):

@@ -3,10 +3,13 @@
 import json
 import logging
 import re
+import time
+import uuid
 from contextlib import suppress
 from datetime import timedelta
 
 from django.conf import settings
+from django.core.files.base import File
 from django.core.files.storage import default_storage
 from django.db.models import Q
 from django.utils import timezone
@@ -20,7 +23,21 @@ FOLDER = "uploads"
 KEPT_AFTER_FAILURE = timedelta(days=7)
 _KEPT_AT_LEAST = timedelta(days=1)
 """An upload is stored before its job is, and may wait for the researcher's word after it."""
-_PLACE = re.compile(rf'"({FOLDER}/[0-9a-f-]{{36}}[\w.]*)"')
+WAITS_FOR_BUCKET_SECONDS = 60
+_PLACE = re.compile(rf"{FOLDER}/[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}[\w.]*")
+
+
+def store_upload(file: File) -> str:
+    """Gives its place. It waits out a short outage, since sending the file again may take its owner hours."""
+    place, give_up_at = f"{FOLDER}/{uuid.uuid4()}", None
+    while True:
+        try:
+            return default_storage.save(place, file)
+        except StorageUnavailable:
+            give_up_at = give_up_at or time.monotonic() + WAITS_FOR_BUCKET_SECONDS
+            if time.monotonic() >= give_up_at:
+                raise
+            time.sleep(1)
 
 
 def discard_uploads(job: Job) -> None:
@@ -37,17 +54,20 @@ def delete_uploads(*places: str) -> None:
 
 
 def discard_old_uploads() -> None:
-    """Those of jobs that failed long ago, and those that a killed process left with no job."""
+    """Those of jobs that failed long ago, and those that a killed process left with no job.
+
+    A bucket may have a folder of this name for other things, so only files with howhard's kind of name are deleted.
+    """
     now = timezone.now()
     failed_lately = Q(state=Job.State.FAILED, ended_at__gt=now - KEPT_AFTER_FAILURE)
     wanting = Job.objects.filter(Q(ended_at=None) | Q(ended_at__gt=now - _KEPT_AT_LEAST) | failed_lately)
     wanted = {place for job in wanting.only("arguments").iterator() for place in _places(job)}
-    for place in set(stored_names(FOLDER)) - wanted:
+    for place in set(filter(_PLACE.fullmatch, stored_names(FOLDER))) - wanted:
         with suppress(FileNotFoundError):
             if default_storage.get_modified_time(place) < now - _KEPT_AT_LEAST:
                 default_storage.delete(place)
     if settings.BUCKET_URL:
-        default_storage.abort_uploads(FOLDER, before=now - _KEPT_AT_LEAST)  # type: ignore[attr-defined]
+        default_storage.abort_uploads(FOLDER, _PLACE, before=now - _KEPT_AT_LEAST)  # type: ignore[attr-defined]
 
 
 def _places(job: Job) -> list[str]:

@@ -21,6 +21,7 @@ from sqlalchemy import event
 
 from analysis.scores.tasks import score
 from annotation import tasks
+from howhard import storage
 from howhard.celery import app
 from howhard.errors import StorageUnavailable
 from howhard.jobs import broker, queueing
@@ -165,6 +166,19 @@ def test_an_import_outlasts_any_outage_of_the_bucket(researcher, study, tmp_path
     assert ran(job) == "done" and study.images.with_file().filter(name="new").exists()
 
 
+@pytest.mark.parametrize("is_short", [True, False])
+def test_an_upload_waits_out_a_short_outage(researcher, study, tmp_path, monkeypatch, is_short):
+    saves = iter([slow_down, slow_down, AtomicFileStorage._save])
+    monkeypatch.setattr(AtomicFileStorage, "_save", lambda *arguments: next(saves)(*arguments))
+    monkeypatch.setattr("howhard.jobs.uploads.time.sleep", lambda seconds: None)
+    if is_short:
+        assert storage.read(upload_zip(researcher, study, tmp_path, b"whole").arguments["place"]) == b"whole"
+    else:
+        monkeypatch.setattr("howhard.jobs.uploads.WAITS_FOR_BUCKET_SECONDS", 0)
+        with pytest.raises(StorageUnavailable):
+            upload_zip(researcher, study, tmp_path)
+
+
 def test_a_prediction_keeps_its_photos_through_an_outage(researcher, monkeypatch):
     photo = SimpleUploadedFile("a.png", encoded(picture(0), "PNG"))
     job = Job.objects.get(pk=researcher.post("/api/v1/predict", {"image": photo, "wait": 0}).json()["id"])
@@ -212,6 +226,8 @@ def test_tidying_removes_what_is_old_and_that_nothing_needs(settings, tmp_path):
         return place
 
     kept = [upload(0), upload(400, state="queued"), upload(6, state="failed", ended_at=ago(days=6))]
+    kept.append(default_storage.save("uploads/someone-elses.zip", ContentFile(b"zip")))
+    age(default_storage.path(kept[-1]), 400)
     gone = [upload(2), upload(8, state="failed", ended_at=ago(days=8)), upload(2, state="done", ended_at=ago(days=2))]
     young = set(Job.objects.all())
     old = [
@@ -236,9 +252,14 @@ def test_tidying_removes_what_is_old_and_that_nothing_needs(settings, tmp_path):
 
 @pytest.mark.database_free
 def test_what_killed_processes_left_is_cleared_away_and_nothing_else(settings, tmp_path, monkeypatch):
-    stale = ["tmp/a.upload.zip", "files/uploads/.a.part", "hub/models--a--b/blobs/a.incomplete"]
-    old = ["files/uploads/whole", "own.part", "hub/models--a--b/blobs/whole", "hub/models--c--d/blobs/a.incomplete"]
-    fresh = ["tmp/b.upload.zip", "files/uploads/.b.part", "hub/models--a--b/blobs/b.incomplete"]
+    stale = ["tmp/a.upload.zip", f"files/uploads/.{'a' * 16}.part", "hub/models--a--b/blobs/a.incomplete"]
+    old = [
+        "files/uploads/whole",
+        "files/.own.part",
+        "hub/models--a--b/blobs/whole",
+        "hub/models--c--d/blobs/a.incomplete",
+    ]
+    fresh = ["tmp/b.upload.zip", f"files/uploads/.{'b' * 16}.part", "hub/models--a--b/blobs/b.incomplete"]
     settings.DATA_DIR, settings.TEMP_DIR, settings.MEDIA_ROOT = tmp_path, tmp_path / "tmp", tmp_path / "files"
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
     settings.TEMP_DIR.mkdir()

@@ -17,12 +17,14 @@ PAGE = "/studies/lab/imports/"
 
 
 @pytest.fixture
-def post(admin_client):
+def post(admin_client, django_capture_on_commit_callbacks, monkeypatch):
     """Gives the page as it is once the job has run."""
     Study.objects.create(slug="lab", name="Lab")
+    monkeypatch.setattr("howhard.jobs.queueing._send", lambda job: None)
 
     def send(path="", **data):
-        assert admin_client.post(PAGE + path, data).status_code == 302
+        with django_capture_on_commit_callbacks(execute=True):
+            assert admin_client.post(PAGE + path, data).status_code == 302
         while job := Job.objects.filter(state="queued").first():
             run_job(job.pk)
         Job.objects.filter(task="announce_scores", state="done").delete()
@@ -87,7 +89,7 @@ def test_an_upload_that_is_discarded_or_followed_by_another_is_deleted(post, adm
     assert "not a known encoding" in admin_client.post(PAGE, {"kind": "scores", "scores-encoding": "x"}).text
 
 
-def test_an_upload_is_deleted_a_day_after_it_was_last_read(post):
+def test_an_upload_is_deleted_a_day_after_it_was_last_read(post, django_capture_on_commit_callbacks):
     def a_day_passes():
         Job.objects.update(ended_at=F("ended_at") - KEPT_FOR)
 
@@ -98,7 +100,9 @@ def test_an_upload_is_deleted_a_day_after_it_was_last_read(post):
     discard_abandoned_uploads()
     assert is_kept(job)
     a_day_passes()
-    discard_abandoned_uploads()
+    with django_capture_on_commit_callbacks(execute=True):
+        discard_abandoned_uploads()
+        assert is_kept(job), "storage is not asked while the database is locked"
     assert not (is_kept(job) or Job.objects.exists())
 
 
