@@ -6,6 +6,7 @@ from django.db.models import QuerySet, Value
 
 from analysis.scores.frames import responses_as_scored
 from analysis.scores.further_columns import spread
+from analysis.scores.models import ScoreSet
 from analysis.scores.score_sets import catch_up, current_score_set
 from annotation.collecting.absence import settle_closed
 from annotation.collecting.truths import settle_truths
@@ -64,11 +65,14 @@ def export_rows(
         settle_truths(study)
         return QUESTION_COLUMNS, study.questions.order_by("image__name", "-expected_answer", "pk")
     if kind == "scores":
-        score_set = (not score_again and study.score_sets.active()) or current_score_set(study)
-        scores = score_set.scores.filter(image__study=study)  # so that the index of names gives the order
-        return SCORE_COLUMNS, scores.annotate(out_of_date=Value(score_set.is_out_of_date)).order_by("image__name")
+        return SCORE_COLUMNS, score_rows(current_score_set(study))
     if score_again:
         catch_up(study)
     columns = RESPONSE_COLUMNS | ({"platform_id": "enrolment__annotator__platform_id"} if identify else {})
     columns["further_columns"] = "further_columns"
     return columns, responses_as_scored(study, in_pages)
+
+
+def score_rows(score_set: ScoreSet) -> QuerySet:
+    scores = score_set.scores.filter(image__study=score_set.study_id)  # so that the index of names gives the order
+    return scores.annotate(out_of_date=Value(score_set.is_out_of_date)).order_by("image__name")

@@ -1,11 +1,13 @@
 """The API's one paginator."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from django.db.models import QuerySet
 from rest_framework.exceptions import NotFound
-from rest_framework.pagination import CursorPagination
+from rest_framework.pagination import Cursor, CursorPagination
 from rest_framework.request import Request
+from rest_framework.utils.urls import replace_query_param
 
 from howhard.errors import HowhardError
 
@@ -17,10 +19,18 @@ class Pages(CursorPagination):
     page_size_query_param = "page_size"
     max_page_size = 10_000
 
-    def __init__(self, key: str, ends: tuple[int, int] | None = None) -> None:
-        """`ends` are the list's first and last key, where the database needs to be told."""
+    def __init__(
+        self, key: str, ends: tuple[int, int] | None = None, in_links: Mapping[str, int] | None = None
+    ) -> None:
+        """`ends` are the list's first and last key, where the database needs to be told. `in_links` are parameters."""
         self.ordering = self.key = key
-        self.ends = ends
+        self.ends, self.in_links = ends, in_links or {}
+
+    def encode_cursor(self, cursor: Cursor) -> str:
+        link = super().encode_cursor(cursor)
+        for name, value in self.in_links.items():
+            link = replace_query_param(link, name, value)
+        return link
 
     def rows(self, found: QuerySet, request: Request) -> list[Any]:
         try:

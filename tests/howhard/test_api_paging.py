@@ -40,6 +40,22 @@ def test_no_row_is_missed_or_repeated_when_rows_come_and_go_between_pages(load, 
     assert times_of(admin_client.get(third["previous"]).json()) == [603, 801]
 
 
+def test_all_pages_are_of_one_set_of_scores(tmp_path, admin_client, monkeypatch):
+    monkeypatch.setattr("analysis.management.commands.import_scores.warm_up", lambda study: None)
+
+    def load(scores):
+        (tmp_path / "scores.csv").write_text(scores)
+        command("import_scores", "lab", tmp_path / "scores.csv", "--use")
+
+    load("a,1\nb,2\n")
+    first = admin_client.get(f"{API}scores?page_size=1").json()
+    load("a,10\nb,20\n")
+    assert [row["score"] for row in admin_client.get(first["next"]).json()["results"]] == [2]
+    assert [row["score"] for row in admin_client.get(f"{API}scores").json()["results"]] == [10, 20]
+    command("undo_import", "lab", "--scores", first["results"][0]["score_set"])
+    assert admin_client.get(first["next"]).status_code == 404
+
+
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans by the sizes of the tables")
 def test_a_page_neither_sorts_nor_counts_the_study(load, admin_client):
     load("lab", "ann", [601, 602, 603])
@@ -63,6 +79,9 @@ def test_an_unknown_parameter_or_a_wrong_cursor_is_refused_by_name(load, admin_c
     for address in ("/api/v1/predict", "/api/v1/clicks"):
         assert "no query parameter 'maps'" in admin_client.post(f"{address}?maps=true").json()["detail"]
     assert "takes cursor, page_size, identify" in admin_client.get(f"{API}responses?page=2").json()["detail"]
+    for name, value in (("page_size", "all"), ("page_size", 0), ("identify", "please")):
+        reply = admin_client.get(f"{API}responses", {name: value})
+        assert (reply.status_code, list(reply.json())) == (400, [name])
     cursor = base64.b64encode(b"p=word").decode()
     assert "follow `next`" in admin_client.get(f"{API}responses", {"cursor": cursor}).json()["detail"]
     assert admin_client.get(f"{API}search?q=cat&limit=5&offset=0&format=json").status_code == 200
