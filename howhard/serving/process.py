@@ -7,6 +7,7 @@ import resource
 import shutil
 import socket
 import tempfile
+from typing import Any
 
 from django.conf import settings
 from gunicorn.workers.base import Worker
@@ -15,7 +16,7 @@ from waitress.adjustments import Adjustments
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.server import TcpWSGIServer, UnixWSGIServer
-from waitress.task import ErrorTask
+from waitress.task import ErrorTask, WSGITask
 from waitress.utilities import RequestEntityTooLarge
 
 from howhard.serving.lanes import Lanes
@@ -61,8 +62,23 @@ class Refusal(ErrorTask):
         self.write(body)
 
 
+class Reply(WSGITask):
+    """Django leaves it to the server to send no body for HEAD, and waitress leaves it to Django."""
+
+    def get_environment(self) -> dict[str, Any]:
+        environment = super().get_environment()
+        if self.request.command == "HEAD":
+            environment.pop("wsgi.file_wrapper", None)  # which would go past `write`
+        return environment
+
+    def write(self, data: bytes) -> None:
+        if self.request.command == "HEAD":
+            self.content_length, data = self.content_length or 0, b""  # or an empty body would be sent in chunks
+        super().write(data)
+
+
 class Channel(HTTPChannel):
-    parser_class, error_task_class = Request, Refusal
+    parser_class, task_class, error_task_class = Request, Reply, Refusal
 
 
 class WaitressWorker(Worker):

@@ -182,7 +182,7 @@ def test_an_upload_waits_out_a_short_outage(researcher, study, tmp_path, monkeyp
 def test_a_prediction_keeps_its_photos_through_an_outage(researcher, monkeypatch):
     photo = SimpleUploadedFile("a.png", encoded(picture(0), "PNG"))
     job = Job.objects.get(pk=researcher.post("/api/v1/predict", {"image": photo, "wait": 0}).json()["id"])
-    monkeypatch.setattr("analysis.predictors.predicting._loaded", slow_down)
+    monkeypatch.setattr("analysis.predictors.predicting.loaded", slow_down)
     assert ran(job) == "queued" and default_storage.exists(job.arguments["uploads"][0][1])
     queueing.cancel(job)
 

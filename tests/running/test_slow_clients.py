@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
@@ -66,6 +67,14 @@ def test_a_body_that_is_too_large_is_refused_before_it_is_sent(port, kind, size,
         client.sendall(f"{head}\r\n\r\n".encode())
         head, body = reply.read().split("\n\n")
     assert head.startswith("HTTP/1.1 413") and words in json.loads(body)["detail"]
+
+
+@pytest.mark.parametrize("path", ["/login/", "/static/icon.svg", "/nothing"])
+def test_a_reply_to_head_has_a_length_and_no_body(port, path):
+    with socket.create_connection(("127.0.0.1", port), PATIENCE_SECONDS) as client, client.makefile() as reply:
+        client.sendall(f"HEAD {path} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n".encode())
+        head, _, body = reply.read().partition("\n\n")
+    assert body == "" and re.search("Content-Length: [1-9]", head)
 
 
 def test_an_upload_may_be_larger(port):

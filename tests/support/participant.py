@@ -2,6 +2,8 @@
 
 import random
 
+from playwright.sync_api import Error
+
 from annotation.models import Enrolment
 from tests.support.server import wait_until
 
@@ -32,7 +34,14 @@ class Participant:
         return self.page.evaluate(f"document.querySelector({selector!r}).innerText")
 
     def wait_for(self, expression):
-        wait_until(lambda: self.page.evaluate(expression))
+        def holds():
+            try:
+                return self.page.evaluate(expression)
+            except Error as error:
+                if "because of a navigation" not in error.message:
+                    raise
+
+        wait_until(holds)
 
     def wait_for_screen(self, name):
         self.wait_for(f'document.body.dataset.screen === "{name}"')
