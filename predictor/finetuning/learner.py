@@ -43,7 +43,7 @@ def learn(data: TrainingData) -> Fit:
     depends_on = [METHOD_VERSION, identities, config, revisions, asdict(settings), data.seed, device.type]
     key = hashlib.sha256(json.dumps(depends_on, sort_keys=True).encode()).hexdigest()[:24]
     run = Run(
-        network,
+        network.with_outputs(lesson.targets.shape[1]),
         Examples(pixels[: len(lesson.photos)], lesson.targets.astype(np.float32)),
         Examples(pixels[len(lesson.photos) :], np.array([photo.score for photo in validation])),
         settings,
@@ -58,6 +58,7 @@ def learn(data: TrainingData) -> Fit:
     kept = {name: tensor.half() if tensor.ndim > 1 else tensor for name, tensor in last.best.items()}
     network.load_state_dict(kept)
     raw = dict(zip(map(_identity, validation), run.validation_raw().tolist(), strict=True))
+    kept |= {name: kept[name][:1] for name in ("head.weight", "head.bias")}  # the hints have served
     return Fit(
         NetworkScorer(config["architecture"], settings.size, {name: tensor.numpy() for name, tensor in kept.items()}),
         np.array([raw[_identity(photo)] for photo in data.validation]),

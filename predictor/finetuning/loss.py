@@ -14,3 +14,8 @@ def ranking_loss(predicted: torch.Tensor, targets: torch.Tensor) -> torch.Tensor
     # Multiplied, not indexed: indexing by a mask would make the CPU wait for the GPU.
     of_pairs = functional.softplus(-SLOPE * (predicted[:, None] - predicted[None, :])) * harder
     return functional.mse_loss(predicted, targets) + of_pairs.sum() / harder.sum().clamp(min=1)
+
+
+def lesson_loss(predicted: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    """The first column is the score. Any others are the teacher's hints."""
+    return ranking_loss(predicted[:, 0], targets[:, 0]) + (predicted - targets)[:, 1:].square().sum(dim=1).mean()

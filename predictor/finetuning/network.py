@@ -16,7 +16,10 @@ from predictor.networks import create_timm, naming_lack_of_memory
 
 
 class CnnRegressor(torch.nn.Module):
-    """A CNN whose raw score is the mean of its cells' scores, so that its class activation map is exact."""
+    """A CNN whose raw score is the mean of its cells' scores, so that its class activation map is exact.
+
+    While it learns, its head has further outputs after the score, for the teacher's hints.
+    """
 
     def __init__(self, architecture: str, weights: Path | None = None) -> None:
         super().__init__()
@@ -35,12 +38,17 @@ class CnnRegressor(torch.nn.Module):
         return self.body(colours.permute(0, 3, 1, 2))[-1].permute(0, 2, 3, 1)
 
     def cells(self, pixels: torch.Tensor) -> torch.Tensor:
+        """Shaped (photo, row, column, output)."""
         features = self.features(pixels)
         with torch.autocast(pixels.device.type, enabled=False):  # half precision would tie scores that are close
-            return self.head(features.float()).squeeze(3)
+            return self.head(features.float())
 
     def forward(self, pixels: torch.Tensor) -> torch.Tensor:
         return self.cells(pixels).mean(dim=(1, 2))
+
+    def with_outputs(self, count: int) -> "CnnRegressor":
+        self.head = torch.nn.Linear(self.head.in_features, count)
+        return self
 
     @naming_lack_of_memory()
     def placed_on(self, device: torch.device) -> "CnnRegressor":
@@ -49,7 +57,7 @@ class CnnRegressor(torch.nn.Module):
     @torch.inference_mode()
     @naming_lack_of_memory()
     def cells_of(self, pixels: np.ndarray) -> np.ndarray:
-        return self.cells(torch.from_numpy(pixels).to(self.mean.device)).cpu().numpy()
+        return self.cells(torch.from_numpy(pixels).to(self.mean.device))[..., 0].cpu().numpy()
 
     def copy_of_weights(self) -> dict[str, torch.Tensor]:
         return {

@@ -6,7 +6,7 @@ from dataclasses import replace
 import torch
 
 from predictor.finetuning.checkpoints import Checkpoint
-from predictor.finetuning.loss import ranking_loss
+from predictor.finetuning.loss import lesson_loss
 from predictor.finetuning.network import CnnRegressor
 
 WEIGHT_DECAY = 0.05
@@ -35,7 +35,7 @@ class Optimiser:
     def loss(self, pixels: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
         with torch.autocast(self.device.type, self.half, enabled=self.half is not None):
             predicted = self.network(pixels)
-        return ranking_loss(predicted, targets)
+        return lesson_loss(predicted, targets)
 
     def take_step(self, step: int, pixels: torch.Tensor, targets: torch.Tensor) -> None:
         """Reads nothing back from the device, so the CPU can run ahead of it."""

@@ -27,7 +27,8 @@ MAX_PHOTOS_FOR_HEAD = 10_000
 @dataclass(frozen=True)
 class Examples:
     pixels: np.ndarray
-    scores: np.ndarray
+    targets: np.ndarray
+    """To train on, the rows of a `Lesson`; to validate on, people's scores."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Run:
 
     @property
     def steps_an_epoch(self) -> int:
-        return max(1, len(self.train.scores) // self.settings.batch_size)
+        return max(1, len(self.train.targets) // self.settings.batch_size)
 
     def finish(self) -> Checkpoint:
         """Returns the last checkpoint, whose `best` are the weights to keep."""
@@ -67,7 +68,7 @@ class Run:
         return state
 
     def validation_raw(self) -> np.ndarray:
-        return self._over(self.validation.pixels, self.network, "Validating")
+        return self._over(self.validation.pixels, self.network, "Validating")[:, 0]
 
     def _is_over(self, state: Checkpoint) -> bool:
         epochs = len(state.taus) - 1
@@ -75,17 +76,17 @@ class Run:
 
     def _fit_head(self) -> None:
         """Start from the best head for the frozen features: a random head's gradients would spoil them."""
-        pixels, targets = self.train.pixels[:MAX_PHOTOS_FOR_HEAD], self.train.scores
+        pixels, targets = self.train.pixels[:MAX_PHOTOS_FOR_HEAD], self.train.targets
         features = self._over(pixels, lambda batch: self.network.features(batch).mean(dim=(1, 2)), "Fitting the head")
         features = features.astype(float)
         penalties = np.logspace(-1, 4, 11) * (features.var(axis=0).sum() or 1)
-        ridge = RidgeCV(penalties).fit(features, targets[: len(features)])
+        ridge = RidgeCV(penalties, alpha_per_target=True).fit(features, targets[: len(features)])
         self.network.head.load_state_dict(
-            {"weight": torch.tensor(ridge.coef_).view(1, -1), "bias": torch.tensor([ridge.intercept_])}
+            {"weight": torch.tensor(ridge.coef_).reshape(targets.shape[1], -1), "bias": torch.tensor(ridge.intercept_)}
         )
 
     def _finish_epoch(self, state: Checkpoint, optimiser: Optimiser) -> None:
-        epoch, targets = len(state.taus), self.train.scores
+        epoch, targets = len(state.taus), self.train.targets
         chance = np.random.default_rng([self.seed % 2**64, epoch])
         flips, seeds = chance.random(len(targets)) < 0.5, chance.integers(2**63, size=self.steps_an_epoch)
         plan = np.array_split(chance.permutation(len(targets)), self.steps_an_epoch)
@@ -104,7 +105,7 @@ class Run:
 
     def _validation_tau(self) -> float | None:
         """None also for a run that has diverged."""
-        tau = kendall_tau(self.validation_raw(), self.validation.scores)
+        tau = kendall_tau(self.validation_raw(), self.validation.targets)
         return None if tau is None or math.isnan(tau) else tau
 
     @torch.no_grad()

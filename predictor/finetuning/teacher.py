@@ -15,13 +15,19 @@ from predictor.copies import appearances_of
 from predictor.finetuning.settings import Settings
 from predictor.learning import Photo, TrainingData
 from predictor.one_pass import learner as default_recipe
+from predictor.one_pass.ridge import floored
 from predictor.one_pass.scorer import OnePassScorer
+
+HINTS = 64
+HINTS_VARIANCE = 4  # of them all together, against the score's 1: their weight in the loss
+_PHOTOS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
 class Lesson:
     photos: Sequence[Photo]
     targets: np.ndarray
+    """A row for each photo: its score, with an SD of 1, and then any hints."""
     teacher: dict[str, Any] | None = None
     """For the model's card."""
     inherited: frozenset[str] = frozenset()
@@ -34,7 +40,7 @@ def plan_lesson(data: TrainingData, settings: Settings) -> Lesson:
     if not settings.teacher_share:
         if data.unscored:
             raise HowhardError("photos with no score need a teacher, so teacher_share cannot be 0")
-        return Lesson(data.train, peoples)
+        return Lesson(data.train, peoples[:, None])
     data = replace(
         data,
         validation=(),
@@ -45,16 +51,20 @@ def plan_lesson(data: TrainingData, settings: Settings) -> Lesson:
     )
     unscored = _new_photos(data)
     teacher = default_recipe.learn(data)
-    assert isinstance(teacher.scorer, OnePassScorer) and teacher.train_raw is not None and teacher.score_photos
+    scorer = teacher.scorer
+    assert isinstance(scorer, OnePassScorer) and teacher.train_raw is not None
+    vectors = scorer.extractor.matrix(photos := [*data.train, *unscored], data.cache_dir, data.device, data.progress)
     # Each photo's is from a fit without it, or the teacher would only repeat people's noise.
     mixed = settings.teacher_share * teacher.train_raw + (1 - settings.teacher_share) * peoples
-    targets = np.append(mixed, teacher.score_photos(unscored) if unscored else [])
+    scores = np.append(mixed, scorer(vectors[len(mixed) :]))
     return Lesson(
-        [*data.train, *unscored],
-        (targets - targets.mean()) / (targets.std() or 1),
+        photos,
+        np.column_stack(
+            [(scores - scores.mean()) / (scores.std() or 1), _hints(scorer.extractor.pooled_part(vectors))]
+        ),
         {
             "backbone": teacher.backbone,
-            "revision": teacher.scorer.extractor.spec.revision,
+            "revision": scorer.extractor.spec.revision,
             "started_from_bundled": teacher.details["started_from_bundled"],
             "unscored_photos": len(unscored),
             "unscored_left_out": len(data.unscored) - len(unscored),
@@ -62,6 +72,18 @@ def plan_lesson(data: TrainingData, settings: Settings) -> Lesson:
         teacher.inherited | {photo.content_hash for photo in unscored},
         teacher.inherited_appearances | {photo.appearance for photo in unscored},
     )
+
+
+def _hints(features: np.ndarray) -> np.ndarray:
+    """The main components of the teacher's features. One score a photo is soon learned by heart; these are not."""
+    from sklearn.decomposition import PCA
+
+    sample = features[:_PHOTOS_AT_ONCE].astype(np.float32)
+    spread = floored(sample.std(axis=0))
+    components = PCA(min(HINTS, *sample.shape), svd_solver="randomized", random_state=0).fit(sample / spread)
+    parts = (features[start : start + _PHOTOS_AT_ONCE] for start in range(0, len(features), _PHOTOS_AT_ONCE))
+    hints = np.concatenate([components.transform(part / spread) for part in parts])
+    return hints * np.sqrt(HINTS_VARIANCE / (hints.var(axis=0).sum() or 1))
 
 
 def _new_photos(data: TrainingData) -> list[Photo]:

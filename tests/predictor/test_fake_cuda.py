@@ -95,9 +95,9 @@ def test_the_loss_of_a_step_is_in_32_bits_and_reads_nothing_back(monkeypatch, co
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device: capability)
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda: capability >= (8, 0))
     gpu = torch.device("cuda")
-    optimiser = Optimiser(CnnRegressor("test_resnet").placed_on(gpu).train(), gpu, 1e-3, 10)
-    pixels, targets = torch.zeros(4, 32, 32, 3, dtype=torch.uint8, device=gpu), torch.zeros(4, device=gpu)
-    loss = optimiser.loss(mirrored(pixels, targets > 0), targets)  # a fake tensor has no value to read
+    optimiser = Optimiser(CnnRegressor("test_resnet").with_outputs(3).placed_on(gpu).train(), gpu, 1e-3, 10)
+    pixels, targets = torch.zeros(4, 32, 32, 3, dtype=torch.uint8, device=gpu), torch.zeros(4, 3, device=gpu)
+    loss = optimiser.loss(mirrored(pixels, targets[:, 0] > 0), targets)  # a fake tensor has no value to read
     assert (loss.device.type, loss.dtype, loss.requires_grad) == ("cuda", torch.float32, True)
     assert convolutions == {("cuda", half)}
     with pytest.raises(RuntimeError, match="same device"):

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+import safetensors.numpy
 import torch
 from PIL import Image
 
@@ -13,7 +14,7 @@ from howhard.files.photos import DamagedPhoto, content_hash
 from predictor.finetuning import optimiser, run
 from predictor.finetuning.learner import learn
 from predictor.finetuning.loader import mirrored, prefetched
-from predictor.finetuning.loss import ranking_loss
+from predictor.finetuning.loss import lesson_loss, ranking_loss
 from predictor.finetuning.optimiser import half_precision
 from predictor.finetuning.scorer import NetworkScorer
 from predictor.learning import ScoredPhoto, TrainingData
@@ -78,6 +79,14 @@ def test_it_learns_and_its_file_scores_as_it_was_validated(training_data, fit):
     raw = list(again.raw_scores([lambda: b"no photo", *(photo.source for photo in training_data.validation)], "cpu"))
     assert isinstance(raw[0], DamagedPhoto)
     assert raw[1:] == pytest.approx(fit.validation_raw, abs=1e-4)
+
+
+def test_with_no_teacher_and_no_epoch_only_the_head_is_fitted(training_data, tmp_path):
+    frozen = learn(replace(training_data, cache_dir=tmp_path, options=QUICK | {"epochs": 0, "teacher_share": 0}))
+    given = safetensors.numpy.load_file(f"{training_data.backbones[0]}/model.safetensors")["conv1.0.weight"]
+    assert np.array_equal(frozen.scorer.weights["body.conv1.0.weight"], given.astype(np.float16))
+    assert frozen.details["teacher"] is None
+    assert kendall_tau(frozen.validation_raw, [photo.score for photo in training_data.validation]) > 0.4
 
 
 def test_the_map_adds_up_to_the_score_and_points_at_the_clutter(fit):
@@ -193,6 +202,7 @@ def test_the_loss_minds_the_order():
     in_order, swapped = targets + torch.tensor([-0.5, 0.5]), targets + torch.tensor([0.5, -0.5])  # equal squared error
     assert ranking_loss(in_order, targets) < ranking_loss(swapped, targets)
     assert ranking_loss(torch.ones(3), torch.ones(3)) == 0
+    assert lesson_loss(torch.tensor([[1.0, 3, 4], [1, 0, 0]]), torch.tensor([[1.0, 0, 0]] * 2)) == (9 + 16) / 2
 
 
 def test_batches_come_in_order_and_are_mirrored_left_to_right():

@@ -16,6 +16,7 @@ from predictor.finetuning.settings import Settings
 from predictor.finetuning.teacher import plan_lesson
 from predictor.learning import Photo, TrainingData
 from predictor.one_pass import learner as default_recipe
+from predictor.one_pass.ridge import floored
 from tests.support.cluttered import cluttered_photos
 from tests.support.datasets import encoded
 
@@ -44,7 +45,7 @@ def test_the_teacher_scores_the_unscored_photos_and_reads_no_held_out_one(data, 
     unreadable = [replace(photo, source=None, score=np.nan) for photo in data.validation]
     lesson, truth = plan_lesson(replace(data, validation=unreadable), EDGES), {each.name: each.score for each in photos}
     assert [photo.name for photo in lesson.photos[:30]] == [photo.name for photo in data.train]
-    assert stats.kendalltau(lesson.targets[30:], [truth[photo.name] for photo in lesson.photos[30:]])[0] > 0.6
+    assert stats.kendalltau(lesson.targets[30:, 0], [truth[photo.name] for photo in lesson.photos[30:]])[0] > 0.6
     assert lesson.inherited == {photo.content_hash for photo in photos[40:]}
     assert lesson.inherited_appearances == {photo.appearance for photo in photos[40:]}
 
@@ -53,11 +54,19 @@ def test_the_share_moves_the_targets_from_peoples_ranks_to_the_teachers(data):
     scores = np.random.default_rng(0).permutation(30)  # noise, which a teacher must not hand back
     noise = replace(data, train=[replace(photo, score=scores[at]) for at, photo in enumerate(data.train)], unscored=())
     none, some, whole = (
-        stats.pearsonr(plan_lesson(noise, replace(EDGES, teacher_share=share)).targets, scores)[0]
+        stats.pearsonr(plan_lesson(noise, replace(EDGES, teacher_share=share)).targets[:, 0], scores)[0]
         for share in (0, 0.7, 1)
     )
     assert none == pytest.approx(1)
     assert whole < 0.3 < some < none
+
+
+def test_the_hints_are_the_main_components_of_the_teachers_features(data):
+    lesson = plan_lesson(data, EDGES)
+    features = default_recipe.pooled_features(lesson.photos, "builtin/edges", data.cache_dir, "cpu")[0].astype(float)
+    first = np.linalg.svd((features - features.mean(axis=0)) / floored(features.std(axis=0)))[0][:, 0]
+    assert abs(stats.pearsonr(lesson.targets[:, 1], first)[0]) == pytest.approx(1, abs=1e-4)
+    assert lesson.targets[:, 1:].var(axis=0).sum() == pytest.approx(4, rel=1e-4)
 
 
 def test_unscored_copies_of_held_out_photos_are_left_out(data, photos):
