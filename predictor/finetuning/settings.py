@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import Field, dataclass, fields
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from howhard.errors import HowhardError
 from howhard.setting_fields import check_settings, setting
@@ -19,7 +19,7 @@ class Settings:
     batch_size: int = setting(32, "Photos a step; the loss compares them with each other.", 2, 4096)
     learning_rate: float = setting(1e-3, "At its peak.", 1e-7, 1)
     patience: int = setting(3, "Epochs without a better validation tau before it stops.", 1, 1000)
-    teacher_share: float = setting(0.7, "How far it follows the default recipe, and not people alone.", 0, 1)
+    teacher_share: float = setting(0.7, "How much the default recipe's predictions count beside people's.", 0, 1)
     teacher: str = setting(backbone_spec.DEFAULT_BACKBONE, "The teacher's backbone.")
     from_scratch: bool = setting(False, "The teacher does not start from the bundled model.")
 
@@ -39,7 +39,7 @@ NUMBERS = tuple(each for each in fields(Settings) if each.type in (int, float))
 
 
 def _as_its_kind(known: Field, value: Any) -> Any:
-    kind, given = type(known.default), type(value)
+    kind, given = cast(type, known.type), type(value)
     if given is kind or (kind, given) == (float, int) or ((kind, given) == (int, float) and value % 1 == 0):
         return kind(value)
     raise HowhardError(f"{known.name} must be {_KINDS[kind]}, not {value!r}")
