@@ -65,6 +65,8 @@ class Refusal(ErrorTask):
 class Reply(WSGITask):
     """Django leaves it to the server to send no body for HEAD, and waitress leaves it to Django."""
 
+    content_length: int | None
+
     def get_environment(self) -> dict[str, Any]:
         environment = super().get_environment()
         if self.request.command == "HEAD":

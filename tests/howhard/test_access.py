@@ -126,7 +126,9 @@ def test_sharing_opens_a_study_and_its_pages_print_no_markup_of_a_users(full):
     full.members.add(full.neighbour.owner)
     escaped = 0
     for name, path in addresses(full, STUDY, RESEARCHER):
-        response = client.get(path, {"q": TEXT} if name == "api-search" else {} if name.startswith("api-") else QUERY)
+        response = client.get(path, {"q": TEXT} if name.startswith("api-") else QUERY)
+        if response.status_code == 400 and response["Content-Type"] == "application/json":  # it takes no such query
+            response = client.get(path)
         assert response.status_code in (200, 302, 405), path
         if response["Content-Type"].startswith("text/html"):
             assert MARKUP[2:] not in response.text, path
