@@ -61,7 +61,7 @@ def _delete_answers(enrolment: Enrolment) -> None:
     theirs = Response.objects.filter(enrolment=enrolment).values("pk")
     for relation in Response._meta.get_fields(include_hidden=True):
         if isinstance(relation, ForeignObjectRel):
-            relation.related_model._base_manager.filter(**{f"{relation.field.name}__in": theirs}).delete()
+            relation.field.model._base_manager.filter(**{f"{relation.field.name}__in": theirs}).delete()
     for table in ("annotation_response", "annotation_trial"):
         rows(f"DELETE FROM {table} WHERE enrolment_id = %s", [enrolment.pk])
 
