@@ -256,7 +256,8 @@ def test_in_mid_import_people_answer_and_pages_wait_and_after_kill_9_the_study_i
         assert person.answer().reply["answered"] == 1
         clear_up_killed_imports()
         assert (page().status_code, UnfinishedImport.objects.count()) == (503, 1)
-        assert "An import is under way" in admin_client.get("/").text
+        listed = admin_client.get("/").text
+        assert "An import is under way" in listed and 'href="/studies/lab/imports/"' in listed, "the page that opens"
         assert file(SECOND).name not in admin_client.get("/studies/lab/imports/").text
         assert admin_client.get("/admin/annotation/response/").context["cl"].result_count == 1
         importing.kill()
