@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from annotation.collecting.unshown import free_failed
+from annotation.collecting.unshown import free_failed, free_unshown
 from annotation.models import Enrolment, Response, Trial, TrialKind
 
 TOO_QUICK_MS = 150  # less than it takes to see a picture and press a key
@@ -44,6 +44,9 @@ def record(enrolment: Enrolment, reports: Sequence[Report]) -> Recorded:
     for report in reports:
         trial: Any = next(iter(Trial.objects.raw(_REPORTED, [report.trial.hex])), None)
         if trial is None or trial.enrolment_id != enrolment.pk or trial.void_reason == Trial.VoidReason.LOAD_FAILED:
+            continue
+        if report.void == Trial.VoidReason.LOAD_FAILED and trial.state == Trial.State.RETURNED:
+            free_unshown(enrolment, [report.trial], None)  # its lease ran out while the page waited for the photo
             continue
         if report.void and trial.state in (Trial.State.LEASED, Trial.State.RETURNED):
             trial.state, trial.void_reason = Trial.State.VOID, report.void

@@ -7,6 +7,7 @@ import resource
 import shutil
 import socket
 import tempfile
+import time
 from typing import Any
 
 from django.conf import settings
@@ -19,6 +20,7 @@ from waitress.server import TcpWSGIServer, UnixWSGIServer
 from waitress.task import ErrorTask, WSGITask
 from waitress.utilities import RequestEntityTooLarge
 
+from howhard.serving.health import LOW_DISK_BYTES
 from howhard.serving.lanes import Lanes
 
 OPEN_FILES = 10_000
@@ -38,6 +40,13 @@ class Request(HTTPRequestParser):
             self.adj.max_request_body_size = max(room, SMALL_BODY_BYTES)
         if self.content_length >= self.adj.max_request_body_size:
             self.expect_continue = False
+
+    def received(self, data: bytes) -> int:
+        is_large = self.body_bytes_received > SMALL_BODY_BYTES
+        if is_large and shutil.disk_usage(settings.TEMP_DIR).free < 2 * LOW_DISK_BYTES:  # several came at once
+            self.adj.max_request_body_size = self.body_bytes_received
+        self.arrived_at = time.monotonic()
+        return super().received(data)
 
     @property
     def is_upload(self) -> bool:
@@ -63,17 +72,17 @@ class Refusal(ErrorTask):
 
 
 class Reply(WSGITask):
-    """Django leaves it to the server to send no body for HEAD, and waitress leaves it to Django."""
-
     content_length: int | None
 
     def get_environment(self) -> dict[str, Any]:
         environment = super().get_environment()
+        environment["howhard.arrived_at"] = self.request.arrived_at
         if self.request.command == "HEAD":
             environment.pop("wsgi.file_wrapper", None)  # which would go past `write`
         return environment
 
     def write(self, data: bytes) -> None:
+        """Django leaves it to the server to send no body for HEAD, and waitress leaves it to Django."""
         if self.request.command == "HEAD":
             self.content_length, data = self.content_length or 0, b""  # or an empty body would be sent in chunks
         super().write(data)

@@ -44,6 +44,16 @@ def test_photos_that_never_load_end_too_but_later(study):
     assert SPARE_FAILED_LOADS < Trial.objects.filter(state="void").count() <= SPARE_FAILED_LOADS + 3
 
 
+def test_a_photo_that_is_waited_for_until_its_lease_runs_out_voids_nothing(study):
+    person = ApiAnnotator(study).qualify()
+    held = Trial.objects.filter(token__in=person.trials, kind="main").first()
+    person.walk_away()
+    for _ in range(2):
+        person.send({"trial": held.token, "void": "load_failed"})
+    assert len(person.trials) == 3 and not Trial.objects.filter(state="void").exists()
+    audit(study)
+
+
 def test_questions_that_stood_in_for_void_gold_count_once_the_person_has_qualified(study):
     person = ApiAnnotator(study)
     for _ in range(study.gold_images().count() - study.qualifying_questions + 2):
