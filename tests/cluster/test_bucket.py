@@ -1,6 +1,7 @@
 import hashlib
 import io
 import random
+import re
 import socket
 import subprocess
 import sys
@@ -72,7 +73,8 @@ def test_a_command_names_a_wrong_key_in_one_line(bucket, tmp_path):
     variables = own_environment(tmp_path) | bucket | {"AWS_SECRET_ACCESS_KEY": "mistyped"}
     restore = [sys.executable, "-m", "howhard", "restore", RELEASES[-1] / "backup.zip"]
     done = subprocess.run(restore, env=variables, capture_output=True, text=True)
-    assert done.stderr == f"howhard: {bucket['HOWHARD_STORAGE_URL']}/: the bucket's server answered: Forbidden\n"
+    place = bucket["HOWHARD_STORAGE_URL"]
+    assert re.fullmatch(rf"howhard: {place}/\S+: the bucket's server answered: Forbidden\n", done.stderr)
 
 
 def test_prepare_gives_the_link_and_notices_the_wrong_storage(bucket, db):

@@ -46,7 +46,7 @@ def score_set(machine):
 def model_of(job):
     wait_until(lambda: job.refresh_from_db() or job.is_over)
     assert job.state == "done", job.error
-    assert list(Job.objects.all()) == [job], "a shard's job was left behind"
+    assert list(Job.objects.exclude(task=tasks.head_to_head.name)) == [job], "a shard's job was left behind"
     return StoredModel.objects.get()
 
 

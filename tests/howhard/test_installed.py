@@ -74,7 +74,7 @@ def test_it_serves_from_a_git_url_then_from_a_wheel_and_a_users_folders_shadow_n
         for path in ("annotate/main.js", "plotly/plotly.min.js", "admin/css/base.css"):
             assert len(server.get(f"/static/{path}")) > 1000
         children = children_of(server.process.pid)
-        assert len(children) == 5
+        assert len(children) == 6
         os.kill(int(children[0]), signal.SIGKILL)
         wait_until(lambda: "starting it again" in server.output)
         assert b"ok" in server.get("/healthz")

@@ -36,7 +36,8 @@ def test_one_annotator_passes_the_gate_another_fails_and_a_worker_scores(new_stu
     assert (careful.enrolment.standing, careful.enrolment.answers) == ("trusted", 18)
     assert replies
     for reply in replies:
-        assert all(trial.keys() == {"id", "question", "target", "image"} for trial in reply.json()["trials"])
+        trials = reply.json()["trials"] if reply.request.method == "POST" else []  # an idle page asks for news
+        assert all(trial.keys() == {"id", "question", "target", "image"} for trial in trials)
         assert not re.search("true_answer|truth|correct|gold|img0", json.dumps(reply.json()))
 
     careless.finish(right=False)

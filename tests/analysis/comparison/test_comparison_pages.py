@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from analysis.comparison import forms
@@ -120,7 +121,7 @@ def test_an_images_page_leads_to_what_the_baselines_see(study, researcher, monke
     address = f"/studies/study/gallery/{image.pk}/baselines/"
     assert address in researcher.get(address.removesuffix("baselines/")).text
     assert researcher.get(address).text.count("data:image/jpeg;base64,") == 3
-    monkeypatch.setattr(default_storage, "open", lambda name: io.BytesIO(b"no photo"))
+    monkeypatch.setattr(default_storage, "open", lambda name: ContentFile(b"no photo"))
     assert "cannot be read" in researcher.get(address).text
     study.images.filter(pk=image.pk).update(content_hash="")
     assert "has no file" in researcher.get(address).text
