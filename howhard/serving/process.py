@@ -22,6 +22,7 @@ from waitress.utilities import RequestEntityTooLarge
 
 from howhard.serving.health import LOW_DISK_BYTES
 from howhard.serving.lanes import Lanes
+from howhard.serving.polling import Poller
 
 OPEN_FILES = 10_000
 IDLE_SECONDS = 75  # longer than a person's pause between answers, and than most proxies keep a connection
@@ -125,14 +126,18 @@ class WaitressWorker(Worker):
             )
             server.channel_class = Channel
             servers.append(server)
+        poller = Poller(connections)
         while self.alive and self.ppid == os.getppid():
             self.notify()
-            wasyncore.poll2(1, connections)
+            poller.look_at_all()
+            until = time.monotonic() + 1
+            while self.alive and (left := until - time.monotonic()) > 0:
+                poller.handle_events(left)
         for server in servers:
             server.accepting = False
         # Requests under way are answered, until gunicorn's graceful timeout kills this process.
         while any(each.requests or each.writable() for server in servers for each in server.active_channels.values()):
-            wasyncore.poll2(0.1, connections)
+            poller.handle_events(0.1)
 
 
 def _allow_open_files() -> int:
