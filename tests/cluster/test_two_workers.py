@@ -55,7 +55,7 @@ def assert_same_as_alone(stored, choices, folder):
     alone = train(scored_photos(stored.score_set), folder, **choices)
     shared = Model.from_bytes(storage.read(stored.file_name), "shared")
     assert np.array_equal(shared.scorer.weights, alone.model.scorer.weights)
-    assert stored.predictions == [list(row) for row in alone.predictions]
+    assert stored.predictions == [[*row, alone.left_out.get(row[0])] for row in alone.predictions]
 
 
 def test_a_helper_is_killed_in_its_second_shard(score_set, choices, machine, endpoint, tmp_path):
