@@ -19,7 +19,7 @@ THREADS = {
     "pages": 4,
     "static": 2,
 }
-BUSY_LANES = ("answers", "trial photos")
+BUSY_LANES = ("answers", "trial photos", "pages")  # the last has the API for clicks
 """Only their threads stay connected to the database, whose connections are few."""
 LANE_OF_ROUTE = {
     "api-trials": "answers",
