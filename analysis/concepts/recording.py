@@ -54,10 +54,8 @@ def append_clicks(stream: ClickStream, keyed: Mapping[str, NewClick], imported: 
     known = dict(current.clicks.filter(key__in=keyed).values_list("key", "count"))
     if known and not imported and current.unfinished_from is not None:
         current.clicks.filter(key__in=known).update(imported=False)  # acknowledged now, whatever becomes of the import
-    fresh, as_stored = (
-        {key: click for key, click in keyed.items() if key not in known},
-        connection.ops.adapt_datetimefield_value,
-    )
+    fresh = {key: click for key, click in keyed.items() if key not in known}
+    as_stored = connection.ops.adapt_datetimefield_value
     rows = (
         (
             current.pk,

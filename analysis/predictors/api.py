@@ -83,9 +83,8 @@ def predict(request: Request) -> Response:
     uploads = [[photo.name, default_storage.save(f"uploads/{uuid.uuid4()}", photo)] for photo in asked["image"]]
     choices = {"model_id": stored and stored.pk, "maps": asked["maps"], "quality": asked["quality"]}
     job = enqueue(tasks.predict, user_id=request.user.pk, uploads=uploads, **choices)
-    deadline = (
-        request.META.get("howhard.arrived_at", time.monotonic()) + asked["wait"]
-    )  # it may have queued for a thread
+    arrived_at = request.META.get("howhard.arrived_at", time.monotonic())  # it may have queued for a thread
+    deadline = arrived_at + asked["wait"]
     while not job.is_over and time.monotonic() < deadline:
         time.sleep(0.1)
         job.refresh_from_db()

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from howhard.bulk import batches
 from howhard.jobs.models import Job
 
 KEPT_FOR = timedelta(days=30)
@@ -19,5 +20,5 @@ def prune_jobs() -> None:
         seen.add((subject, *kind))
         if ended_at and ended_at < cutoff and not is_shown:
             old.append(pk)
-    for start in range(0, len(old), _AT_ONCE):
-        Job.objects.filter(pk__in=old[start : start + _AT_ONCE]).delete()
+    for batch in batches(old, _AT_ONCE):
+        Job.objects.filter(pk__in=batch).delete()
