@@ -1,7 +1,7 @@
 """DETR's detections on the test quarter of the VOC 2012 photos: `python -m benchmarks.evaluation.detr FOLDER`.
 
-FOLDER gets what `howhard evaluate` needs: the photos and labels in `voc/`, people's scores, a table of detections for each
-size, and `unseen.model`, a predictor that learned from the other photos alone. A stopped run resumes.
+FOLDER gets what `howhard evaluate` needs: the photos and labels in `voc/`, people's scores, a table of detections for
+each size, and `unseen.model`, a predictor that learned from the other photos alone. A stopped run resumes.
 """
 
 import argparse
