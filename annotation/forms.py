@@ -107,22 +107,28 @@ class OptionsForm(forms.ModelForm):
             self.add_error("questions_per_person", "It must be more than the qualifying questions.")
 
 
-class UploadForm(forms.Form):
+class ReadingForm(forms.Form):
+    """How a zip is read."""
+
+    encoding = EncodingField()
+    no_labels = forms.BooleanField(
+        label="Take the photos alone",
+        required=False,
+        help_text="Reads no labels, as --format none does. Tick it where subfolders are no classes, such as days.",
+    )
+
+
+class UploadForm(ReadingForm):
     archive = forms.FileField(
         label="A zip file",
         widget=forms.FileInput({"accept": ".zip", "data-max-bytes": MAX_UPLOAD_BYTES, "data-too-large": TOO_LARGE}),
     )
-    encoding = EncodingField()
 
     def clean_archive(self) -> UploadedFile:
         archive = self.cleaned_data["archive"]
         if archive.size > MAX_UPLOAD_BYTES:
             raise forms.ValidationError(TOO_LARGE)
         return archive
-
-
-class RetryForm(forms.Form):
-    encoding = EncodingField()
 
 
 class PlanForm(forms.Form):

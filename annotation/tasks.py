@@ -23,9 +23,12 @@ OFTEN, SELDOM = timedelta(minutes=1), timedelta(hours=1)
 
 
 @job_task("import_upload", Queue.LONG)
-def import_upload(progress: Progress, study_id: int, place: str, name: str, encoding: str = "") -> dict[str, Any]:
+def import_upload(
+    progress: Progress, study_id: int, place: str, name: str, encoding: str = "", no_labels: bool = False
+) -> dict[str, Any]:
     """`place` is where the zip is in storage, and `name` what its owner calls it."""
     # Here, since every worker loads this module and only one imports.
+    from annotation.datasets.reading import NO_LABELS
     from annotation.importing.images import import_images
     from annotation.importing.sources import import_zip
     from annotation.importing.summary import printable
@@ -35,7 +38,7 @@ def import_upload(progress: Progress, study_id: int, place: str, name: str, enco
         raise HowhardError(f"{printable(name)} is no longer here; upload it again")
     try:
         with default_storage.open(place) as source:
-            summary = import_zip(source, name, store, progress, encoding=encoding)
+            summary = import_zip(source, name, store, progress, NO_LABELS if no_labels else None, encoding=encoding)
     except HowhardError as error:
         raise HowhardError(printable(str(error))) from error
     delete_uploads(place)

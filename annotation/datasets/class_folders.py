@@ -24,6 +24,7 @@ from howhard.errors import HowhardError
 from howhard.files.photos import content_hash, read_photo
 from howhard.progress import Progress
 
+CLASS_FOLDERS = "one folder a class"
 _LAYOUT_NAMES = {*PHOTO_FOLDERS, *LABEL_FOLDERS, "masks"}
 _NO_CLASS = {"no_label", "unlabeled", "unlabelled", *_LAYOUT_NAMES}  # the first are CVAT's and Roboflow's
 _LABEL_SUFFIXES = (".json", ".jsonl", ".xml", ".txt", ".csv", ".tsv", ".xlsx", ".mat")
@@ -51,12 +52,12 @@ def read_class_folders(tree: Tree, progress: Progress, is_asked_for: bool = True
     if not is_asked_for and (masks := folder_of_masks(tree, names_of)):
         raise HowhardError(
             f"{tree.photo_root / masks}: it seems to hold segmentation masks, which are not read; {EXPORT}; "
-            "or, if each folder is a class, add --format folders"
+            "or, if each folder is a class, add --format folders; or, to take the photos alone, --format none"
         )
     if len({place.category for place in class_of.values()} - {""}) < 2:
         return None
 
-    dataset = Dataset("one folder a class", is_exhaustive=False)
+    dataset = Dataset(CLASS_FOLDERS, is_exhaustive=False)
     if unusual := sorted(top for top in splits if not image_set_named(top)):
         dataset.warnings.append(f"Read as a split, since another split has the same folders: {', '.join(unusual)}.")
     namer = Namer(dataset, tree, [root])
@@ -88,12 +89,16 @@ def _remarks(tree: Tree, class_of: dict[str, Place]) -> list[str]:
             f"{tree.photo_root}: folders inside a class's folder are not classes ({len(nested):,}, such as "
             f"{nested[0]}, which is read as {class_of[nested[0]].category}); if they should be, move them up"
         )
-    if others := [file for file in tree.files(*_LABEL_SUFFIXES) if not _is_no_label_file(tree, file)]:
+    if others := files_that_may_hold_labels(tree):
         remarks.append(
             f"{tree.root}: the classes are the folders' names; files that may hold other labels are not read "
             f"({len(others):,}, such as {others[0]})"
         )
     return remarks
+
+
+def files_that_may_hold_labels(tree: Tree) -> list[str]:
+    return [file for file in tree.files(*_LABEL_SUFFIXES) if not _is_no_label_file(tree, file)]
 
 
 def _is_no_label_file(tree: Tree, file: str) -> bool:

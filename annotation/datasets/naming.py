@@ -68,6 +68,7 @@ class Namer:
             file_name if without_suffix(file_name) != file_name else "",
             boxes_are_shares,
             absent and tuple(self._known_words(absent)),
+            self.dataset.is_labelled,
         )
         self.dataset.images.append(record)
 

@@ -13,6 +13,7 @@ from annotation.datasets.layout import LABEL_FOLDERS, PHOTO_FOLDERS
 from annotation.datasets.open_images import is_open_images, read_open_images
 from annotation.datasets.records import Dataset, Loss
 from annotation.datasets.tree import Tree
+from annotation.datasets.unlabelled import read_unlabelled
 from annotation.datasets.unread import refusal_of, unread_labels
 from annotation.datasets.voc import read_voc
 from annotation.datasets.yolo import read_yolo
@@ -21,10 +22,8 @@ from howhard.errors import HowhardError
 from howhard.files.photos import SUFFIXES, about_unread, find_photos, suffix_of, unread_pictures, walk
 from howhard.progress import Progress, silent
 
-FORMATS = (
-    "PASCAL VOC, COCO, YOLO, LabelMe, Open Images, Hugging Face's metadata.jsonl, a table of image and label, "
-    "or one folder a class (two or more)"
-)
+FORMATS = "PASCAL VOC, COCO, YOLO, LabelMe, Open Images, Hugging Face's metadata.jsonl, or a table of image and label"
+NO_LABELS = "none"
 READERS: dict[str, Callable[[Tree, Progress], Dataset | None]] = {
     "voc": read_voc,
     "coco": read_coco,
@@ -34,6 +33,7 @@ READERS: dict[str, Callable[[Tree, Progress], Dataset | None]] = {
     "hugging-face": read_hugging_face,
     "table": read_label_tables,
     "folders": read_class_folders,
+    NO_LABELS: read_unlabelled,
 }
 _BY_PREFERENCE = (("voc", "coco", "yolo", "labelme"), ("open-images", "hugging-face"), ("table",))
 _PARTS_WITH_LABELS = tuple(f"{name}/" for name in (*LABEL_FOLDERS, "imagesets"))
@@ -42,20 +42,29 @@ _PARTS_WITH_LABELS = tuple(f"{name}/" for name in (*LABEL_FOLDERS, "imagesets"))
 def read_dataset(
     path: Path, progress: Progress = silent, kind: str | None = None, images: Path | None = None
 ) -> Dataset:
-    """`path` is a folder or one label file. `kind` is a key of READERS, and `images` the photos' own folder."""
+    """`path` is a folder or one label file. `kind` is a key of READERS, and `images` the photos' own folder.
+
+    Photos among which no labels are found make a data set that is not `is_labelled`. Labels that fail are an error.
+    """
     if not path.exists():
         raise HowhardError(f"{path}: no such file or folder")
     if images and not images.is_dir():
         raise HowhardError(f"{images}: no such folder")
     progress("Looking for files", 0, 1)
-    tree = tree_around(path, images)
+    if kind == NO_LABELS and (images or not path.is_dir()):
+        raise HowhardError(f"{path}: with --format none, give only the folder of the photos, or its zip")
+    tree = _tree_of_photos(path) if kind == NO_LABELS else tree_around(path, images)
     kind = kind or (_kind_of_file(path) if tree.chosen else None)
     found = (_read_any(tree, kinds, progress) for kinds in ([(kind,)] if kind else _BY_PREFERENCE))
     dataset = next(filter(None, found), None) or (None if kind else _fall_back_on_folders(path, tree, progress))
+    if not (dataset or kind or images):
+        tree = _tree_of_photos(path, tree)
+        dataset = _read_any(tree, (NO_LABELS,), progress)
     unread = unread_pictures(tree.photo_root, walk(images) if images else tree.other_files())
     if dataset is None:
-        wanted = f"in the format {kind}" if kind else f"that howhard reads: {FORMATS}"
-        raise HowhardError(f"{path}: found no labels {wanted}{f'; {about_unread(unread)}' if unread else ''}")
+        wanted = f"labels in the format {kind}" if kind else f"labels that howhard reads: {FORMATS}"
+        wanted = "photos" if kind == NO_LABELS else wanted if kind or images else f"photos, and no {wanted}"
+        raise HowhardError(f"{path}: found no {wanted}{f'; {about_unread(unread)}' if unread else ''}")
     if unread:
         dataset.pass_over(Loss.KIND, f"{tree.photo_root}: {about_unread(unread)}", len(unread))
     if not tree.chosen:
@@ -73,6 +82,15 @@ def tree_around(path: Path, images: Path | None) -> Tree:
     if is_part:  # other folders beside it may be other data sets
         others = [name for name in others if "/" not in name or name.lower().startswith(_PARTS_WITH_LABELS)]
     return Tree(root, images or root, photos, others, chosen)
+
+
+def _tree_of_photos(folder: Path, around: Tree | None = None) -> Tree:
+    """Only what is in the folder: with no labels, nothing ties the photos beside it to it."""
+    if around and around.root == folder:
+        return around
+    names = list(walk(folder))
+    photos = [name for name in names if suffix_of(name) in SUFFIXES]
+    return Tree(folder, folder, photos, [name for name in names if suffix_of(name) not in SUFFIXES])
 
 
 def _is_part_of_a_data_set(folder: Path, has_chosen: bool) -> bool:
@@ -97,16 +115,18 @@ def _kind_of_file(path: Path) -> str:
 def _fall_back_on_folders(path: Path, tree: Tree, progress: Progress) -> Dataset | None:
     """Only where nothing suggests that the labels are elsewhere, and the folders mean something else."""
     if unread := unread_labels(tree, or_unknown=True):
-        raise HowhardError(f"{path}: found no labels that howhard reads: {unread[0]}{_hint_at_folders(tree)}")
+        raise HowhardError(f"{path}: found no labels that howhard reads: {unread[0]}{_hint(tree)}")
     dataset = read_class_folders(tree, progress, is_asked_for=False)
     return dataset and _with_images(dataset)
 
 
-def _hint_at_folders(tree: Tree) -> str:
+def _hint(tree: Tree) -> str:
+    if tree.chosen or not tree.photos:
+        return ""
     with suppress(HowhardError):
-        if not tree.chosen and read_class_folders(tree, silent, is_asked_for=False):
-            return "; or, to read one folder a class, add --format folders"
-    return ""
+        if read_class_folders(tree, silent, is_asked_for=False):
+            return "; or add --format folders to read one folder a class, or --format none to take the photos alone"
+    return "; or add --format none to take the photos alone"
 
 
 def _with_images(dataset: Dataset) -> Dataset:
@@ -129,7 +149,7 @@ def _read_any(tree: Tree, kinds: tuple[str, ...], progress: Progress) -> Dataset
     if not found:
         if failures:
             unread = "".join(f"; {line}" for line in ([] if tree.chosen else unread_labels(tree)[:1]))
-            raise HowhardError(f"{failures[0]}{unread}{'' if 'folders' in kinds else _hint_at_folders(tree)}")
+            raise HowhardError(f"{failures[0]}{unread}{'' if kinds[0] in ('folders', NO_LABELS) else _hint(tree)}")
         return None
     best = max(found, key=lambda kind: len(found) > 1 and sum(bool(image.photo) for image in found[kind].images))
     dataset = found.pop(best)

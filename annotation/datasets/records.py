@@ -48,9 +48,13 @@ class ImageRecord:
     """Of the upright photo's width and height, as YOLO's are."""
     absent: tuple[str, ...] | None = None
     """The only classes that are known to be absent, where the labels list them, as LVIS does."""
+    is_labelled: bool = True
+    """Labels with no object say that nothing is there. No labels say nothing."""
 
     @property
     def labels_hash(self) -> str:
+        if not self.is_labelled:
+            return ""
         return hashlib.sha256(repr((self.size, [item.values() for item in self.objects])).encode()).hexdigest()
 
 
@@ -64,7 +68,8 @@ class Spool:
 
     def append(self, record: ImageRecord) -> None:
         objects = [item.values() for item in record.objects]
-        rest = (record.size, record.image_set, record.file_name, record.boxes_are_shares, record.absent)
+        labels = (record.boxes_are_shares, record.absent, record.is_labelled)
+        rest = (record.size, record.image_set, record.file_name, *labels)
         self.file.seek(self.end)
         self.end += self.file.write(pickle.dumps((record.name, str(record.photo or ""), objects, rest)))
         self.count += 1
@@ -87,6 +92,7 @@ class Loss(StrEnum):
     LABEL_FILE = "label file{s} that could not be read"
     LABELS = "image{s} whose labels could not be used"
     NO_LABELS = "photo{s} with no labels"
+    NAME = "photo{s} whose name could not be used"
     PHOTO = "damaged photo{s}"
     KIND = "picture{s} of a kind that is not read"
     MASK = "mask{s}"
@@ -107,6 +113,7 @@ class Dataset:
     classes: list[str] = field(default_factory=list)
     """Those that the labels declare, with or without an object."""
     losses: Counter[Loss] = field(default_factory=Counter)
+    is_labelled: bool = True
 
     def pass_over(self, loss: Loss, line: str, count: int = 1) -> None:
         self.passed_over.append(line)

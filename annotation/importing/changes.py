@@ -68,7 +68,7 @@ class Comparison:
         self.namesakes = Counter(map(name_of, self.names)) if self.images.exists() else None
         self.amended: list[Image] = []
         """Those of the last batch that gain a file name or change their image set, and nothing else."""
-        self.moved_to_another_set = 0
+        self.moved_to_another_set = self.keep_their_labels = 0
         self.to_retire: dict[int, Question] = {}
 
     def batches(self, size: int, store_photos: bool, step: str, progress: Progress) -> Iterator[list[Arrival]]:
@@ -88,7 +88,7 @@ class Comparison:
                 for problem in filter(None, (arrival.problem for arrival in batch)):
                     self.dataset.pass_over(Loss.PHOTO, problem)
                 done += len(batch)
-                yield batch
+                yield [arrival for arrival in batch if arrival.content_hash or arrival.labels_hash]
 
     def changes(self, batch: list[Arrival]) -> list[Change]:
         known = self._known(batch)
@@ -97,7 +97,8 @@ class Comparison:
         for arrival in batch:
             record = arrival.record
             image = known.get(record.name)
-            if image is None or image.content_hash in ("", arrival.content_hash or image.content_hash):
+            is_its_photo = image is None or image.content_hash in ("", arrival.content_hash or image.content_hash)
+            if is_its_photo and record.is_labelled:
                 self.known_absent[image.name if image else record.name] = self._known_absent(record)
             if image is None:
                 changes.append(Change(arrival, arrival.content_hash, arrival.size or record.size))
@@ -108,6 +109,8 @@ class Comparison:
             elif image.content_hash not in ("", content_hash):
                 cause = "the study already has another photo with this id; rename the new one to add it"
                 self.dataset.pass_over(Loss.CHANGE, f"{record.name}: {cause}")
+            elif image.labels_hash and not record.is_labelled:
+                self._keep_labels(image, record)
             elif image.pk in in_use:
                 cause = "its labels changed, but people have seen it or it is in use, so it keeps the old ones"
                 self.dataset.pass_over(Loss.CHANGE, f"{record.name}: {cause}")
@@ -120,6 +123,14 @@ class Comparison:
             if self.to_retire.setdefault(question.pk, question) is question:
                 self.dataset.warnings.append(describe(question))
         return changes
+
+    def _keep_labels(self, image: Image, record: ImageRecord) -> None:
+        if image.content_hash:
+            self.keep_their_labels += 1
+            self._amend(image, record)
+        else:  # its boxes are fitted to the photo as they are read
+            cause = "the study has its labels and no photo; import the two together"
+            self.dataset.pass_over(Loss.CHANGE, f"{record.name}: {cause}")
 
     def _amend(self, image: Image, record: ImageRecord) -> None:
         values = image.file_name or record.file_name, record.image_set or image.image_set
@@ -138,7 +149,7 @@ class Comparison:
 
     def _twins(self, batch: list[Arrival]) -> dict[int, set[str]]:
         """The new labels of photos that the study has under an id that the data set lacks, as after a move."""
-        if self.namesakes is None:
+        if self.namesakes is None or not self.dataset.is_labelled:
             return {}
         record_of = {arrival.content_hash: arrival.record for arrival in batch if arrival.content_hash}
         twins = self.images.filter(content_hash__in=record_of).values_list("pk", "name", "content_hash")
@@ -162,7 +173,7 @@ class Comparison:
         for arrival in others:
             name = arrival.record.name
             for image in candidates[name_of(name)]:
-                if image.content_hash:
+                if image.content_hash and (arrival.content_hash or image.labels_hash):
                     is_same = image.content_hash == arrival.content_hash
                 else:
                     is_same = image.labels_hash in ("", arrival.labels_hash) and self.namesakes[name_of(name)] == 1
@@ -171,6 +182,7 @@ class Comparison:
                     known[name] = image
                     self.names.add(image.name)
                     break
+        known |= self._sorted_since([arrival for arrival in others if arrival.record.name not in known])
         waiting = {
             arrival.record.name: self._longer_id(arrival) for arrival in others if arrival.record.name not in known
         }
@@ -178,13 +190,30 @@ class Comparison:
         self.names.update(found)
         return known | {name: found[longer] for name, longer in waiting.items() if longer in found}
 
+    def _sorted_since(self, arrivals: list[Arrival]) -> dict[str, Image]:
+        """Labelling often moves or renames a photo, as from `monday/a` to `cat/a`. It stays the image that it was."""
+        record_of = {each.content_hash: each.record for each in arrivals if each.content_hash and each.labels_hash}
+        found = {}
+        for image in self.images.filter(content_hash__in=record_of).order_by("name"):
+            record = record_of[image.content_hash]
+            was_joined_before = image.file_name == record.file_name
+            if (
+                (was_joined_before or not image.labels_hash)
+                and image.name not in self.names
+                and record.name not in found
+            ):
+                found[record.name] = image
+                self.names.add(image.name)
+        return found
+
     def _longer_id(self, arrival: Arrival) -> str:
-        """Of an image with no file, such as `img/a` from a table of responses, where only this record can be it."""
+        """Of an image that lacks what this record brings, such as `img/a` from a table, where only this can be it."""
         name = arrival.record.name
         fitting = [
             longer
-            for longer, labels_hash in self._without_file.get(name, ())
+            for longer, content_hash, labels_hash in self._incomplete.get(name, ())
             if labels_hash in ("", arrival.labels_hash)
+            and not (content_hash and arrival.record.photo)
             and may_be_one_set(image_set_of(longer), arrival.record.image_set)
         ]
         if len(fitting) == 1 and self.names.intersection(endings(fitting[0])) == {name}:
@@ -194,13 +223,13 @@ class Comparison:
         return ""
 
     @cached_property
-    def _without_file(self) -> dict[str, list[tuple[str, str]]]:
-        """Ids and hashes of labels, by each shorter id of the data set with which they end."""
+    def _incomplete(self) -> dict[str, list[tuple[str, str, str]]]:
+        """Ids and hashes of images that lack a file or labels, by each shorter id of the data set that ends theirs."""
         found = defaultdict(list)
-        images = self.images.filter(content_hash="", name__contains="/").order_by("name")
-        for name, labels_hash in images.values_list("name", "labels_hash").iterator():
+        images = self.images.filter(Q(content_hash="") | Q(labels_hash=""), name__contains="/").order_by("name")
+        for name, content_hash, labels_hash in images.values_list("name", "content_hash", "labels_hash").iterator():
             for ending in () if name in self.names else self.names.intersection(endings(name)):
-                found[ending].append((name, labels_hash))
+                found[ending].append((name, content_hash, labels_hash))
         return found
 
 
@@ -223,7 +252,8 @@ def _look(unchanged: set[tuple[str, str, str]], store: bool, arrival: Arrival) -
             small, size, orientation = photos.glance(data, SIDE)
             arrival = arrival._replace(size=size, orientation=orientation, appearance=appearance_of(small))
     except photos.DamagedPhoto as error:
-        return arrival._replace(content_hash="", problem=f"{arrival.record.photo}: {error}; its labels are kept")
+        kept = "; its labels are kept" * arrival.record.is_labelled
+        return arrival._replace(content_hash="", problem=f"{arrival.record.photo}: {error}{kept}")
     if store:
         store_original(arrival.content_hash, data)
     return arrival

@@ -24,7 +24,11 @@ def preview_import(study: Study | None, dataset: Dataset, progress: Progress = s
         for change in comparison.changes(batch):
             objects = change.arrival.record.objects
             classes = frozenset(comparison.class_of[item.category] for item in objects)
-            tally.add(change.content_hash, classes, any(not item.difficult for item in objects))
+            tally.add(
+                change.content_hash,
+                classes if dataset.is_labelled else None,
+                any(not item.difficult for item in objects),
+            )
             replaced.add(change.pk)
             pictures.add(change.arrival)
     updated = len(replaced - {None})
@@ -67,7 +71,7 @@ class _Pictures:
 
 class _Tally:
     def __init__(self) -> None:
-        self.images = self.absent = self.with_yes = 0
+        self.images = self.absent = self.with_yes = self.unlabelled = 0
         self.hashes: set[str] = set()
         self.by_classes: Counter[frozenset[str]] = Counter()
 
@@ -75,6 +79,7 @@ class _Tally:
         """`classes` is None for an image with no labels."""
         self.images += 1
         self.absent += not content_hash
+        self.unlabelled += bool(content_hash) and classes is None
         self.with_yes += has_clear_object
         self.hashes.add(content_hash)
         if classes is not None:
@@ -97,5 +102,6 @@ class _Tally:
             copies=self.images - self.absent - len({groups.get(key, key) for key in self.hashes - {""}}),
             no_yes=labelled - self.with_yes,
             no_no=no_no,
+            unlabelled=self.unlabelled,
             empty_classes=sorted(other_classes - used),
         )

@@ -16,12 +16,12 @@ class ImageMatcher:
 
     def __init__(self, study: Study) -> None:
         self.known = dict(study.images.values_list("name", "pk"))
-        self.takes_new_ids = not study.images.exclude(labels_hash="").exists()
+        self.takes_new_ids = not study.images.exclude(labels_hash="", content_hash="").exists()
         self.new: dict[str, int] = {}
         """Numbered from 1."""
 
     def match(self, row: Row) -> str | None:
-        """The image's name in the study, or None where the study has labelled images and this is not one of them."""
+        """The image's name in the study, or None where the study has photos or labels and this is not one of them."""
         given = row.cells["image"]
         if given in self.known:
             return given

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef
 
+from annotation.datasets.class_folders import CLASS_FOLDERS
 from annotation.importing.changes import Comparison
 from annotation.importing.class_draw import best_guess_accuracy
 from annotation.importing.copies import count_pictures
@@ -32,6 +33,7 @@ class Counts:
     copies: int
     no_yes: int
     no_no: int
+    unlabelled: int
     empty_classes: list[str]
     gold: int | None = None
     """None in a dry run, as are the next two: all follow from the draw."""
@@ -52,6 +54,7 @@ def count_study(study: Study) -> Counts:
         copies=with_file.count() - count_pictures(with_file),
         no_yes=labelled - study.questions.filter(expected_answer=True).values("image").distinct().count(),
         no_no=labelled - study.questions.filter(expected_answer=False).values("image").distinct().count(),
+        unlabelled=with_file.filter(labels_hash="").count(),
         empty_classes=sorted(empty.values_list("name", flat=True)),
         gold=study.gold_images().count(),
         best_guess=best_guess_accuracy(asked_by_class(study.questions.filter(image__in=with_file), category_ids)),
@@ -76,6 +79,8 @@ def summarise(comparison: Comparison, counts: Counts, added: int, updated: int) 
         lines.append(f"Classes: {_listed(names, _CLASSES_LISTED)}.")
     for count, what in (
         (comparison.moved_to_another_set, "a new image set"),
+        (comparison.keep_their_labels, "labels in the study already, which stay"),
+        (counts.unlabelled, "no labels, and so no questions until you import some; predicted scores need none"),
         (counts.absent, "no file: kept for analysis, never shown"),
         (counts.copies, "the same picture as another, in the same file or a copy: nobody is shown both"),
         (counts.no_yes, "no Yes question, only a No question: no object, or only objects marked difficult"),
@@ -83,6 +88,8 @@ def summarise(comparison: Comparison, counts: Counts, added: int, updated: int) 
     ):
         if count:
             lines.append(f"{_some(count, 'image')} {'has' if count == 1 else 'have'} {what}.")
+    if dataset.format == CLASS_FOLDERS and not comparison.earlier_classes:
+        lines.append("If the folders are no classes, import them into a new study with --format none.")
     if counts.assumed:
         lines.append(
             f"The labels do not say what is absent for {_some(counts.assumed, 'No question')}: nobody is graded on "

@@ -13,7 +13,7 @@ from annotation.collecting.gold_editing import gold_questions, set_gold, set_ret
 from annotation.collecting.truths import confirm
 from annotation.datasets.archive import MAX_UPLOAD_BYTES
 from annotation.datasets.records import is_unprintable
-from annotation.forms import TOO_LARGE, RetryForm, UploadForm
+from annotation.forms import TOO_LARGE, ReadingForm, UploadForm
 from annotation.models import Response, Study
 from annotation.studies.lookup import lock_study, study_or_404
 from howhard.errors import HowhardError
@@ -38,9 +38,8 @@ def images(request: HttpRequest, slug: str) -> HttpResponse:
 def _images(request: HttpRequest, study: Study) -> HttpResponse:
     form = UploadForm(*((request.POST, request.FILES) if request.method == "POST" else ()))
     if form.is_valid():
-        archive = form.cleaned_data["archive"]
-        place = store_upload(archive)
-        upload = {"place": place, "name": archive.name, "encoding": form.cleaned_data["encoding"]}
+        archive = form.cleaned_data.pop("archive")
+        upload = {"place": store_upload(archive), "name": archive.name} | form.cleaned_data
         with transaction.atomic():
             if replaced := _failed_import(lock_study(study)):
                 give_up(replaced)
@@ -51,9 +50,10 @@ def _images(request: HttpRequest, study: Study) -> HttpResponse:
         "study": study,
         "form": form,
         "job": jobs_of(tasks.import_upload, study.job_subject).first(),
-        "retry": failed and RetryForm(initial=failed.arguments, prefix="again"),
+        "retry": failed and ReadingForm(initial=failed.arguments, prefix="again"),
         "kept_days": KEPT_AFTER_FAILURE.days,
         "images": study.images.count(),
+        "unlabelled": study.images.with_file().filter(labels_hash="").count(),
         "classes": study.categories.count(),
         "gold": gold_questions(study),
     }
@@ -64,7 +64,7 @@ def _images(request: HttpRequest, study: Study) -> HttpResponse:
 @transaction.atomic
 def settle_upload(request: HttpRequest, slug: str) -> HttpResponse:
     """Imports again, or gives up, the zip whose failure the researcher saw, and no later one."""
-    study, form = lock_study(study_or_404(request, slug)), RetryForm(request.POST, prefix="again")
+    study, form = lock_study(study_or_404(request, slug)), ReadingForm(request.POST, prefix="again")
     if not (job := _failed_import(study)) or request.POST.get("job") != str(job.pk):
         messages.error(request, "That upload is no longer waiting.")
     elif "discard" in request.POST:

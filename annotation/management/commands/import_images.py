@@ -19,9 +19,9 @@ from howhard.progress import terminal_progress
 
 class Command(StudyCommand):
     help = (
-        "Read labelled photos into a study, which is made if it is new, and make its questions. The labels may be "
+        "Read photos into a study, which is made if it is new, and make its questions. The labels may be "
         "PASCAL VOC, COCO, YOLO, LabelMe, Open Images, Hugging Face's metadata.jsonl, a CSV or Excel table of image "
-        "and label, or one folder a class."
+        "and label, or one folder a class. Photos with no labels get no questions, and can have predicted scores."
     )
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -32,7 +32,11 @@ class Command(StudyCommand):
         parser.add_argument(
             "--images", metavar="FOLDER", type=Path, help="where the photos are, if not with the labels"
         )
-        parser.add_argument("--format", choices=READERS, help="which labels to read, where a folder has several kinds")
+        parser.add_argument(
+            "--format",
+            choices=READERS,
+            help="which labels to read, of several kinds; none takes the photos alone, where subfolders are no classes",
+        )
         parser.add_argument(
             "--encoding",
             metavar="NAME",

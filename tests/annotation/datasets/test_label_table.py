@@ -118,7 +118,7 @@ def test_beside_class_folders_only_a_table_of_labels_counts(tmp_path):
     for text in ("a,3.2\nb,2.9\n", "image,credit\na.jpg,Ann\nb.jpg,Bo\n", "image,rt_ms,class\na,512,cow\n"):
         assert read(tmp_path, text, folders).format == "one folder a class"
     assert classes(read(tmp_path, "image,label\ncat/a.jpg,cow\n", folders)) == {"a": ["cow"]}
-    with pytest.raises(HowhardError, match=r"line 2: 3 cells where 2 .* add --format folders"):
+    with pytest.raises(HowhardError, match=r"line 2: 3 cells where 2 .* add --format folders to read"):
         read(tmp_path, "image,label\na,b,c\na,b\na,b\n", folders)
 
 

@@ -3,7 +3,6 @@ import pytest
 from annotation.datasets.archive import unpack
 from annotation.datasets.reading import read_dataset
 from annotation.wording import question_text
-from howhard.errors import HowhardError
 from tests.support.datasets import annotation_xml, picture, write_voc, zipped
 
 pytestmark = pytest.mark.database_free
@@ -100,8 +99,9 @@ def test_one_folder_a_class_from_a_zip(tmp_path):
 @pytest.mark.parametrize("paths", [("a.jpg", "b.jpg"), ("images/train/a.jpg", "images/val/b.jpg"), ("cat/a.jpg",)])
 def test_photos_without_classes_are_not_mistaken_for_labelled_ones(tmp_path, paths):
     write_photos(tmp_path, *paths)
-    with pytest.raises(HowhardError, match="found no labels"):
-        read_dataset(tmp_path)
+    dataset = read_dataset(tmp_path)
+    assert not dataset.is_labelled
+    assert [(image.objects, image.labels_hash) for image in dataset.images] == [((), "")] * len(paths)
 
 
 @pytest.mark.parametrize(
