@@ -4,12 +4,11 @@ from typing import Any
 
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import F, QuerySet
 
-from analysis.concepts.models import ClickStream, Concept, QueryCount, Reading, StoredDetector
+from analysis.concepts.forgetting import delete_forgotten_detectors, forget
+from analysis.concepts.models import ClickStream, Concept, QueryCount
 from analysis.concepts.recording import locked
 from analysis.concepts.tasks import keep_index_current, nudge
-from howhard.bulk import turn
 from howhard.errors import HowhardError
 from predictor.concepts.relevance import same_words, words_of
 
@@ -42,8 +41,8 @@ def add_concept(stream: ClickStream, name: str, **options: Any) -> Concept:
 def change_concept(concept: Concept, **options: Any) -> None:
     """Changes a concept. Other clicks may now be relevant, so it learns again from the start."""
     with transaction.atomic():
-        _forget(Concept.objects.filter(pk=concept.pk), **options)
-    _delete_forgotten_detectors(concept.stream)
+        forget(Concept.objects.filter(pk=concept.pk), **options)
+    delete_forgotten_detectors(concept.stream)
     nudge(concept.stream)
 
 
@@ -52,10 +51,10 @@ def prepare_search(stream: ClickStream, backbone: str) -> None:
     with transaction.atomic():
         if (old := locked(stream)).backbone != backbone:
             ClickStream.objects.filter(pk=stream.pk).update(backbone=backbone, index_file_name="", index_version="")
-            _forget(stream.concepts.all())
+            forget(stream.concepts.all())
             if old.index_file_name:
                 transaction.on_commit(lambda: default_storage.delete(old.index_file_name))
-    _delete_forgotten_detectors(stream)
+    delete_forgotten_detectors(stream)
     stream.refresh_from_db()
     keep_index_current(stream, again=True)
 
@@ -73,17 +72,3 @@ def proposals(stream: ClickStream) -> list[QueryCount]:
         ):
             merged.append(query)
     return sorted((each for each in merged if each.clicks >= FREQUENT), key=lambda each: -each.clicks)[:_PROPOSALS]
-
-
-def _delete_forgotten_detectors(stream: ClickStream) -> None:
-    """One at a time, since together they may take hundreds of megabytes."""
-    forgotten = StoredDetector.objects.filter(concept__stream=stream, concept__clicks=0)
-    for pk in list(forgotten.values_list("pk", flat=True)):
-        with turn():
-            if Concept.objects.select_for_update().filter(pk=pk, clicks=0).values_list("pk").first():
-                StoredDetector.objects.filter(pk=pk).delete()
-
-
-def _forget(concepts: QuerySet[Concept], **changes: Any) -> None:
-    concepts.update(generation=F("generation") + 1, offset=0, clicks=0, support_vectors=0, pool=[], **changes)
-    Reading.objects.filter(concept__in=concepts).delete()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from analysis.concepts.log_table import read_log, unread_columns
+from analysis.concepts.models import Origin
 from analysis.concepts.recording import MAX_BATCH, append_clicks, stream_of
 from analysis.concepts.tasks import nudge
 from analysis.concepts.unfinished import all_or_nothing
@@ -59,7 +60,7 @@ def import_clicks(study: Study, path: Path, emulated: bool = False, progress: Pr
             progress("Storing clicks", number * MAX_BATCH, summary.rows)
             keyed = {click.key: click for click in batch}
             with turn():
-                known = append_clicks(stream, keyed, imported=True)
+                known = append_clicks(stream, keyed, Origin.IMPORT)
             summary.new_rows += len(keyed) - len(known)
             if log.has_counts:
                 summary.recounted += sum(count != keyed[key].clicks for key, count in known.items())

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.concepts.index import Index, index_of
-from analysis.concepts.models import ClickStream, Concept, Reading, StoredDetector
+from analysis.concepts.models import ClickStream, Concept, Kind, Reading, StoredDetector
 from analysis.concepts.truth import DEPTH, labels_of
 from howhard.bulk import turn
 from predictor.concepts import choices, storing
@@ -91,7 +91,7 @@ def _next_batch(stream: ClickStream, below: int) -> tuple[int, int] | None:
 
 def _next_clicks(stream: ClickStream, index: Index, offset: int, end: int) -> tuple[list[IndexedClick], int]:
     """The clicks up to `end` that the index allows, and the position that they reach. A deleted image leaves gaps."""
-    rows = stream.clicks.filter(position__gt=offset, position__lte=end).exclude(image__content_hash="")
+    rows = stream.clicks.filter(position__gt=offset, position__lte=end, kind=Kind.CLICK).exclude(image__content_hash="")
     found = list(rows.order_by("position").values_list("position", "query", "count", "time", "image"))
     places = index.rows([image for *_, image in found])
     clicks = [IndexedClick(*click[:-1], row) for click, row in zip(found, places, strict=True)]

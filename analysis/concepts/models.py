@@ -2,6 +2,7 @@ from functools import cached_property
 
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 
 from annotation.wording import spoken_name
 from predictor.backbone_spec import DEFAULT_BACKBONE
@@ -10,6 +11,20 @@ from predictor.concepts.relevance import Relevance
 
 MAX_QUERY_LENGTH = 200
 MAX_COUNT = 1_000_000
+
+
+class Kind(models.TextChoices):
+    """What a row of a stream says about its photo and its query."""
+
+    CLICK = "click"
+    IMPRESSION = "impression"  # shown and passed over
+    MISFIT = "misfit"  # somebody said that it does not fit
+
+
+class Origin(models.TextChoices):
+    PAGE = "page"
+    API = "api"
+    IMPORT = "import"
 
 
 class ClickStream(models.Model):
@@ -22,6 +37,8 @@ class ClickStream(models.Model):
     unfinished_from = models.PositiveBigIntegerField(null=True, help_text="Its length when an unfinished import began.")
 
     backbone = models.CharField(max_length=500, default=DEFAULT_BACKBONE)
+    next_backbone = models.CharField(max_length=500, blank=True, help_text="Once its index is made.")
+    text_search = models.BooleanField(default=False, help_text="It was asked for.")
     index_file_name = models.CharField(max_length=200, blank=True, help_text="The photos' vectors.")
     index_version = models.CharField(max_length=50, blank=True, help_text="Of the study's images when it was made.")
 
@@ -30,7 +47,7 @@ class ClickStream(models.Model):
 
     @property
     def settled_length(self) -> int:
-        """Up to here, no click can be taken back."""
+        """Up to here, no row is of an unfinished import."""
         return self.length if self.unfinished_from is None else self.unfinished_from
 
     def settled(self, clicks: models.QuerySet["Click"]) -> models.QuerySet["Click"]:
@@ -38,7 +55,20 @@ class ClickStream(models.Model):
         return clicks.exclude(imported=True, position__gt=self.settled_length)
 
 
+class LogImport(models.Model):
+    """One import of a click log. Withdrawing its rows undoes it."""
+
+    stream = models.ForeignKey(ClickStream, on_delete=models.CASCADE, related_name="imports")
+    file_name = models.CharField(max_length=255)
+    at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"import {self.pk} ({self.file_name})"
+
+
 class Click(models.Model):
+    """A row of a stream. Only those of the kind `CLICK` are in the totals of clicks."""
+
     stream = models.ForeignKey(ClickStream, on_delete=models.CASCADE, related_name="clicks", db_index=False)
     position = models.PositiveBigIntegerField()
     key = models.CharField(max_length=32, help_text="A hash of the sender's id, the image and the query.")
@@ -48,6 +78,9 @@ class Click(models.Model):
     time = models.DateTimeField()
     emulated = models.BooleanField(default=False)
     imported = models.BooleanField(default=False, help_text="It goes if its import does not finish.")
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.CLICK)
+    origin = models.CharField(max_length=6, choices=Origin, default=Origin.API)
+    log_import = models.ForeignKey(LogImport, null=True, on_delete=models.RESTRICT, related_name="rows")
 
     class Meta:
         constraints = [
@@ -57,6 +90,16 @@ class Click(models.Model):
 
     def __str__(self) -> str:
         return f"{self.query}: {self.image}"
+
+
+class HiddenPhoto(models.Model):
+    """A photo that is out of search. It keeps its clicks, and its place in the rest of the study."""
+
+    stream = models.ForeignKey(ClickStream, on_delete=models.CASCADE, related_name="hidden")
+    image = models.OneToOneField("annotation.Image", on_delete=models.CASCADE, related_name="hidden_from_search")
+
+    def __str__(self) -> str:
+        return f"{self.image}, out of search"
 
 
 class QueryCount(models.Model):
@@ -83,6 +126,7 @@ class Concept(models.Model):
     exceptions = models.JSONField(default=list, blank=True)
     criterion = models.CharField(max_length=10, default=choices.CRITERION)
     kernel = models.CharField(max_length=10, default=choices.KERNEL)
+    since = models.PositiveBigIntegerField(default=0, help_text="It was started afresh after this position.")
 
     # These, the detector and its readings change together, in one transaction.
     generation = models.PositiveIntegerField(default=0, help_text="Rises when it must learn again from the start.")
@@ -90,6 +134,7 @@ class Concept(models.Model):
     clicks = models.PositiveBigIntegerField(default=0, help_text="The relevant ones among them.")
     support_vectors = models.PositiveIntegerField(default=0)
     pool = models.JSONField(default=list, help_text="The images of recent other clicks.")
+    examples = models.JSONField(default=list, help_text="Its latest photos: the image, the query and the clicks.")
 
     class Meta:
         ordering = ["name"]

@@ -8,14 +8,16 @@ from datetime import datetime
 from typing import NamedTuple
 
 from django.db import connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from analysis.concepts.models import MAX_QUERY_LENGTH, Click, ClickStream, QueryCount
+from analysis.concepts.models import MAX_QUERY_LENGTH, Click, ClickStream, Kind, LogImport, Origin, QueryCount
 from annotation.models import Study
 from howhard.bulk import insert_rows
 from predictor.concepts.relevance import words_of
 
 MAX_BATCH = 1000
+_SENT = ("image", "query", "time", "count", "emulated", "kind")
 
 
 class NewClick(NamedTuple):
@@ -26,10 +28,13 @@ class NewClick(NamedTuple):
     time: datetime | None = None
     clicks: int = 1
     emulated: bool = False
+    kind: str = Kind.CLICK
 
     @property
     def key(self) -> str:
-        return hashlib.blake2b(json.dumps([self.id, self.image_id, self.query]).encode(), digest_size=16).hexdigest()
+        """A showing and the click that followed it may have one id."""
+        parts = [self.id, self.image_id, self.query, *([] if self.kind == Kind.CLICK else [self.kind])]
+        return hashlib.blake2b(json.dumps(parts).encode(), digest_size=16).hexdigest()
 
 
 def stream_of(study: Study) -> ClickStream:
@@ -41,48 +46,57 @@ def locked(stream: ClickStream) -> ClickStream:
     return ClickStream.objects.select_for_update(no_key=True).get(pk=stream.pk)
 
 
-def record_clicks(stream: ClickStream, clicks: Sequence[NewClick]) -> int:
+def record_clicks(stream: ClickStream, clicks: Sequence[NewClick], origin: Origin = Origin.API) -> int:
     """Stores up to `MAX_BATCH` clicks or none, and says how many were new. Brings `stream.length` up to date."""
     keyed = {click.key: click for click in clicks}
-    return len(keyed) - len(append_clicks(stream, keyed))
+    return len(keyed) - len(append_clicks(stream, keyed, origin))
 
 
 @transaction.atomic
-def append_clicks(stream: ClickStream, keyed: Mapping[str, NewClick], imported: bool = False) -> dict[str, int]:
+def append_clicks(
+    stream: ClickStream, keyed: Mapping[str, NewClick], origin: Origin = Origin.API, log_import: LogImport | None = None
+) -> dict[str, int]:
     """Gives the stored counts of those that the stream has already, by their keys."""
-    current, now = locked(stream), timezone.now()
+    current, now, imported = locked(stream), timezone.now(), origin == Origin.IMPORT
     known = dict(current.clicks.filter(key__in=keyed).values_list("key", "count"))
-    if known and not imported and current.unfinished_from is not None:
-        current.clicks.filter(key__in=known).update(imported=False)  # acknowledged now, whatever becomes of the import
+    if known and not imported:  # acknowledged now, whatever becomes of an import that had them
+        current.clicks.filter(key__in=known, imported=True).update(imported=False, origin=origin, log_import=None)
     fresh = {key: click for key, click in keyed.items() if key not in known}
     as_stored = connection.ops.adapt_datetimefield_value
+    shared = {
+        "stream": current.pk,
+        "imported": imported,
+        "origin": str(origin),
+        "log_import": log_import and log_import.pk,
+    }
     rows = (
-        (
-            current.pk,
-            at,
-            key,
-            each.image_id,
-            each.query,
-            each.clicks,
-            as_stored(each.time or now),
-            each.emulated,
-            imported,
-        )
-        for at, (key, each) in enumerate(fresh.items(), current.length + 1)
+        (*shared.values(), at, key, image, query, as_stored(time or now), count, emulated, str(kind))
+        for at, (key, (_, image, query, time, count, emulated, kind)) in enumerate(fresh.items(), current.length + 1)
     )
-    insert_rows(Click, ("stream", "position", "key", "image", "query", "count", "time", "emulated", "imported"), rows)
+    insert_rows(Click, (*shared, "position", "key", *_SENT), rows)
     stream.length = current.length = current.length + len(fresh)
     count_clicks(current, list(fresh.values()))
     return known
 
 
-def count_clicks(current: ClickStream, clicks: Sequence[NewClick], sign: int = 1) -> None:
+def delete_rows(current: ClickStream, rows: QuerySet[Click]) -> None:
+    """Up to `MAX_BATCH` of a locked stream. `withdrawing.withdraw` is for rows that a detector may have learned."""
+    count_clicks(current, gone := [NewClick("", *row) for row in rows.values_list(*_SENT)], sign=-1)
+    words = {query_words(click.query) for click in gone}
+    current.queries.filter(words__in=words, clicks=0, dismissed=False).delete()
+    rows.delete()
+
+
+def count_clicks(current: ClickStream, rows: Sequence[NewClick], sign: int = 1) -> None:
     """Adds them to the totals of a locked stream and of its queries, or takes them off."""
-    if not clicks:
+    if not rows:
         return
+    clicks = [row for row in rows if row.kind == Kind.CLICK]
     current.total += sign * sum(click.clicks for click in clicks)
     current.emulated += sign * sum(click.clicks for click in clicks if click.emulated)
     current.save(update_fields=["length", "total", "emulated"])
+    if not clicks:
+        return
     counts: Counter[str] = Counter()
     texts: dict[str, str] = {}
     for click in clicks:

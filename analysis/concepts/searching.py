@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from analysis.concepts.editing import FREQUENT, concept_named
 from analysis.concepts.index import Index, index_of
-from analysis.concepts.models import Click, ClickStream, Concept
+from analysis.concepts.models import Click, ClickStream, Concept, Kind
 from analysis.concepts.truth import classes_named
 from annotation.models import LabelledObject, Study
 from annotation.wording import spoken_name
@@ -26,11 +26,12 @@ def search(
 ) -> dict[str, Any]:
     concept, index = concept or _concept_for(stream, query), index_of(stream)
     relevance = concept.relevance if concept else Relevance([query])
+    hidden = set(stream.hidden.values_list("image", flat=True))
     if concept and index and (scores := detector_scores(concept, index)) is not None:
-        rows = best_first(scores, offset + limit)
+        rows = best_first(scores, offset + limit + len(hidden))
         ranked_by, ranked = "detector", dict(zip(index.image_ids[rows].tolist(), scores[rows].tolist(), strict=True))
     else:
-        ranked_by, ranked = _before_any_click(stream.study, index, query, relevance, offset + limit)
+        ranked_by, ranked = _before_any_click(stream.study, index, query, relevance, offset + limit + len(hidden))
     return {
         "query": query,
         "concept": concept and concept.name,
@@ -38,7 +39,9 @@ def search(
         "clicks": concept.clicks if concept else 0,
         "learned_to": concept and concept.offset,
         "emulated": stream.emulated > 0,
-        "results": _results(stream, dict(list(ranked.items())[offset:]), relevance),
+        "results": _results(
+            stream, dict([each for each in ranked.items() if each[0] not in hidden][offset:][:limit]), relevance
+        ),
     }
 
 
@@ -77,7 +80,7 @@ def _results(stream: ClickStream, ranked: Ranked, relevance: Relevance) -> list[
     study, clicks = stream.study, Counter[int]()
     names = dict(study.images.filter(pk__in=ranked).values_list("pk", "name"))
     for image, query, count in (
-        stream.settled(Click.objects.filter(image__in=names))
+        stream.settled(Click.objects.filter(image__in=names, kind=Kind.CLICK))
         .values_list("image", "query")
         .annotate(Sum("count"))
         .order_by()

@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, contextmanager
 from django.db.models import F, QuerySet
 
 from analysis.concepts.models import ClickStream
-from analysis.concepts.recording import MAX_BATCH, NewClick, count_clicks, locked, query_words
+from analysis.concepts.recording import MAX_BATCH, delete_rows, locked
 from howhard.bulk import turn
 from howhard.locks import exclusive
 from howhard.progress import Progress, silent
@@ -43,11 +43,7 @@ def take_back(stream: ClickStream, progress: Progress = silent) -> None:
         with turn():
             current = locked(stream)
             clicks = current.clicks.filter(imported=True, position__gt=start, position__lte=start + MAX_BATCH)
-            rows = clicks.values_list("image", "query", "time", "count", "emulated")
-            count_clicks(current, gone := [NewClick("", *row) for row in rows], sign=-1)
-            words = {query_words(click.query) for click in gone}
-            current.queries.filter(words__in=words, clicks=0, dismissed=False).delete()
-            clicks.delete()
+            delete_rows(current, clicks)
     _row(stream).update(unfinished_from=None)
     stream.refresh_from_db()
 

@@ -92,5 +92,9 @@ def click_log(study: Study, classes: Sequence[str]) -> ClickLog:
     for name in classes:
         both = (name, spoken_name(name))
         names[name] = next((rule for rule in rules if any(map(rule.is_named, both))), Relevance(both))
-    counts = stream.settled(stream.clicks.all()).values_list("image__copy_group", "query").annotate(Sum("count"))
+    counts = (
+        stream.settled(stream.clicks.filter(kind="click"))
+        .values_list("image__copy_group", "query")
+        .annotate(Sum("count"))
+    )
     return ClickLog(sorted(LoggedClick(*row) for row in counts), names, stream.emulated > 0)
