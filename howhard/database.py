@@ -4,20 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from django.conf import settings
 from django.core.management import call_command
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
 
 from howhard.errors import HowhardError
-
-MIGRATION_LOCK = int.from_bytes(b"howhard")
+from howhard.locks import exclusive
 
 
 def prepare_database(upgrade_shared: bool = False) -> None:
     """Migrate the embedded database, or an empty one. A server that others use is upgraded only when asked."""
-    with _migration_lock():
+    with exclusive("migrate"):
         executor = MigrationExecutor(connection)
         if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
             return
@@ -37,17 +34,3 @@ def check_deferred(action: str, *_: Any) -> None:
     """Call it as migrations go. PostgreSQL alters no table whose deferred checks are pending in the transaction."""
     if action == "apply_success" and connection.vendor == "postgresql":
         connection.check_constraints()
-
-
-@contextmanager
-def _migration_lock() -> Iterator[None]:
-    """In PostgreSQL itself, because the machines that share it share no folder."""
-    if connection.vendor != "postgresql":
-        with FileLock(settings.DATA_DIR / "migrate.lock"):
-            yield
-        return
-    connection.cursor().execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
-    try:
-        yield
-    finally:
-        connection.cursor().execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
