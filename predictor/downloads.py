@@ -22,9 +22,16 @@ def is_of_commit(file: Path, commit: str) -> bool:
     """For a file outside the cache. `hf download --local-dir` notes each one's commit and hash in a hidden folder."""
     if known := _KNOWN_HASHES.get(f"{commit}/{file.name}"):
         return _has_hash(file, known)
+    return len(noted := _note_on(file)) >= 2 and noted[0] == commit and _has_hash(file, noted[1])
+
+
+def noted_commit(file: Path) -> str:
+    return next(iter(_note_on(file)), "")
+
+
+def _note_on(file: Path) -> list[str]:
     note = file.parent / ".cache" / "huggingface" / "download" / f"{file.name}.metadata"
-    noted = note.read_text(errors="replace").split() if note.is_file() else []
-    return len(noted) >= 2 and noted[0] == commit and _has_hash(file, noted[1])
+    return note.read_text(errors="replace").split() if note.is_file() else []
 
 
 def _has_hash(file: Path, expected: str) -> bool:

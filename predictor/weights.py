@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from howhard.errors import HowhardError
-from predictor.backbone_spec import DEFAULT_BACKBONE, EDGE_BACKBONE, BackboneSpec
-from predictor.downloads import is_damaged, is_of_commit
+from predictor.backbone_spec import DEFAULT_BACKBONE, EDGE_BACKBONE, SUGGESTED_BACKBONES, BackboneSpec
+from predictor.downloads import is_damaged, is_of_commit, noted_commit
 
 _FILES = ["config.json", "model.safetensors"]
 _BUNDLED_REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
@@ -22,9 +22,12 @@ def pin(spec: BackboneSpec) -> BackboneSpec:
     if spec.backbone == EDGE_BACKBONE:
         return spec
     folder = weights_folder(spec)
-    if Path(spec.backbone).is_dir():
-        return replace(spec, backbone=str(folder), revision=_hash_of_weights(folder))
-    return replace(spec, revision=folder.name)
+    if not Path(spec.backbone).is_dir():
+        return replace(spec, revision=folder.name)
+    commit = _BUNDLED_REVISION if spec.backbone == DEFAULT_BACKBONE else noted_commit(folder / _FILES[0])
+    if spec.backbone in SUGGESTED_BACKBONES and all(is_of_commit(folder / name, commit) for name in _FILES):
+        return replace(spec, revision=commit)  # it stands in for the download, so the model is the same, and travels
+    return replace(spec, backbone=str(folder), revision=_hash_of_weights(folder))
 
 
 def is_at_hand(spec: BackboneSpec) -> bool:
@@ -43,6 +46,8 @@ def backbone_files(name: str) -> list[Path]:
 
 def weights_folder(spec: BackboneSpec) -> Path:
     if not Path(spec.backbone).is_dir():
+        if Path(spec.backbone).is_absolute():
+            raise HowhardError(f"{spec.backbone}: the backbone's folder is not there; put it, or a link to it, there")
         return _download(spec)
     folder = Path(spec.backbone).resolve()
     if not _is_whole(folder):

@@ -9,7 +9,7 @@ from huggingface_hub._local_folder import write_download_metadata
 from howhard.errors import HowhardError
 from predictor.backbone_spec import DEFAULT_BACKBONE, BackboneSpec
 from predictor.model import Model
-from predictor.weights import weights_folder
+from predictor.weights import pin, weights_folder
 
 pytestmark = pytest.mark.database_free
 COMMIT = "c" * 40
@@ -46,3 +46,15 @@ def test_the_bundled_model_takes_no_other_weights_under_its_backbones_name(tmp_p
     downloaded(DEFAULT_BACKBONE, spec.revision)
     with pytest.raises(HowhardError, match="not known to be the revision"):
         weights_folder(spec)
+
+
+def test_a_model_that_is_trained_beside_it_names_the_download_and_not_this_machines_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folder = downloaded(name := "timm/resnet18.a1_in1k", COMMIT)
+    assert pin(BackboneSpec(name)) == pin(pin(BackboneSpec(name))) == BackboneSpec(name, COMMIT)
+    (folder / "model.safetensors").write_bytes(b"tuned")
+    own = pin(BackboneSpec(name))
+    assert own == BackboneSpec(str(folder), hashlib.sha256(b"tuned").hexdigest())
+    folder.rename("moved")
+    with pytest.raises(HowhardError, match="the backbone's folder is not there"):
+        weights_folder(own)
