@@ -79,11 +79,13 @@ def first_of_each_group(photos: Sequence[Photo]) -> np.ndarray:
 
 
 def one_of_each_cluster(photos: Sequence[Photo]) -> np.ndarray:
-    """The positions of the photos that a test figure counts, rising. The clusters must be whole.
+    """The positions of the photos that a test figure counts. The clusters must be whole.
 
-    It is the picture that names the cluster, since the first might always be, say, the one without a target.
+    It is the picture that names the cluster, since the first might always be, say, the one without a target. They go
+    by their content, so that a bootstrap draws the same photos whatever they are called.
     """
-    return np.array([at for at in first_of_each_group(photos) if photos[at].group == photos[at].cluster], int)
+    counted = [at for at in first_of_each_group(photos) if photos[at].group == photos[at].cluster]
+    return np.array(sorted(counted, key=lambda at: photos[at].cluster), int)
 
 
 def _hashes(sources: Iterable[Source]) -> Iterator[np.ndarray | DamagedPhoto]:

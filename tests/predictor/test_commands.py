@@ -99,9 +99,13 @@ def test_a_fine_tuned_model_goes_through_its_file(folder, capsys):
 
 def test_a_model_file_is_enough_to_repeat_its_run(folder, capsys):
     main([*TRAIN, *EDGES, "--seed", "5", "--set", "size=64"])
+    for number in range(32):  # a colleague's files have other names, in another order
+        (folder / "photos" / f"p{number:02}.jpg").rename(folder / "photos" / f"q{99 - number}.jpg")
+    (folder / "scores.csv").write_text("image,score\n" + "".join(f"q{99 - n},{2 + n / 16}\n" for n in range(32)))
     main([*TRAIN, "--out", "again", "--repeat", "model", "--against", "model"])
     first, again = (Model.load(folder / name) for name in ("model", "again"))
-    assert again.card == first.card | {"repeats": again.card["repeats"]}
+    rounded = {name: pytest.approx(again.card[name], rel=1e-3) for name in ("test_mse", "test_mse_of_the_mean")}
+    assert first.card | {"repeats": again.card["repeats"]} == again.card | rounded
     said = capsys.readouterr().out
     assert "the recorded split, and the same scores" in said
     assert "No verdict against model: there are 8 test photos" in said

@@ -107,7 +107,7 @@ def test_a_test_figure_counts_a_cluster_once_and_not_always_by_its_first():
     photos = chains(20, 2)
     photos = [replace(photo, look_alike_cluster=key) for photo, key in zip(photos, clusters_of(photos), strict=True)]
     counted = one_of_each_cluster(photos)
-    assert (counted // 2).tolist() == list(range(20))
+    assert sorted(counted // 2) == list(range(20))
     assert set(counted % 2) == {0, 1}
     classes = {photo.name: {("cat", "dog")[at % 2]} for at, photo in enumerate(photos)}
     assert split_across_classes(photos, classes, 0)[1]["left_out"]["mixed"] == 40
