@@ -1,8 +1,6 @@
 import time
-import uuid
 
 from django.core.exceptions import TooManyFilesSent
-from django.core.files.storage import default_storage
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema
@@ -19,6 +17,7 @@ from analysis.predictors.models import StoredModel
 from howhard.errors import HowhardError
 from howhard.jobs.models import Job
 from howhard.jobs.queueing import enqueue
+from howhard.jobs.uploads import store_upload
 from howhard.web.api import validated
 from predictor.backbone_spec import QUALITIES, check_quality
 from predictor.requirements import check_training
@@ -80,7 +79,7 @@ def predict(request: Request) -> Response:
         check_training(stored.card["recipe"], [stored.backbone])  # a model needs what its training needed
     if too_large := [photo.name for photo in asked["image"] if photo.size > MAX_PHOTO_BYTES]:
         raise HowhardError(f"{too_large[0]}: the file is over the limit of {MAX_PHOTO_BYTES >> 20} MB")
-    uploads = [[photo.name, default_storage.save(f"uploads/{uuid.uuid4()}", photo)] for photo in asked["image"]]
+    uploads = [[photo.name, store_upload(photo)] for photo in asked["image"]]
     choices = {"model_id": stored and stored.pk, "maps": asked["maps"], "quality": asked["quality"]}
     job = enqueue(tasks.predict, user_id=request.user.pk, uploads=uploads, **choices)
     arrived_at = request.META.get("howhard.arrived_at", time.monotonic())  # it may have queued for a thread

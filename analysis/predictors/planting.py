@@ -33,7 +33,7 @@ def difficulties(
     """
     planted = dict(study.images.with_file().values_list("name", "planted_difficulty"))
     earlier = {name: value for name, value in planted.items() if value is not None}
-    if not source and len(earlier) == len(planted):
+    if source in (None, "random") and len(earlier) == len(planted):
         return {}, "Their times follow the difficulties that were planted before."
     values, origin = _values(study, source, model, progress)
     if source not in (None, "random") and len(set(values.values())) < 2:
@@ -45,6 +45,8 @@ def difficulties(
                 "leave out --follow to go on with them, or import the images under another name"
             )
         return {}, "The new photos' difficulties are drawn at random; to have them follow the rest, give --follow."
+    if not values and earlier:
+        return {}, "The new photos' difficulties are drawn at random, and the others keep theirs."
     if not values:
         return {}, "Their times follow difficulties drawn at random, which no model can learn."
     ranked = list(values.values())

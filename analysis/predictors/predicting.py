@@ -1,7 +1,7 @@
 """Scoring uploaded photos, in the worker that keeps its models loaded."""
 
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from analysis.predictors.models import StoredModel
@@ -11,7 +11,7 @@ from howhard.errors import HowhardError
 from howhard.files.photos import content_hash
 from howhard.progress import Progress
 from predictor.inference import NamedPhoto, predict_each
-from predictor.model import Model
+from predictor.model import BUNDLED, BUNDLED_FAST, Model
 
 
 def predict_uploads(
@@ -41,3 +41,9 @@ def loaded(file_name: str | None, quality: str = "default") -> Model:
     if content_hash(data) not in file_name:
         raise HowhardError(f"{file_name}: the model's file is damaged; restore it from a backup, or train it again")
     return Model.from_bytes(data, file_name)
+
+
+@cache
+def bundled_hash(quality: str = "default") -> str:
+    """For the name of what a bundled model made, since another release may ship another."""
+    return content_hash((BUNDLED_FAST if quality == "fast" else BUNDLED).read_bytes())

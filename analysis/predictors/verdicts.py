@@ -6,8 +6,7 @@ from typing import Any
 
 from analysis.findings.cache import keep, kept
 from analysis.predictors.models import StoredModel
-from howhard.files.photos import content_hash
-from predictor.model import BUNDLED
+from analysis.predictors.predicting import bundled_hash
 from predictor.verdict import BUNDLED_NAME, MIN_PHOTOS, Rival, judge
 
 NOT_TESTED = "it has not been tested on these photos yet"
@@ -50,7 +49,7 @@ def keep_result(stored: StoredModel, entrant: Entrant, result: Rival) -> None:
 
 
 def _place(stored: StoredModel, entrant: Entrant) -> tuple[str, object]:
-    file = entrant.file_name if entrant else content_hash(BUNDLED.read_bytes())
+    file = entrant.file_name if entrant else bundled_hash()
     return f"model-{stored.pk}-beside-{entrant.pk if entrant else 'bundled'}", (stored.file_name, file)
 
 

@@ -138,3 +138,4 @@ def test_a_simulation_follows_imported_or_predicted_scores_and_keeps_what_it_pla
     with pytest.raises(HowhardError, match="do not follow the strength"):
         command("simulate", "study", "--follow", "clutter")
     assert "planted before" in command("simulate", "study", "--annotators", 1)[0]
+    assert difficulties(study, "random") == ({}, "Their times follow the difficulties that were planted before.")
