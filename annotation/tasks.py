@@ -31,7 +31,7 @@ def import_upload(
     from annotation.datasets.reading import NO_LABELS
     from annotation.importing.images import import_images
     from annotation.importing.sources import import_zip
-    from annotation.importing.summary import printable
+    from howhard.files.text import printable
 
     store = partial(import_images, Study.objects.get(pk=study_id), progress=progress)
     if not default_storage.exists(place):

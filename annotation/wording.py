@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 _RUN_TOGETHER = {"diningtable": "dining table", "pottedplant": "potted plant", "tvmonitor": "TV monitor"}
@@ -24,6 +24,19 @@ def class_key(name: str) -> str:
     """Equal for names that a reader takes for the same. A single letter keeps its case, which may be the point."""
     words = " ".join(unicodedata.normalize("NFKC", spoken_name(name)).split()).rstrip(".") or name
     return words if len(words) == 1 else words.casefold()
+
+
+def one_spelling(spellings: Counter[str], known: list[str]) -> dict[str, str]:
+    """Cat and cat are one class, or a photo of one could be asked about the other with the answer No.
+
+    The study's spelling wins, then the one in lower case, then the most used.
+    """
+    chosen: dict[str, str] = {}
+    preferred = sorted(spellings, key=lambda name: (name != name.lower(), -spellings[name], len(name), name))
+    for name in known + preferred:
+        chosen.setdefault(class_key(name), name)
+    kept = set(known)
+    return {name: name if name in kept else chosen[class_key(name)] for name in spellings}
 
 
 def classes_within(names: Iterable[str]) -> dict[str, set[str]]:

@@ -33,6 +33,7 @@ usage: howhard COMMAND ...        (howhard COMMAND --help says more)
 
 `howhard help` also lists Django's commands, such as changepassword.
 """
+WITHOUT_DATABASE = ("predict",)
 DJANGOS_DATABASE_COMMANDS = ("changepassword", "createsuperuser", "drf_create_token", "dumpdata", "runserver", "shell")
 
 
@@ -42,20 +43,20 @@ def main() -> None:
         print(USAGE, end="")
     elif arguments in (["--version"], ["version"]):
         print(__version__)
-    elif arguments[0] == "predict":
-        _predict(arguments)
+    elif arguments[0] in WITHOUT_DATABASE:
+        _run_without_database(arguments)
     else:
         _run(arguments)
 
 
-def _predict(arguments: list[str]) -> None:
-    """With empty settings: howhard's own would make a data folder, and predicting needs none."""
+def _run_without_database(arguments: list[str]) -> None:
+    """With empty settings: howhard's own would make a data folder, and these commands need none."""
     from django.conf import settings
     from django.core.management import load_command_class
 
     settings.configure()
     with as_a_command():
-        load_command_class("analysis", "predict").run_from_argv(["howhard", *arguments])
+        load_command_class("analysis", arguments[0]).run_from_argv(["howhard", *arguments])
 
 
 def _run(arguments: list[str]) -> None:

@@ -8,19 +8,19 @@ from pathlib import Path
 import pandas as pd
 from django.db import transaction
 
+from analysis.scores.matching import match_scores
 from analysis.scores.models import ScoreSet
 from analysis.scores.score_sets import activate, write_score_set
 from annotation.collecting.revision import revision_of
 from annotation.importing.accounting import account_of, listed
 from annotation.importing.image_ids import ImageMatcher, add_images
-from annotation.importing.summary import printable
 from annotation.importing.unfinished import clear_up, import_lock
 from annotation.models import Study, UnfinishedImport
 from annotation.studies.lookup import find_or_create_study, find_or_imagine_study, lock_study
 from howhard.bulk import write_in_turns
 from howhard.errors import HowhardError
-from howhard.files.tables import SCORE_COLUMNS, Row, Unread, read_table, score_of
-from howhard.files.text import decoding
+from howhard.files.tables import SCORE_COLUMNS, Unread, read_table
+from howhard.files.text import decoding, printable
 
 
 @dataclass
@@ -45,7 +45,7 @@ def import_scores(slug: str, path: Path, use: bool = False, encoding: str = "", 
     with import_lock(slug):
         study = find_or_imagine_study(slug)
         matcher = ImageMatcher(study)
-        scores, empty, unknown = _match(rows, matcher)
+        scores, empty, unknown = match_scores(rows, matcher)
         if not scores:
             if unknown:
                 raise unknown[0].error(matcher.no_match_message(unknown[0].cells["image"]))
@@ -114,20 +114,3 @@ def _store(
     if is_active:
         activate(score_set)
     unfinished.delete()
-
-
-def _match(rows: list[Row], matcher: ImageMatcher) -> tuple[dict[str, float], list[Row], list[Row]]:
-    """The scores by image, the rows with no score, and the rows with an unknown image."""
-    scores: dict[str, float] = {}
-    line_of: dict[str, int] = {}
-    empty, unknown = [], []
-    for row in rows:
-        if (score := score_of(row)) is None:
-            empty.append(row)
-        elif (name := matcher.match(row)) is None:
-            unknown.append(row)
-        elif scores.setdefault(name, score) != score:
-            raise row.error(f"the image {name} has another score on line {line_of[name]}")
-        else:
-            line_of[name] = row.line
-    return scores, empty, unknown

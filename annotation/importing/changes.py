@@ -14,7 +14,7 @@ from annotation.datasets.records import Dataset, ImageRecord, Loss
 from annotation.importing.contradictions import contradicted, describe
 from annotation.models import Image, Question, Source, Study, Trial, TrialKind
 from annotation.photos import store_original
-from annotation.wording import class_key
+from annotation.wording import one_spelling
 from howhard.files import photos
 from howhard.files.appearance import SIDE, appearance_of
 from howhard.files.memory import one_photo
@@ -61,7 +61,7 @@ class Comparison:
             )
             spellings.update(item.category for item in record.objects)
         self.earlier_classes = set(study.categories.values_list("name", flat=True)) if study else set()
-        self.class_of = _one_spelling(spellings, sorted(self.earlier_classes))
+        self.class_of = one_spelling(spellings, sorted(self.earlier_classes))
         self.looked_for = frozenset(self.class_of.values() if says_what_is_absent and dataset.is_exhaustive else ())
         self.known_absent: dict[str, frozenset[str]] = {}
         """By image: the classes that are known to be absent from it, unless its labels name them."""
@@ -257,16 +257,3 @@ def _look(unchanged: set[tuple[str, str, str]], store: bool, arrival: Arrival) -
     if store:
         store_original(arrival.content_hash, data)
     return arrival
-
-
-def _one_spelling(spellings: Counter[str], known: list[str]) -> dict[str, str]:
-    """Cat and cat are one class, or a photo of one could be asked about the other with the answer No.
-
-    The study's spelling wins, then the one in lower case, then the most used.
-    """
-    chosen: dict[str, str] = {}
-    preferred = sorted(spellings, key=lambda name: (name != name.lower(), -spellings[name], len(name), name))
-    for name in known + preferred:
-        chosen.setdefault(class_key(name), name)
-    kept = set(known)
-    return {name: name if name in kept else chosen[class_key(name)] for name in spellings}

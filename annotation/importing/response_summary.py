@@ -9,8 +9,9 @@ from annotation.collecting.recording import TOO_QUICK_MS
 from annotation.datasets.results.records import ResponseRecord, ResponseTable
 from annotation.importing.accounting import account_of, listed
 from annotation.importing.response_people import Person
-from annotation.importing.summary import ImportSummary, printable
+from annotation.importing.summary import ImportSummary
 from annotation.models import ResponseImport, Standing
+from howhard.files.text import printable
 
 
 @dataclass

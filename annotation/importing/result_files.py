@@ -9,8 +9,8 @@ from annotation.datasets.results.reading import read_responses
 from annotation.datasets.results.records import NAMEABLE, Hints
 from annotation.importing.response_summary import ResponseSummary
 from annotation.importing.responses import import_responses
-from annotation.importing.summary import printable
 from howhard.errors import HowhardError
+from howhard.files.text import printable
 from howhard.progress import Progress, silent
 
 

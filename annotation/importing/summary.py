@@ -12,6 +12,7 @@ from annotation.importing.copies import count_pictures
 from annotation.importing.questions import asked_by_class
 from annotation.models import LabelledObject, Source, Study
 from annotation.wording import question_text
+from howhard.files.text import printable
 
 _CLASSES_LISTED = 30
 
@@ -110,11 +111,6 @@ def summarise(comparison: Comparison, counts: Counts, added: int, updated: int) 
         lines.append("This was a dry run: nothing was stored.")
     warnings = [*_about_classes(comparison, counts.classes), *dataset.warnings, *dataset.passed_over]
     return ImportSummary(list(map(printable, lines)), [printable(line) for line in warnings if line])
-
-
-def printable(line: str) -> str:
-    """A file's name may hold a line break, a terminal's control codes, or bytes that are no text."""
-    return line if line.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
 
 
 def _about_classes(comparison: Comparison, kept: Collection[str]) -> Iterator[str]:

@@ -73,6 +73,11 @@ def check_encoding(name: str) -> str:
         raise HowhardError(f"{name!r} is not a known encoding; examples are utf-8, cp1250 and shift_jis") from error
 
 
+def printable(line: str) -> str:
+    """A file's name may hold a line break, a terminal's control codes, or bytes that are no text."""
+    return line if line.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+
+
 def size_in_words(size: int) -> str:
     return f"{size >> 30} GB" if size >> 30 else f"{size >> 20} MB"
 

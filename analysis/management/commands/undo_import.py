@@ -4,11 +4,11 @@ from django.core.management.base import CommandParser
 
 from analysis.scores.importing import undo_scores
 from analysis.scores.models import ScoreSet
-from annotation.importing.summary import printable
 from annotation.importing.undoing import imports_of, undo_import
 from annotation.models import Study
 from annotation.studies.lookup import find_study
 from howhard.command import StudyCommand
+from howhard.files.text import printable
 
 
 class Command(StudyCommand):
