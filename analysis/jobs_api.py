@@ -1,7 +1,10 @@
+import time
 import uuid
 
+from django.core.files.uploadedfile import UploadedFile
 from django.http import Http404
 from django.shortcuts import get_object_or_404
+from django.urls import reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view
@@ -9,8 +12,28 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.models import Study
+from howhard.errors import HowhardError
 from howhard.jobs.models import Job
 from howhard.jobs.queueing import cancel
+
+MAX_PHOTOS = 50
+MAX_PHOTO_BYTES = 200 << 20
+
+
+class PhotoUpload(serializers.Serializer):
+    """Photos for a job, whose result the request waits for."""
+
+    TOO_MANY = f"send at most {MAX_PHOTOS} photos in one request"
+
+    image = serializers.ListField(
+        child=serializers.FileField(allow_empty_file=True), min_length=1, max_length=MAX_PHOTOS
+    )
+    wait = serializers.FloatField(default=60, min_value=0, max_value=120, help_text="Seconds to wait for the result.")
+
+    def validate_image(self, photos: list[UploadedFile]) -> list[UploadedFile]:
+        if too_large := [photo.name for photo in photos if (photo.size or 0) > MAX_PHOTO_BYTES]:
+            raise HowhardError(f"{too_large[0]}: the file is over the limit of {MAX_PHOTO_BYTES >> 20} MB")
+        return photos
 
 
 class JobSerializer(serializers.ModelSerializer):
@@ -30,3 +53,16 @@ def job(request: Request, pk: uuid.UUID) -> Response:
     if request.method == "DELETE":
         cancel(found)
     return Response(JobSerializer(found).data)
+
+
+def result_or_job(request: Request, job: Job, wait: float) -> Response:
+    arrived_at = request.META.get("howhard.arrived_at", time.monotonic())  # it may have queued for a thread
+    deadline = arrived_at + wait
+    while not job.is_over and time.monotonic() < deadline:
+        time.sleep(0.1)
+        job.refresh_from_db()
+    if job.state == Job.State.DONE:
+        return Response(job.result)
+    if job.state == Job.State.FAILED:
+        return Response({"detail": job.error}, status=503)
+    return Response(JobSerializer(job).data, status=202, headers={"Location": reverse("api-job", args=[job.pk])})

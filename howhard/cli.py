@@ -15,14 +15,14 @@ usage: howhard COMMAND ...        (howhard COMMAND --help says more)
   import_images STUDY PATH       read VOC, COCO, YOLO, a table or class folders, and make the questions
   import_scores STUDY FILE       read scores that were measured elsewhere
   import_responses STUDY PATH... read response times that were collected elsewhere: files, folders or zips
-  undo_import STUDY [NUMBER]     list the imports of responses and scores, or take one back
-  import_clicks STUDY FILE       read a log of clicks on search results
+  undo_import STUDY [NUMBER]     list the imports of responses, scores and clicks, or take one back
+  import_clicks STUDY FILE       read a search site's log of clicks and impressions
   options STUDY [NAME=VALUE...]  set a study's options, and print them all as JSON
   state STUDY open|paused|closed launch, pause or close a study, and print its link
   simulate STUDY                 fill a study with simulated annotators
   score STUDY                    turn response times into scores
   report STUDY [--json|--html]   print the figures of the dashboards
-  export STUDY KIND              write responses, scores or questions as CSV, or scores into a COCO file
+  export STUDY KIND              write responses, scores, questions or clicks as CSV, or scores into a COCO file
   train STUDY [--out FILE]       fit, test and store a predictor
   compare STUDY [--json]         test the baselines and the predictors on one split
   predict PATH...                score any photos

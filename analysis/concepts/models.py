@@ -61,9 +61,47 @@ class LogImport(models.Model):
     stream = models.ForeignKey(ClickStream, on_delete=models.CASCADE, related_name="imports")
     file_name = models.CharField(max_length=255)
     at = models.DateTimeField(default=timezone.now)
+    clicks = models.PositiveBigIntegerField(null=True, help_text="Those that it added. Null until it has finished.")
+    impressions = models.PositiveBigIntegerField(default=0)
+    raises_counts = models.BooleanField(default=False, help_text="Some of its rows are rises of earlier totals.")
 
     def __str__(self) -> str:
         return f"import {self.pk} ({self.file_name})"
+
+
+class LogSeries(models.Model):
+    """The rows so far of a log that has no times or ids, by which a later copy of it is known. See `logs/growth.py`."""
+
+    stream = models.ForeignKey(ClickStream, on_delete=models.CASCADE, related_name="series")
+    name = models.CharField(max_length=64, help_text="Part of its rows' keys.")
+    file_name = models.CharField(max_length=255, help_text="Of its latest copy.")
+    width = models.PositiveIntegerField()
+    length = models.PositiveBigIntegerField()
+    marks = models.BinaryField(help_text="Three 64-bit numbers a row.")
+
+    def __str__(self) -> str:
+        return self.file_name
+
+
+class WaitingClick(models.Model):
+    """Sent for a photo that the study does not have. It joins the stream when the photo arrives."""
+
+    stream = models.ForeignKey(ClickStream, on_delete=models.CASCADE, related_name="waiting", db_index=False)
+    key = models.CharField(max_length=32, help_text="A hash of the sender's id, the image, the query and the kind.")
+    sent_id = models.CharField(max_length=200)
+    image = models.TextField(help_text="As it was sent.")
+    query = models.CharField(max_length=MAX_QUERY_LENGTH)
+    time = models.DateTimeField()
+    count = models.PositiveIntegerField()
+    emulated = models.BooleanField()
+    kind = models.CharField(max_length=10, choices=Kind)
+    sought_in = models.CharField(max_length=50, blank=True, help_text="The last version of the images that lacked it.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["stream", "key"], name="a_click_waits_once")]
+
+    def __str__(self) -> str:
+        return f"{self.query}: {self.image}"
 
 
 class Click(models.Model):

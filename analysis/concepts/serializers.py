@@ -3,6 +3,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from analysis.concepts.logs.words import says_not_clicked
 from analysis.concepts.models import MAX_COUNT, MAX_QUERY_LENGTH, Concept
 from predictor.concepts import choices
 from predictor.concepts.relevance import words_of
@@ -23,7 +24,7 @@ class Phrase(serializers.CharField):
 
 class PageClick(serializers.Serializer):
     query = Phrase()
-    image = serializers.CharField(max_length=500, help_text="The image's id in the study.")
+    image = serializers.CharField(max_length=2000, help_text="Its id in the study, or its file's name, path or URL.")
     id = serializers.CharField(max_length=200, required=False, help_text="Yours. It makes a resend harmless.")
 
 
@@ -32,6 +33,18 @@ class SentClick(PageClick):
     time = serializers.DateTimeField(required=False, help_text="Without it, now.")
     count = serializers.IntegerField(default=1, min_value=1, max_value=MAX_COUNT, help_text="For aggregated clicks.")
     emulated = serializers.BooleanField(default=False, help_text="True where a program made the click.")
+    clicked = serializers.BooleanField(default=True, help_text="False where the photo was only shown.")
+
+    def to_internal_value(self, data: Any) -> dict[str, Any]:
+        """Other fields are passed over, but not one by which the sender means that this is no click."""
+        sent = super().to_internal_value(data)
+        if "clicked" not in data:
+            for name in data.keys() - self.fields.keys():
+                if says_not_clicked(name, data[name]):
+                    raise serializers.ValidationError(
+                        {"clicked": [f"Send it as false for a photo that was only shown; {name!r} is not read."]}
+                    )
+        return sent
 
     def validate_time(self, time: datetime) -> datetime:
         if time < datetime.fromtimestamp(0, UTC):
@@ -40,8 +53,11 @@ class SentClick(PageClick):
 
 
 class Receipt(serializers.Serializer):
-    stored = serializers.IntegerField()
+    stored = serializers.IntegerField(help_text="The new clicks.")
+    impressions = serializers.IntegerField(required=False, help_text="The new ones, where any were sent.")
     duplicates = serializers.IntegerField()
+    waiting = serializers.IntegerField(required=False, help_text="They are stored when their photos are added.")
+    unknown_images = serializers.ListField(child=serializers.CharField(), required=False, help_text="Those photos.")
     position = serializers.IntegerField(help_text="A ranking has these clicks once its `learned_to` reaches this.")
 
 

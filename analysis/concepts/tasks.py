@@ -3,11 +3,13 @@ from typing import Any
 from django.db.models import Q
 
 from analysis.concepts.index import build_index, images_version
-from analysis.concepts.models import ClickStream
+from analysis.concepts.models import ClickStream, WaitingClick
 from analysis.concepts.unfinished import import_lock, take_back
+from analysis.concepts.waiting import admit_waiting
 from howhard.jobs.models import Job, Queue
 from howhard.jobs.queueing import enqueue, jobs_of
 from howhard.jobs.registry import job_task
+from howhard.jobs.uploads import delete_uploads
 from howhard.progress import Progress
 
 _TURN_SECONDS = 0.5
@@ -34,6 +36,17 @@ def describe(progress: Progress, stream_id: int, wanted: str) -> None:
     nudge(stream)
 
 
+@job_task("add_photos", Queue.LONG)
+def add_photos(progress: Progress, stream_id: int, uploads: list[list[str]]) -> dict[str, Any]:
+    from analysis.concepts import catalogue  # here, since every worker loads this module and only one imports
+
+    result = catalogue.add_photos(ClickStream.objects.get(pk=stream_id), uploads, progress)
+    delete_uploads(*(place for _, place in uploads))
+    if (stream := ClickStream.objects.get(pk=stream_id)).index_file_name or stream.concepts.exists():
+        keep_index_current(stream)
+    return result
+
+
 @job_task("take_back_clicks", Queue.LONG)
 def take_back_clicks(progress: Progress, stream_id: int) -> None:
     with import_lock(stream := ClickStream.objects.get(pk=stream_id), wait=False) as is_held:
@@ -49,7 +62,7 @@ def nudge(stream: ClickStream) -> None:
 def keep_index_current(stream: ClickStream, again: bool = False) -> None:
     """Queues a rebuild of a stale index. One that failed or was cancelled is repeated only when asked for `again`."""
     version = images_version(stream.study)
-    if stream.index_version == version or not stream.study.showable_images:
+    if stream.index_version == version or not stream.study.images.with_file().exists():
         return
     wanted, earlier = f"{stream.backbone} {version}", jobs_of(describe, stream.study.job_subject)
     last = earlier.first()
@@ -59,12 +72,14 @@ def keep_index_current(stream: ClickStream, again: bool = False) -> None:
 
 
 def follow_click_streams() -> None:
-    """A chore: takes back an import that was killed, describes new photos, and makes up for a nudge that was lost."""
+    """A chore: takes back a killed import, admits waiting clicks, describes new photos, and repeats a lost nudge."""
     for stream in ClickStream.objects.exclude(unfinished_from=None).select_related("study"):
         with import_lock(stream, wait=False) as is_abandoned:
             subject = stream.study.job_subject
         if is_abandoned and not jobs_of(take_back_clicks, subject).filter(ended_at=None).exists():
             enqueue(take_back_clicks, subject, stream_id=stream.pk)
+    for stream in ClickStream.objects.filter(pk__in=WaitingClick.objects.values("stream")).select_related("study"):
+        admit_waiting(stream)
     in_use = ClickStream.objects.filter(Q(concepts__isnull=False) | ~Q(index_file_name="")).distinct()
     for stream in in_use.select_related("study"):
         keep_index_current(stream)

@@ -30,7 +30,11 @@ def all_or_nothing(stream: ClickStream, progress: Progress = silent) -> Iterator
         except BaseException:
             take_back(stream)
             raise
-        _row(stream).update(unfinished_from=None)
+
+
+def finish(stream: ClickStream) -> None:
+    """The last step inside `all_or_nothing`. Without it, the import is taken back."""
+    _row(stream).update(unfinished_from=None)
 
 
 def take_back(stream: ClickStream, progress: Progress = silent) -> None:
@@ -44,7 +48,8 @@ def take_back(stream: ClickStream, progress: Progress = silent) -> None:
             current = locked(stream)
             clicks = current.clicks.filter(imported=True, position__gt=start, position__lte=start + MAX_BATCH)
             delete_rows(current, clicks)
-    _row(stream).update(unfinished_from=None)
+    stream.imports.filter(clicks=None).delete()
+    finish(stream)
     stream.refresh_from_db()
 
 

@@ -1,8 +1,5 @@
-import time
-
 from django.core.exceptions import TooManyFilesSent
 from django.shortcuts import get_object_or_404
-from django.urls import reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view, parser_classes
@@ -10,26 +7,19 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from analysis.jobs_api import JobSerializer
+from analysis.jobs_api import JobSerializer, PhotoUpload, result_or_job
 from analysis.predictors import tasks
 from analysis.predictors.active_model import BUNDLED, active_model, usable_models
 from analysis.predictors.models import StoredModel
 from howhard.errors import HowhardError
-from howhard.jobs.models import Job
 from howhard.jobs.queueing import enqueue
 from howhard.jobs.uploads import store_upload
 from howhard.web.api import validated
 from predictor.backbone_spec import QUALITIES, check_quality
 from predictor.requirements import check_training
 
-MAX_PHOTOS = 50
-MAX_PHOTO_BYTES = 200 << 20
 
-
-class PredictRequest(serializers.Serializer):
-    image = serializers.ListField(
-        child=serializers.FileField(allow_empty_file=True), min_length=1, max_length=MAX_PHOTOS
-    )
+class PredictRequest(PhotoUpload):
     model = serializers.RegexField(
         rf"^({BUNDLED}|[0-9]{{1,15}})$",
         default="",
@@ -41,7 +31,6 @@ class PredictRequest(serializers.Serializer):
         QUALITIES, default="default", help_text="`fast` takes the quicker bundled model, in place of your active one."
     )
     maps = serializers.BooleanField(default=False, help_text="Also give each photo's `regions`, which takes longer.")
-    wait = serializers.FloatField(default=60, min_value=0, max_value=120, help_text="Seconds to wait for the scores.")
 
 
 class Prediction(serializers.Serializer):
@@ -73,25 +62,14 @@ def predict(request: Request) -> Response:
     try:
         asked = validated(PredictRequest, request)
     except TooManyFilesSent as error:
-        raise HowhardError(f"send at most {MAX_PHOTOS} photos in one request") from error
+        raise HowhardError(PhotoUpload.TOO_MANY) from error
     check_quality(asked["quality"], has_model=asked["model"] not in ("", BUNDLED))
     if stored := _model(request, asked["model"] if asked["quality"] == "default" else BUNDLED):
         check_training(stored.card["recipe"], [stored.backbone])  # a model needs what its training needed
-    if too_large := [photo.name for photo in asked["image"] if photo.size > MAX_PHOTO_BYTES]:
-        raise HowhardError(f"{too_large[0]}: the file is over the limit of {MAX_PHOTO_BYTES >> 20} MB")
     uploads = [[photo.name, store_upload(photo)] for photo in asked["image"]]
     choices = {"model_id": stored and stored.pk, "maps": asked["maps"], "quality": asked["quality"]}
     job = enqueue(tasks.predict, user_id=request.user.pk, uploads=uploads, **choices)
-    arrived_at = request.META.get("howhard.arrived_at", time.monotonic())  # it may have queued for a thread
-    deadline = arrived_at + asked["wait"]
-    while not job.is_over and time.monotonic() < deadline:
-        time.sleep(0.1)
-        job.refresh_from_db()
-    if job.state == Job.State.DONE:
-        return Response(job.result)
-    if job.state == Job.State.FAILED:
-        return Response({"detail": job.error}, status=503)
-    return Response(JobSerializer(job).data, status=202, headers={"Location": reverse("api-job", args=[job.pk])})
+    return result_or_job(request, job, asked["wait"])
 
 
 def _model(request: Request, name: str) -> StoredModel | None:

@@ -6,9 +6,9 @@ from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBad
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from analysis.jobs_api import MAX_PHOTO_BYTES, MAX_PHOTOS
 from analysis.predictors import panels, tasks
 from analysis.predictors.active_model import activate, active_beside, active_model, as_argument, usable_models
-from analysis.predictors.api import MAX_PHOTO_BYTES, MAX_PHOTOS
 from analysis.predictors.forms import TrainingForm
 from annotation.studies.lookup import study_or_404
 from howhard.files.memory import make_room, one_photo

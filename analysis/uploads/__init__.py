@@ -1,1 +1,1 @@
-"""Uploading responses and scores in the browser, and taking imports back."""
+"""Uploading responses, scores and clicks in the browser, and taking imports back."""

@@ -1,10 +1,11 @@
-"""The fields are the options of `howhard import_responses` and `howhard import_scores`, whose names messages use."""
+"""The fields are the options of `import_responses`, `import_scores` and `import_clicks`, whose names messages use."""
 
 from typing import Any
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
+from analysis.concepts.logs import options as of_logs
 from annotation.datasets.results.records import NAMEABLE
 from howhard.errors import HowhardError
 from howhard.files.table_lines import MAX_BYTES
@@ -73,6 +74,21 @@ class ResponseOptions(OptionsForm):
             self.fields[f"{column}_column"] = _text(f"--{column.replace('_', '-')}-column", help_text)
 
 
+class ClickOptions(OptionsForm):
+    click_events = _text("--click-events", "The events that count as clicks, with commas between them.")
+    separate = _switch("--separate", "Rows with no time or id are new, though they repeat an earlier log.")
+    emulated = _switch("--emulated", "A program made these clicks; pages will say so.")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for column, meaning in of_logs.NAMEABLE.items():
+            self.fields[f"{column}_column"] = _text(f"--{column}-column", f"The header of {meaning}.")
+
+
+class ClickFile(forms.Form):
+    chosen = _FilesField(label="A log of clicks", widget=forms.FileInput(_LIMIT))
+
+
 class ResponseFiles(forms.Form):
     chosen = _FilesField(label="Result files, or a zip", widget=_FilesInput({**_LIMIT}))
 
@@ -81,4 +97,8 @@ class ScoreFile(forms.Form):
     chosen = _FilesField(label="A table of scores", widget=forms.FileInput(_LIMIT))
 
 
-KINDS = {"responses": (ResponseFiles, ResponseOptions), "scores": (ScoreFile, ScoreOptions)}
+KINDS = {
+    "responses": (ResponseFiles, ResponseOptions),
+    "scores": (ScoreFile, ScoreOptions),
+    "clicks": (ClickFile, ClickOptions),
+}

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.core.files.storage import default_storage
 
+from analysis.concepts.logs.undoing import undo_clicks
 from analysis.scores.tasks import announce_scores
 from annotation.models import Study
 from howhard.errors import HowhardError
@@ -28,20 +29,28 @@ def import_results(
 ) -> dict[str, Any]:
     """Each of `files` is a name and a place in storage. They stay after a refusal, for a try with other options."""
     study = Study.objects.get(pk=study_id)
+    read = {"responses": _responses, "scores": _scores, "clicks": _clicks}[kind]
     progress("Reading the files", 0, 1)
     with scratch_folder() as folder:
         paths = _fetch(files, folder)
         try:
-            lines, warnings = (_responses if kind == "responses" else _scores)(study, paths, options, store, progress)
+            lines, warnings = read(study, paths, options, store, progress)
         except HowhardError as error:
             return {"refusal": str(error).replace(f"{folder}/", "")}
     if store:
         delete_uploads(*(place for _, place in files))
-        enqueue(announce_scores, study.job_subject, study_id=study.pk)
+        if kind != "clicks":
+            enqueue(announce_scores, study.job_subject, study_id=study.pk)
     else:
         lines = [re.sub(r"^\w+", lambda word: _TENSES.get(word[0], word[0]), line) for line in lines]
     said = {"lines": lines, "warnings": warnings[:_SHOWN_WARNINGS]}
     return {name: [line.replace(f"{folder}/", "") for line in texts] for name, texts in said.items()}
+
+
+@job_task("undo_clicks", Queue.LONG)
+def undo_log(progress: Progress, study_id: int, number: int) -> dict[str, str]:
+    """A job, since a log may have millions of rows."""
+    return {"said": undo_clicks(Study.objects.get(pk=study_id), number, progress)}
 
 
 def _fetch(files: list[list[str]], folder: Path) -> list[Path]:
@@ -82,3 +91,13 @@ def _scores(
         + ("these scores." if active == result.score_set else f"{active}, as before; --use changes that."),
     ]
     return lines + result.account, result.warnings
+
+
+def _clicks(
+    study: Study, paths: list[Path], options: Mapping[str, Any], store: bool, progress: Progress
+) -> tuple[list[str], list[str]]:
+    from analysis.concepts.logs.importing import import_clicks
+    from analysis.concepts.logs.options import LogOptions
+
+    summary = import_clicks(study, paths[0], LogOptions.of(options), store, progress)
+    return summary.lines(store), summary.warnings

@@ -7,10 +7,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_POST
 
+from analysis.concepts.logs.undoing import log_imports_of
 from analysis.scores.importing import undo_scores
 from analysis.scores.models import ScoreSet
 from analysis.uploads.forms import KINDS, TOO_LARGE, OptionsForm
-from analysis.uploads.tasks import import_results
+from analysis.uploads.tasks import import_results, undo_log
 from analysis.uploads.waiting import discard, is_waiting
 from annotation.importing.undoing import imports_of, undo_import
 from annotation.models import Study
@@ -87,8 +88,16 @@ def undo_score_set(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     return redirect("imports", slug)
 
 
+@require_POST
+def undo_click_log(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    get_object_or_404(log_imports_of(study := study_or_404(request, slug)), pk=pk)
+    enqueue(undo_log, study.job_subject, request.user.pk, study_id=study.pk, number=pk)
+    _forget_summary(study)
+    return redirect("imports", slug)
+
+
 def _page(request: HttpRequest, study: Study, forms: dict[str, Any], again: OptionsForm | None = None) -> HttpResponse:
-    job = _last_job(study)
+    job, undoing = _last_job(study), jobs_of(undo_log, study.job_subject).first()
     if job and is_waiting(job) and not again:
         again = KINDS[job.arguments["kind"]][1](initial=job.arguments["options"], prefix="again")
     context = {
@@ -98,6 +107,8 @@ def _page(request: HttpRequest, study: Study, forms: dict[str, Any], again: Opti
         "forms": forms,
         "imports": imports_of(study),
         "score_sets": study.score_sets.filter(method=ScoreSet.Method.IMPORTED),
+        "logs": log_imports_of(study),
+        "undoing": None if job and undoing and job.created_at > undoing.created_at else undoing,
     }
     return render(request, "uploads/imports.html", context)
 

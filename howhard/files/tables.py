@@ -8,7 +8,7 @@ from pathlib import Path
 
 from howhard.files.cells import MISSING, DecimalMarks, Row
 from howhard.files.table_headers import Columns, assume_order, find_header, plain_header
-from howhard.files.table_lines import Line, NoSuchColumns, check_width, opened, without_totals
+from howhard.files.table_lines import Line, NoSuchColumns, Table, check_width, opened, without_totals
 
 __all__ = [
     "IMAGE_HEADERS",
@@ -23,6 +23,7 @@ __all__ = [
     "read_table",
     "score_of",
     "stream_table",
+    "table_rows",
 ]
 IMAGE_HEADERS = ("image", "image id", "image name", "filename", "file", "img", "stimulus", "path", "id", "name")
 SCORE_COLUMNS = {
@@ -77,28 +78,42 @@ def stream_table(
     """
     required = [column for column in columns if column not in optional]
     with opened(path, lambda sample: find_header(path, sample, columns, required) is not None) as table:
-        sample = table.sample
-        header, places = find_header(path, sample, columns, required) or assume_order(
-            path, sample, columns, required, trailing, numeric
-        )
-        names = sample[header][1] if header >= 0 else []
-        width = max(len(names), max(places.values()) + 1)
-        checks = [DecimalMarks(column, table.separator) for column in numeric if column in places]
-        unread = unread or Unread()
-        unread.columns += [name for at, name in enumerate(names) if name and at not in places.values()]
-        unread.rows["above the table"] += max(header, 0)
-        for line, cells in without_totals(chain(sample[header + 1 :], table.rest), unread.rows):
-            if table.separator:
-                check_width(path, (line, cells), width)
-            if cells == names:  # files that were joined
-                unread.rows["with the header again"] += 1
-                continue
-            row = Row(path, line, {name: cells[at] if at < len(cells) else "" for name, at in places.items()})
-            for check in checks:
-                check.see(row)
-            yield row
+        yield from table_rows(path, table, columns, optional, numeric, trailing, unread)
+
+
+def table_rows(
+    path: Path,
+    table: Table,
+    columns: Columns,
+    optional: Sequence[str] = (),
+    numeric: Sequence[str] = (),
+    trailing: Sequence[str] = (),
+    unread: Unread | None = None,
+) -> Iterator[Row]:
+    """As `stream_table`, for a reader that has opened the table to look at its header."""
+    required = [column for column in columns if column not in optional]
+    sample = table.sample
+    header, places = find_header(path, sample, columns, required) or assume_order(
+        path, sample, columns, required, trailing, numeric
+    )
+    names = sample[header][1] if header >= 0 else []
+    width = max(len(names), max(places.values()) + 1)
+    checks = [DecimalMarks(column, table.separator) for column in numeric if column in places]
+    unread = unread or Unread()
+    unread.columns += [name for at, name in enumerate(names) if name and at not in places.values()]
+    unread.rows["above the table"] += max(header, 0)
+    for line, cells in without_totals(chain(sample[header + 1 :], table.rest), unread.rows):
+        if table.separator:
+            check_width(path, (line, cells), width)
+        if cells == names:  # files that were joined
+            unread.rows["with the header again"] += 1
+            continue
+        row = Row(path, line, {name: cells[at] if at < len(cells) else "" for name, at in places.items()})
         for check in checks:
-            check.finish()
+            check.see(row)
+        yield row
+    for check in checks:
+        check.finish()
 
 
 def read_header(path: Path, any_of: Sequence[str]) -> list[str]:

@@ -29,6 +29,7 @@ LANE_OF_ROUTE = {
     "api-enrol": "arrivals",  # may wait for Prolific
     "healthz": "health",
     "api-predict": "predictions",  # waits for its job
+    "api-photos": "uploads",  # also waits for its job
     "photo": "photos",
     "thumbnail": "photos",
 }

@@ -45,6 +45,8 @@ def hostile_study(folder, owner, slug="hostile"):
     queries = [TEXT, f"{MARKUP} proposed"] * 5
     clicks = zip(study.images.order_by("pk"), queries, strict=False)
     record_clicks(stream, [NewClick(f"{TEXT}{image.pk}", image.pk, query, emulated=True) for image, query in clicks])
+    stream.imports.create(file_name=TEXT, clicks=0)
+    stream.waiting.create(image=TEXT, query=TEXT, time=study.created_at, count=1, emulated=True, kind="click")
     stream.concepts.create(name=TEXT, synonyms=[CLASSES[1]], exceptions=[CLASSES[2]])
     return study
 

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable
 from typing import NamedTuple
+from urllib.parse import quote
 
 from django.urls import URLResolver, get_resolver
 
+from analysis.concepts.logs.undoing import log_imports_of
 from analysis.reports import tables
 from analysis.scores import exports
 from howhard.accounts.first_admin import setup_path
@@ -80,6 +82,7 @@ ROUTES = {
     "settle-upload": Route(STUDY),
     "undo-responses": Route(STUDY, "response_imports"),
     "undo-scores": Route(STUDY, "score_sets"),
+    "undo-clicks": Route(STUDY, lambda study: log_imports_of(study).values_list("pk", flat=True).first()),
     "cleaning": Route(STUDY),
     "gallery": Route(STUDY),
     "image": Route(STUDY, "images"),
@@ -98,7 +101,7 @@ ROUTES = {
     "experiments": Route(STUDY),
     "experiment-run": Route(STUDY, "experiments"),
     "experiment-file": Route(STUDY, "experiments", ("result", "coco")),
-    "export": Route(STUDY, kinds=(*exports.KINDS, *tables.NAMES)),
+    "export": Route(STUDY, kinds=(*exports.KINDS, "clicks", *tables.NAMES)),
     "report": Route(STUDY),
     "api-job": Route(STUDY, lambda study: Job.objects.get_or_create(subject=study.job_subject, task="")[0].pk),
     "api-responses": Route(STUDY),
@@ -113,6 +116,10 @@ ROUTES = {
     "dismiss-proposal": Route(STUDY, lambda study: study.click_stream.queries.first().pk),
     "api-search": Route(STUDY),
     "api-concepts": Route(STUDY),
+    "api-concept": Route(STUDY, lambda study: study.click_stream.concepts.first().pk),
+    "api-photos": Route(STUDY),
+    "api-photo": Route(STUDY, lambda study: quote(study.images.first().name)),
+    "api-describe": Route(STUDY),
     "api-clicks": Route(STUDY, body=lambda study: {"study": study.slug, "query": "cat", "image": "any"}),
 }
 
@@ -137,5 +144,5 @@ def addresses(study, *audiences):
         key = row(study) if callable(row) else row and getattr(study, row).values_list("pk", flat=True).first()
         if key or not (row and re.search(":(pk|token)>", pattern)):
             template = re.sub(r"<\w+:(\w+)>", r"{\1}", pattern)
-            parts = {"slug": study.slug, "link_key": study.link_key, "pk": key, "token": key}
+            parts = {"slug": study.slug, "link_key": study.link_key, "pk": key, "token": key, "image": key}
             yield from ((name, template.format(**parts, kind=kind)) for kind in kinds)

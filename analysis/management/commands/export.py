@@ -3,6 +3,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from analysis.concepts.logs.exporting import click_lines
+from analysis.concepts.waiting import about_waiting
 from analysis.management.scores_command import ScoresCommand
 from analysis.scores.exports import KINDS, export_lines
 from analysis.scores.scored_coco import SCORE_KEY, ScoredCoco
@@ -13,11 +15,11 @@ from howhard.files.private import OWNER_ONLY
 
 
 class Command(ScoresCommand):
-    help = "Write a study's responses, questions, payments or scores as CSV, or its scores into a copy of a COCO file."
+    help = "Write a study's responses, questions, payments, clicks or scores as CSV, or its scores into a COCO file."
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("kind", choices=KINDS)
+        parser.add_argument("kind", choices=(*KINDS, "clicks"))
         parser.add_argument(
             "--identify",
             action="store_true",
@@ -39,7 +41,12 @@ class Command(ScoresCommand):
             if copy.unscored:
                 count = f"{len(copy.unscored):,} of its {len(copy.scores):,} images"
                 self.warn(f"{coco}: there is no score for {count}, such as {copy.unscored[0]}; they get null")
-        texts = copy.texts() if coco else export_lines(found, kind, options["identify"])
+        if kind == "clicks":
+            texts = click_lines(found)
+            if waiting := about_waiting(found):
+                self.warn(f"{waiting} They are not in the export.")
+        else:
+            texts = copy.texts() if coco else export_lines(found, kind, options["identify"])
         if out:
             with replacing(out, OWNER_ONLY if options["identify"] or kind == "payments" else 0o666) as stream:
                 stream.writelines(text.encode(errors="backslashreplace") for text in texts)

@@ -1,6 +1,7 @@
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 
+from analysis.concepts.logs.exporting import click_lines
 from analysis.reports import tables
 from analysis.reports.html_report import html_report
 from analysis.scores import exports
@@ -9,11 +10,13 @@ from howhard.web.pages import download, reporting
 
 
 def export(request: HttpRequest, slug: str, kind: str) -> HttpResponseBase:
-    """The responses, the scores, or the data behind a dashboard."""
+    """The responses, the scores, the clicks, or the data behind a dashboard."""
     study = study_or_404(request, slug)
     with reporting(request):
         if kind in exports.KINDS:
             return download(exports.export_lines(study, kind, request.GET.get("identify") == "1"), f"{slug}-{kind}.csv")
+        if kind == "clicks":
+            return download(click_lines(study), f"{slug}-clicks.csv")
         if kind in tables.NAMES:
             return download(tables.table_lines(study, kind, request.GET), f"{slug}-{kind}.csv")
         raise Http404

@@ -21,7 +21,7 @@ def json_sheets(path: Path, texts: Texts, text: str) -> list[Sheet]:
     """An array of trials, or as JATOS saves them: arrays or single trials, one after another. A run is a sheet."""
     sheets: list[Sheet] = []
     last_index = None
-    for line, opens_array, trial in _trials(path, text):
+    for line, opens_array, trial in json_records(path, text):
         index = trial.get("trial_index")
         counts = isinstance(index, int) and isinstance(last_index, int)
         if not sheets or (index <= last_index if counts else opens_array):  # type: ignore[operator]
@@ -66,7 +66,7 @@ def e_prime_sheets(path: Path, texts: Texts, text: str) -> list[Sheet]:
     return sheets
 
 
-def _trials(path: Path, text: str) -> Iterator[tuple[int, bool, dict[str, Any]]]:
+def json_records(path: Path, text: str) -> Iterator[tuple[int, bool, dict[str, Any]]]:
     """Each with its line, and whether it is the first of an array."""
     at, line, depth = 0, 1, 0
     while True:
@@ -95,12 +95,12 @@ def _is_trials(value: Any) -> bool:
 
 
 def _add(sheet: Sheet, line: int, values: Mapping[str, Any]) -> None:
-    cells = {_text(name): _text(value) for name, value in values.items()}
+    cells = {cell_text(name): cell_text(value) for name, value in values.items()}
     sheet.header |= dict.fromkeys(cells)
     sheet.add(line, cells.items())
 
 
-def _text(value: Any) -> str:
+def cell_text(value: Any) -> str:
     """As the program's own CSV would have it, and as a database can store it."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return unicodedata.normalize("NFC", text.encode(errors="replace").decode()).replace("\0", "").strip()

@@ -22,8 +22,15 @@ def test_a_resend_is_harmless_and_a_bad_batch_stores_nothing(api, stream):
     assert send(batch).json() == {"stored": 2, "duplicates": 2, "position": 3}
     assert stream.clicks.get(position=1).time.isoformat() == "2026-01-02T02:04:05+00:00"
     fresh = CLICK | {"id": "c"}
-    assert "lick 2: the study has no photo 'cow'" in send([fresh, CLICK | {"image": "cow"}]).json()["detail"]
-    for bad in ({"query": "?!"}, {"query": "x" * 201}, {"time": "soon"}, {"study": "other"}, {"id": "\0"}):
+    for bad in (
+        {"query": "?!"},
+        {"query": "x" * 201},
+        {"time": "soon"},
+        {"study": "other"},
+        {"id": "\0"},
+        {"event": "impression"},
+        {"is_click": 0},
+    ):
         assert send([fresh, CLICK | bad]).status_code == 400, bad
     assert [send(body).status_code for body in ([], [fresh] * 1001, "cat", fresh | {"study": "no"})] == [400] * 3 + [
         404

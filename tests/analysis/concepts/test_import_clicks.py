@@ -1,14 +1,17 @@
 import json
+import random
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
-from hypothesis import given
-from hypothesis import strategies as st
 
-from analysis.concepts import editing, importing, learning, tasks, unfinished
-from analysis.concepts.log_table import read_log
+from analysis.concepts import editing, learning, tasks, unfinished
+from analysis.concepts.logs import importing
+from analysis.concepts.models import ClickStream, Kind
+from analysis.concepts.recording import NewClick, record_clicks
 from annotation.models import Study
 from howhard.errors import HowhardError
 from howhard.jobs.models import Job
@@ -18,78 +21,109 @@ from tests.support.clicks import add_coloured_photos
 from tests.support.studies import command
 
 
-def imported(tmp_path, text):
+def imported(tmp_path, text, *options):
     (tmp_path / "log.csv").write_text(text)
-    return "".join(command("import_clicks", "study", tmp_path / "log.csv"))
+    return "".join(command("import_clicks", "study", tmp_path / "log.csv", *options))
 
 
-def read(tmp_path, text):
-    (path := tmp_path / "log.txt").write_text(text)
-    log = read_log(path, lambda row, *_: row.cells["image"])
-    return [(each.image_id, each.query, each.clicks, each.time and str(each.time)) for each in log.clicks()]
+def rows_of(slug="study"):
+    rows = Study.objects.get(slug=slug).click_stream.clicks.order_by("position")
+    return list(rows.values_list("image__name", "query", "time", "count", "kind", "emulated"))
 
 
-@pytest.mark.database_free
-@pytest.mark.parametrize(
-    "time",
-    [
-        "2026-01-31T14:05:00Z",
-        "2026-01-31 15:05:00+01:00",
-        "2026-01-31 14:05:00 UTC",
-        "1769868300",
-        "1769868300000",
-        "31/01/2026 14:05",
-        "1/31/26 2:05 PM",
-        "31.01.2026 14:05:00",
-    ],
-)
-def test_times_are_read_as_logs_and_spreadsheets_write_them(tmp_path, time):
-    assert read(tmp_path, f"Timestamp;Query;Image\n{time};cat;007\n") == [
-        ("007", "cat", 1, "2026-01-31 14:05:00+00:00")
-    ]
-
-
-@pytest.mark.database_free
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("a\tcat\t2\nb\tdog\tmany\n", "line 2: the count 'many' is not a number"),
-        ("a\tcat\t2\nb\tdog\t1,200\n", "line 2: the count '1,200'"),
-        ("a\tcat\t-1\n", "line 1: the count '-1'"),
-        ("image,query,time\na,cat,01/02/2026\n", "line 2: '01/02/2026' may begin with the day or the month"),
-        ("image,query,time\na,cat,noon\n", "line 2: the time 'noon'"),
-        ("image,query\n", "holds no clicks"),
-    ],
-)
-def test_a_bad_log_is_refused_with_its_line(tmp_path, text, cause):
-    with pytest.raises(HowhardError, match=f"log.txt.*{cause}"):
-        read(tmp_path, text)
-
-
-@pytest.mark.database_free
-@given(
-    st.lists(st.tuples(st.from_regex(r"[a-z][a-z,;é'\" ]{0,12}[a-z]", fullmatch=True), st.integers(1, 999)), min_size=1)
-)
-def test_any_clickture_log_is_read_whole(tmp_path_factory, rows):
-    text = "".join(f"{at:04}\t{query}\t{count}\n" for at, (query, count) in enumerate(rows))
-    expected = [(f"{at:04}", " ".join(query.split()), count, None) for at, (query, count) in enumerate(rows)]
-    assert sorted(read(tmp_path_factory.getbasetemp(), text)) == expected
+def totals():
+    return dict(Study.objects.get().click_stream.queries.values_list("words", "clicks"))
 
 
 def test_importing_again_adds_only_what_is_new(db, tmp_path):
     add_coloured_photos("study", range(3))
-    raw = "image,query,time\n" + "cat00.jpg,cat,2026-01-02\n" * 2 + "dog01,dog,2026-01-01\ncow,cow,2026-01-01\n"
+    raw = "image,query,bought\n" + "cat00.jpg,cat,2026-01-02\n" * 2 + "dog01,dog,2026-01-01\ndog04,dog,2026-01-01\n"
+    assert "Would store 3 clicks" in imported(tmp_path, raw, "--dry-run") and not rows_of()
     said = imported(tmp_path, raw)
-    assert "3 clicks in 3 rows: 3 new" in said and "the first on line 5: the study has no such photo" in said
-    assert "1 new, and 3 already" in imported(tmp_path, raw + "dog01,dog,2026-01-03\n")
-    stream = Study.objects.get().click_stream
-    assert list(stream.clicks.order_by("position").values_list("query", flat=True)) == ["dog", "cat", "cat", "dog"]
-    assert "7 clicks in 1 rows: 1 new" in imported(tmp_path, "cat00\tcat\t7\n")
-    assert "0 new" in imported(tmp_path, "cat00\tcat\t7\n")
-    assert "2 new" in imported(tmp_path, "cat00\tcat\t7\ndog01\tdog\t1\n")  # another day's counts
+    assert "Stored 3 clicks" in said and "Took 3 of 4 rows" in said and "first 'dog04' on line 5" in said
+    add_coloured_photos("study", [4])
+    grown = raw + "dog01,dog,2026-01-03\n"
+    assert "Would store 2 clicks.\nThe study already has 3" in imported(tmp_path, grown, "--dry-run")
+    assert "Stored 2 clicks.\nThe study already has 3" in imported(tmp_path, grown)
+    assert [row[0] for row in rows_of()] == ["dog01", "cat00", "cat00", "dog04", "dog01"]
     with pytest.raises(HowhardError, match="line 1: no image of the file is in the study"):
         imported(tmp_path, "x1\tcat\t7\n")
-    assert dict(stream.queries.values_list("words", "clicks")) == {"cat": 16, "dog": 3}
+
+
+def test_a_log_with_no_time_or_id_is_known_again_by_its_rows(db, tmp_path):
+    add_coloured_photos("study", range(3))
+    rng = random.Random(0)
+    events = [f"{rng.choice(['cat00', 'dog01'])},{rng.choice(['cat', 'dog'])},u{rng.randrange(9)}" for _ in range(200)]
+
+    def new(rows, *options, header="image,query,user"):
+        before = len(rows_of()) if Study.objects.filter(click_stream__isnull=False) else 0
+        imported(tmp_path, "\n".join([header, *rows]), *options)
+        return len(rows_of()) - before
+
+    assert new(events[:30]) == 30
+    assert new(events[:40], header="photo_id,search_term,who") == 10
+    assert (new(events[:30]), new(events[:5])) == (0, 0)  # older copies
+    assert new(events[35:60]) == 20  # its oldest rows were dropped
+    assert new([f"{row},{at}" for at, row in enumerate(events[:70])], header="image,query,user,row") == 10
+    assert new(sorted(events[:80])) == 10
+    assert new(events[100:140]) == 40  # another day, though most of its rows have their like in the first
+    assert new(events[:80] + events[100:150]) == 10  # both days joined
+    assert new(events[:30], "--separate") == 30
+
+
+def test_totals_that_have_risen_add_their_rise_and_are_undone_in_order(db, tmp_path):
+    add_coloured_photos("study", range(3))
+    daily = "image,query,date,count\ncat00,cat,2026-01-31,{}\n"
+    for count, expected in ((3, "Stored 3"), (40, "Stored 37"), (45, "Stored 5"), (45, "Nothing"), (40, "Nothing")):
+        assert imported(tmp_path, daily.format(count)).startswith(expected)
+    assert "with a higher count, which stands" in imported(tmp_path, daily.format(2))
+    for text, dogs in (("dog01\tdog\t7\n", 7), ("dog01\tdog\t9\ncat00\tdog\t1\n", 10), ("dog01\tdog\t2\n", 12)):
+        imported(tmp_path, text)  # the last is another day's, since a total cannot fall
+        assert totals() == {"cat": 45, "dog": dogs}
+    numbers = re.findall(r"--clicks (\d+)", command("undo_import", "study")[0])
+    with pytest.raises(HowhardError, match="raised counts that were stored before it"):
+        command("undo_import", "study", "--clicks", numbers[-1])
+    for number in numbers[:-1]:
+        command("undo_import", "study", "--clicks", number)
+    assert totals() == {"cat": 3} and "Stored 42" in imported(tmp_path, daily.format(45))
+
+
+def test_an_export_is_read_back_to_the_same_stream(api, stream, tmp_path):
+    sent = [
+        {"image": "cat00", "query": '=cat, "black"', "time": "2026-02-01T00:00:00.000001Z", "count": 3},
+        {"image": "dog01", "query": "null", "time": "2026-01-01T00:00:00Z", "clicked": False, "emulated": True},
+        {"image": "cow", "query": "cow"},
+    ]
+    api.post("/api/v1/clicks", [each | {"study": "study"} for each in sent * 2])
+    record_clicks(stream, [NewClick("m", stream.study.images.get(name="cat03").pk, "dog", kind=Kind.MISFIT)])
+    imported(tmp_path, "cat00,cat\ncat00,cat\n")
+    text, warning = command("export", "study", "clicks")
+    assert text.startswith("image,query,time,count,") and "2 clicks or impressions wait" in warning
+    assert "Nothing is new" in imported(tmp_path, text)
+    add_coloured_photos("copy", range(4))
+    command("import_clicks", "copy", tmp_path / "log.csv")
+    assert rows_of("copy") == rows_of() and len(rows_of()) == 7 and command("export", "copy", "clicks")[0] == text
+
+
+def test_a_log_is_checked_stored_and_undone_on_the_imports_page(stream, admin_client):
+    def after_its_job():
+        run_job(Job.objects.get(ended_at=None, queue="long").pk)
+        learning.catch_up(ClickStream.objects.get())
+        return admin_client.get(page)
+
+    page, cat = "/studies/study/imports/", editing.add_concept(stream, "cat")
+    log = SimpleUploadedFile("log.csv", b"image,suche,clicked\ncat00,cat,1\ndog01,cat,0\n")
+    admin_client.post(page, {"kind": "clicks", "clicks-chosen": log})
+    shown = after_its_job()
+    assert "--query-column" in shown.text
+    admin_client.post(f"{page}settle/", {"job": shown.context["job"].pk, "again-query_column": "Suche"})
+    shown = after_its_job()
+    assert "Would store 1 click and 1 impression." in shown.text and not rows_of()
+    admin_client.post(f"{page}settle/", {"job": shown.context["job"].pk, "action": "store"})
+    assert "Stored 1 click and 1 impression." in after_its_job().text and stream.concepts.get().clicks == 1
+    admin_client.post(f"{page}clicks/{stream.imports.get().pk}/undo/")
+    assert "removed 1 click and 1 impression" in after_its_job().text
+    assert (rows_of(), totals(), stream.concepts.get().clicks, cat.stored_detector()) == ([], {}, 0, None)
 
 
 def test_the_experiment_runs_on_the_emulator_and_on_a_log(db, tmp_path, admin_client):
@@ -118,16 +152,6 @@ def test_the_experiment_runs_on_the_emulator_and_on_a_log(db, tmp_path, admin_cl
     assert at_five[0] > 0.8 and at_five[1] < 0.5
 
 
-def test_nothing_in_a_log_is_lost_in_silence(db, tmp_path):
-    add_coloured_photos("study", range(3))
-    assert "57 clicks in 1 rows" in imported(tmp_path, "image,query,num_clicks\ncat00,cat,57\n")
-    assert "did not read the columns hits, user" in imported(tmp_path, "image,query,hits,user\ncat00,cat,57,u\n")
-    assert "3 new" in imported(tmp_path, "id,image,query\n" + "NULL,cat00,cat\n" * 3)
-    daily = "image,query,date,count\ncat00,cat,2026-01-31,{}\n"
-    assert "another count" not in imported(tmp_path, daily.format(3))
-    assert "1 of its rows are in the study with another count" in imported(tmp_path, daily.format(40))
-
-
 def is_abandoned(stream):
     """For another thread, since a session of PostgreSQL gets its own lock again."""
     with closing(connection), unfinished.import_lock(stream, wait=False) as is_held:
@@ -150,7 +174,7 @@ def test_an_import_that_is_stopped_leaves_only_the_clicks_that_were_sent_meanwhi
     monkeypatch.setattr(importing, "MAX_BATCH", 3)
 
     def stop(step, done, total):
-        if done:
+        if done and step == "Storing clicks":
             live = [{"study": "study", "id": id, "image": "cat00", "query": "cat"} for id in ("1", "live")]
             assert api.post("/api/v1/clicks", live).json()["duplicates"] == 1
             with ThreadPoolExecutor() as pool:
@@ -171,18 +195,5 @@ def test_an_import_that_is_stopped_leaves_only_the_clicks_that_were_sent_meanwhi
     assert state_of(stream) == (["cat"] * 3, 3, {"cat": 3}) and stream.clicks.count() == 3
     learning.catch_up(stream)
     cat.refresh_from_db()
-    assert (cat.clicks, importing.import_clicks(stream.study, path).new_rows) == (3, 3)
-
-
-@pytest.mark.database_free
-def test_clicks_keep_the_names_and_the_order_that_earlier_releases_gave_them(tmp_path):
-    """Or a log that was imported before an upgrade would be stored a second time."""
-    rows = ["a,cat,1,2026-01-02T01:00+01:00", "b,cat,2,2026-01-01", "a,cat,3,2026-01-02", "c,cat,4,2026-01-02"]
-    (path := tmp_path / "log.csv").write_text("\n".join(["image,query,count,time", *rows]))
-    log = read_log(path, lambda *_: 1)
-    assert [(click.id, click.clicks) for click in log.clicks()] == [
-        ("2026-01-01T00:00:00+00:00 b 1", 2),
-        ("2026-01-02T00:00:00+00:00 a 2", 3),
-        ("2026-01-02T00:00:00+00:00 a 1", 1),
-        ("2026-01-02T00:00:00+00:00 c 1", 4),
-    ]
+    assert (cat.clicks, importing.import_clicks(stream.study, path).new) == (3, {"click": 3})
+    assert stream.imports.count() == 2

@@ -1,0 +1,1 @@
+"""Click logs as sites write them: reading, importing, undoing and exporting."""
