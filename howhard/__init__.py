@@ -13,16 +13,20 @@ from howhard.telemetry import turn_off_telemetry
 
 if TYPE_CHECKING:
     from analysis.stats.scoring import score
+    from predictor.concepts.embedding_photos import embed
+    from predictor.concepts.exporting import load_detector
     from predictor.concepts.online_svm import OnlineSVM
     from predictor.experiments.curriculum.sampler import CurriculumSampler
     from predictor.inference import predict
 
 __version__ = "0.2.0"
-__all__ = ["CurriculumSampler", "HowhardError", "OnlineSVM", "predict", "score"]
+__all__ = ["CurriculumSampler", "HowhardError", "OnlineSVM", "embed", "load_detector", "predict", "score"]
 
 _HOME_OF = {
     "CurriculumSampler": "predictor.experiments.curriculum.sampler",
     "OnlineSVM": "predictor.concepts.online_svm",
+    "embed": "predictor.concepts.embedding_photos",
+    "load_detector": "predictor.concepts.exporting",
     "predict": "predictor.inference",
     "score": "analysis.stats.scoring",
 }

@@ -7,6 +7,8 @@ from howhard.errors import HowhardError
 
 DEFAULT_BACKBONE = "facebook/dinov2-small"
 EDGE_BACKBONE = "builtin/edges"
+TEXT_MODEL = "google/siglip-base-patch16-224"
+TEXT_MODEL_DOWNLOAD = "780 MB"
 DEVICES = ("auto", "cpu", "cuda")
 QUALITIES = ("default", "fast")
 """The bundled models."""

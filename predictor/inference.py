@@ -73,11 +73,8 @@ def predict(
     import pandas as pd
 
     columns = ["image", "score", *(DETAILS if details else ())]
-    single = isinstance(paths_or_images, str | os.PathLike | Image.Image) or (
-        isinstance(paths_or_images, np.ndarray) and paths_or_images.ndim in (2, 3)
-    )
     warn = partial(warnings.warn, stacklevel=2)
-    named = name_photos([paths_or_images] if single else paths_or_images, warn)  # type: ignore[list-item,arg-type]
+    named = name_photos(as_many(paths_or_images), warn)
     rows = []
     for prediction in predict_each(named, Model.load(Path(model) if model else None, quality), device):
         if prediction.problem:
@@ -97,6 +94,13 @@ def predict_each(
         regions = model.scorer.region_map(photo.source, device) if maps else None
         on_scale = None if regions is None else (score - model.scale(raw - regions)[0]).round(5).tolist()
         yield Prediction(photo.image, score, percentile, low, high, on_scale)
+
+
+def as_many(given: PhotoLike | Iterable[PhotoLike]) -> Iterable[PhotoLike]:
+    single = isinstance(given, str | os.PathLike | Image.Image) or (
+        isinstance(given, np.ndarray) and given.ndim in (2, 3)
+    )
+    return [given] if single else given  # type: ignore[list-item,return-value]
 
 
 def name_photos(inputs: Iterable[PhotoLike], warn: Callable[[str], None] = warnings.warn) -> list[NamedPhoto]:

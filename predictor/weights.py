@@ -3,18 +3,20 @@
 import hashlib
 import json
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from howhard.errors import HowhardError
-from predictor.backbone_spec import DEFAULT_BACKBONE, EDGE_BACKBONE, SUGGESTED_BACKBONES, BackboneSpec
+from predictor.backbone_spec import DEFAULT_BACKBONE, EDGE_BACKBONE, SUGGESTED_BACKBONES, TEXT_MODEL, BackboneSpec
 from predictor.downloads import is_damaged, is_of_commit, noted_commit
 
 _FILES = ["config.json", "model.safetensors"]
 _BUNDLED_REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 """Also the default for its backbone, so that one download serves everything, offline too."""
+_REVISIONS = {DEFAULT_BACKBONE: _BUNDLED_REVISION, TEXT_MODEL: "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"}
 
 
 def pin(spec: BackboneSpec) -> BackboneSpec:
@@ -44,11 +46,12 @@ def backbone_files(name: str) -> list[Path]:
     return [Path(name, file) for file in _FILES] if Path(name).is_dir() else []
 
 
-def weights_folder(spec: BackboneSpec) -> Path:
+def weights_folder(spec: BackboneSpec, also: Sequence[str] = ()) -> Path:
+    """`also` names further files to download."""
     if not Path(spec.backbone).is_dir():
         if Path(spec.backbone).is_absolute():
             raise HowhardError(f"{spec.backbone}: the backbone's folder is not there; put it, or a link to it, there")
-        return _download(spec)
+        return _download(spec, [*_FILES, *also])
     folder = Path(spec.backbone).resolve()
     if not _is_whole(folder):
         raise HowhardError(f"{folder}: a backbone's folder must hold {' and '.join(_FILES)}")
@@ -72,29 +75,29 @@ def read_config(folder: Path) -> dict[str, Any]:
     return config if isinstance(config, dict) else {}
 
 
-def _download(spec: BackboneSpec) -> Path:
+def _download(spec: BackboneSpec, files: list[str]) -> Path:
     from huggingface_hub import snapshot_download
     from huggingface_hub.utils import disable_progress_bars
 
     disable_progress_bars()
     _clear_killed_downloads(spec.backbone)
-    cause = f"it has no {' and '.join(_FILES)}"
-    revision = spec.revision or (_BUNDLED_REVISION if spec.backbone == DEFAULT_BACKBONE else None)
+    cause = f"it has no {' and '.join(files)}"
+    revision = spec.revision or _REVISIONS.get(spec.backbone)
     damaged: list[Path] = []
     for cached_only in (True, False):
         try:
             folder = snapshot_download(
                 spec.backbone,
                 revision=revision,
-                allow_patterns=_FILES,
+                allow_patterns=files,
                 local_files_only=cached_only,
                 force_download=bool(damaged),
             )
         except Exception as error:  # the hub's client raises its HTTP library's errors as well as its own
             cause = type(error).__name__
             continue
-        damaged = [file for name in _FILES if (file := Path(folder, name)).is_file() and is_damaged(file)]
-        if _is_whole(Path(folder)) and not damaged:
+        damaged = [file for name in files if (file := Path(folder, name)).is_file() and is_damaged(file)]
+        if _is_whole(Path(folder), files) and not damaged:
             return Path(folder)
     if damaged:
         raise HowhardError(
@@ -118,8 +121,8 @@ def _clear_killed_downloads(backbone: str) -> None:
                 part.unlink()
 
 
-def _is_whole(folder: Path) -> bool:
-    return all((folder / name).is_file() for name in _FILES)
+def _is_whole(folder: Path, files: Sequence[str] = _FILES) -> bool:
+    return all((folder / name).is_file() for name in files)
 
 
 def _hash_of_weights(folder: Path) -> str:

@@ -8,8 +8,9 @@ from django.db import transaction
 from analysis.concepts.forgetting import delete_forgotten_detectors, forget
 from analysis.concepts.models import ClickStream, Concept, QueryCount
 from analysis.concepts.recording import locked
-from analysis.concepts.tasks import keep_index_current, nudge
+from analysis.concepts.tasks import describe, keep_index_current, nudge
 from howhard.errors import HowhardError
+from howhard.jobs.queueing import cancel, jobs_of
 from predictor.concepts.relevance import same_words, words_of
 
 MAX_CONCEPTS = 500
@@ -19,9 +20,7 @@ _QUERIES_READ = 2000
 
 
 def concept_named(stream: ClickStream, query: str) -> Concept | None:
-    """The concept with this name, or else one that has it as a synonym."""
-    named = (concept for concept in stream.concepts.all() if concept.relevance.is_named(query))
-    return max(named, key=lambda concept: same_words(words_of(concept.name), words_of(query)), default=None)
+    return next((each for each in stream.concepts.defer("pool", "examples") if each.is_named(query)), None)
 
 
 def add_concept(stream: ClickStream, name: str, **options: Any) -> Concept:
@@ -46,22 +45,39 @@ def change_concept(concept: Concept, **options: Any) -> None:
     nudge(concept.stream)
 
 
-def prepare_search(stream: ClickStream, backbone: str) -> None:
-    """Starts indexing the study's photos. With another backbone, every detector learns again."""
+def start_afresh(concept: Concept, from_all_clicks: bool = False) -> None:
+    """From here on the concept learns only from later clicks, or from all again. The stream keeps every one."""
     with transaction.atomic():
-        if (old := locked(stream)).backbone != backbone:
-            ClickStream.objects.filter(pk=stream.pk).update(backbone=backbone, index_file_name="", index_version="")
-            forget(stream.concepts.all())
-            if old.index_file_name:
-                transaction.on_commit(lambda: default_storage.delete(old.index_file_name))
-    delete_forgotten_detectors(stream)
-    stream.refresh_from_db()
-    keep_index_current(stream, again=True)
+        since = 0 if from_all_clicks else locked(concept.stream).length
+        forget(Concept.objects.filter(pk=concept.pk), since=since, offset=since)
+    delete_forgotten_detectors(concept.stream)
+    nudge(concept.stream)
+
+
+def prepare_search(stream: ClickStream, backbone: str) -> None:
+    """Starts describing the study's photos. Another backbone takes over only once it has described them all."""
+    with transaction.atomic():
+        current, row = locked(stream), ClickStream.objects.filter(pk=stream.pk)
+        if current.index_file_name or stream.concepts.filter(clicks__gt=0).exists():
+            row.update(next_backbone="" if backbone == current.backbone else backbone)
+        else:
+            row.update(backbone=backbone, next_backbone="")
+    _describe_anew(stream, stop=backbone != (current.next_backbone or current.backbone))
+
+
+def set_text_search(stream: ClickStream, model: str) -> None:
+    """Turns text search on with this model, or with none off. The cache keeps the photos' vectors for a next time."""
+    with transaction.atomic():
+        if changed := (current := locked(stream)).text_model != model:
+            ClickStream.objects.filter(pk=stream.pk).update(text_model=model, text_file_name="", text_version="")
+    if changed and current.text_file_name:
+        default_storage.delete(current.text_file_name)
+    _describe_anew(stream, stop=changed and bool(current.text_model))
 
 
 def proposals(stream: ClickStream) -> list[QueryCount]:
     """The most clicked queries that no concept covers. A singular and its plural count as one."""
-    concepts, merged = list(stream.concepts.all()), list[QueryCount]()
+    concepts, merged = list(stream.concepts.defer("pool", "examples")), list[QueryCount]()
     dismissed = [words_of(text) for text in stream.queries.filter(dismissed=True).values_list("text", flat=True)]
     for query in stream.queries.filter(dismissed=False).order_by("-clicks", "pk")[:_QUERIES_READ]:
         words = words_of(query.text)
@@ -72,3 +88,12 @@ def proposals(stream: ClickStream) -> list[QueryCount]:
         ):
             merged.append(query)
     return sorted((each for each in merged if each.clicks >= FREQUENT), key=lambda each: -each.clicks)[:_PROPOSALS]
+
+
+def _describe_anew(stream: ClickStream, stop: bool) -> None:
+    """Work on what is no longer wanted could take hours, so it is stopped."""
+    if stop:
+        for job in jobs_of(describe, stream.study.job_subject).filter(ended_at=None):
+            cancel(job)
+    stream.refresh_from_db()
+    keep_index_current(stream, again=True)

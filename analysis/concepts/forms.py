@@ -45,5 +45,6 @@ class ConceptForm(NewConceptForm):
 
 class BackboneForm(forms.Form):
     backbone = forms.ChoiceField(
-        choices=list(SUGGESTED_BACKBONES.items()), help_text="With another one, every detector learns again."
+        choices=list(SUGGESTED_BACKBONES.items()),
+        help_text="The present one serves until the new one has described every photo. Then the detectors learn again.",
     )

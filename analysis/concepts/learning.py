@@ -13,16 +13,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from analysis.concepts.examples import Examples
 from analysis.concepts.index import Index, index_of
-from analysis.concepts.models import ClickStream, Concept, Kind, Reading, StoredDetector
-from analysis.concepts.truth import DEPTH, labels_of
+from analysis.concepts.models import ClickStream, Concept, Kind, Origin, Reading, StoredDetector
+from analysis.concepts.quality import ndcg_of_clicks
+from analysis.concepts.truth import labels_of
 from howhard.bulk import turn
 from predictor.concepts import choices, storing
 from predictor.concepts.detector import Detector
 from predictor.concepts.kernels import Kernel
 from predictor.concepts.lasvm import Lasvm, Rules
-from predictor.concepts.ranking import ndcg
-from predictor.concepts.relevance import QueryIndex
+from predictor.concepts.relevance import QueryIndex, Relevance
 
 BATCH = 2000
 _BETWEEN_READINGS = 1.1
@@ -33,7 +34,14 @@ class IndexedClick(NamedTuple):
     query: str
     clicks: int
     time: datetime
+    kind: str
+    origin: str
     row: int
+
+    @property
+    def may_be_negative(self) -> bool:
+        """For other concepts. The page's clicks are one person's, and not the paper's stream."""
+        return self.kind == Kind.CLICK and self.origin != Origin.PAGE
 
 
 @cache
@@ -52,7 +60,7 @@ def catch_up(stream: ClickStream, seconds: float = math.inf) -> bool:
     deadline, below = time.monotonic() + seconds, stream.settled_length
     while batch := _next_batch(stream, below):
         offset, end = batch
-        concepts = list(stream.concepts.filter(offset=offset))
+        concepts = list(stream.concepts.filter(offset=offset).defer("examples"))
         # After the concepts are read: a change of backbone then shows here, or in their generation.
         stream.refresh_from_db()
         if not (index := index_of(stream)):
@@ -91,8 +99,13 @@ def _next_batch(stream: ClickStream, below: int) -> tuple[int, int] | None:
 
 def _next_clicks(stream: ClickStream, index: Index, offset: int, end: int) -> tuple[list[IndexedClick], int]:
     """The clicks up to `end` that the index allows, and the position that they reach. A deleted image leaves gaps."""
-    rows = stream.clicks.filter(position__gt=offset, position__lte=end, kind=Kind.CLICK).exclude(image__content_hash="")
-    found = list(rows.order_by("position").values_list("position", "query", "count", "time", "image"))
+    rows = (
+        stream.clicks.filter(position__gt=offset, position__lte=end)
+        .exclude(kind=Kind.IMPRESSION)
+        .exclude(image__content_hash="")
+    )
+    rows = rows.order_by("position")
+    found = list(rows.values_list("position", "query", "count", "time", "kind", "origin", "image"))
     places = index.rows([image for *_, image in found])
     clicks = [IndexedClick(*click[:-1], row) for click, row in zip(found, places, strict=True)]
     end = next((click.position - 1 for click in clicks if click.row < 0), end)
@@ -100,10 +113,11 @@ def _next_clicks(stream: ClickStream, index: Index, offset: int, end: int) -> tu
 
 
 def _advance(concept: Concept, index: Index, clicks: list[IndexedClick], relevant: set[str], end: int) -> None:
-    pool, svm = _pool(concept, index), _svm(concept, index)
-    readings = _learn(concept, Detector(svm, index.vectors, concept.criterion, pool), index, clicks, relevant)
+    pool, svm, examples = _pool(concept, index), _svm(concept, index), Examples.of(concept)
+    detector = Detector(svm, index.vectors, concept.criterion, pool)
+    readings = _learn(concept, detector, examples, index, clicks, relevant)
     stored = StoredDetector(concept=concept, data=storing.to_bytes(svm))
-    counts = {"clicks": concept.clicks, "support_vectors": len(svm.support)}
+    counts = {"clicks": concept.clicks, "support_vectors": len(svm.support), "examples": examples.stored()}
     with turn():
         unmoved = Concept.objects.filter(pk=concept.pk, generation=concept.generation, offset=concept.offset)
         if unmoved.update(offset=end, pool=index.image_ids[list(pool)].tolist(), **counts):
@@ -113,9 +127,9 @@ def _advance(concept: Concept, index: Index, clicks: list[IndexedClick], relevan
 
 def _pass_by(concepts: list[Concept], index: Index, clicks: list[IndexedClick], end: int) -> None:
     """For concepts to which none of the clicks is relevant. Most have the same pool, and so share a statement."""
-    alike = defaultdict(list)
+    alike, latest = defaultdict(list), [click.row for click in clicks if click.may_be_negative][-choices.POOL :]
     for concept in concepts:
-        (pool := _pool(concept, index)).extend(click.row for click in clicks[-choices.POOL :])
+        (pool := _pool(concept, index)).extend(latest)
         alike[tuple(pool), concept.generation, concept.offset].append(concept.pk)
     with turn():
         for (rows, generation, offset), ids in alike.items():
@@ -128,19 +142,35 @@ def _pool(concept: Concept, index: Index) -> deque[int]:
 
 
 def _learn(
-    concept: Concept, detector: Detector, index: Index, clicks: list[IndexedClick], relevant: set[str]
+    concept: Concept,
+    detector: Detector,
+    examples: Examples,
+    index: Index,
+    clicks: list[IndexedClick],
+    relevant: set[str],
 ) -> list[Reading]:
     readings, svm, labels = [], detector.svm, cache(partial(labels_of, concept, index))
+    synonyms = [(synonym, Relevance([synonym])) for synonym in concept.synonyms]
+    synonym_in = cache(lambda query: next((synonym for synonym, holds in synonyms if holds(query)), ""))
     for click in clicks:
         if click.query not in relevant:
-            detector.pool.append(click.row)
+            if click.may_be_negative:
+                detector.pool.append(click.row)
             continue
-        detector.learn(click.row, clicks=click.clicks)
+        image = int(index.image_ids[click.row])
+        if click.kind == Kind.MISFIT:
+            if concept.is_named(click.query):  # what is no black cat may still be a cat
+                examples.add_misfit(image)
+                if concept.clicks:
+                    svm.learn(index.vectors[click.row], False)
+            continue
+        examples.add_clicks(image, synonym_in(click.query), click.clicks)
+        detector.learn(click.row, clicks=click.clicks, of_a_crowd=click.origin != Origin.PAGE)
         before, concept.clicks = concept.clicks, concept.clicks + click.clicks
         if _stage(before) < _stage(concept.clicks):
             reading = Reading(concept=concept, clicks=concept.clicks, time=click.time, support_vectors=len(svm.support))
             if (truth := labels()) is not None:
-                reading.ndcg = ndcg(truth, svm.expansion()(index.vectors), [DEPTH])[0]
+                reading.ndcg = ndcg_of_clicks(truth, index, examples, svm.expansion(), svm.positives())
             readings.append(reading)
     return readings
 

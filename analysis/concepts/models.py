@@ -38,9 +38,11 @@ class ClickStream(models.Model):
 
     backbone = models.CharField(max_length=500, default=DEFAULT_BACKBONE)
     next_backbone = models.CharField(max_length=500, blank=True, help_text="Once its index is made.")
-    text_search = models.BooleanField(default=False, help_text="It was asked for.")
     index_file_name = models.CharField(max_length=200, blank=True, help_text="The photos' vectors.")
     index_version = models.CharField(max_length=50, blank=True, help_text="Of the study's images when it was made.")
+    text_model = models.CharField(max_length=500, blank=True, help_text="Empty unless text search is turned on.")
+    text_file_name = models.CharField(max_length=200, blank=True, help_text="The photos' vectors by the text model.")
+    text_version = models.CharField(max_length=50, blank=True)
 
     def __str__(self) -> str:
         return f"The clicks of {self.study}"
@@ -172,7 +174,7 @@ class Concept(models.Model):
     clicks = models.PositiveBigIntegerField(default=0, help_text="The relevant ones among them.")
     support_vectors = models.PositiveIntegerField(default=0)
     pool = models.JSONField(default=list, help_text="The images of recent other clicks.")
-    examples = models.JSONField(default=list, help_text="Its latest photos: the image, the query and the clicks.")
+    examples = models.JSONField(default=list, help_text="Its latest photos; see `examples.py`.")
 
     class Meta:
         ordering = ["name"]
@@ -186,6 +188,10 @@ class Concept(models.Model):
     @cached_property
     def relevance(self) -> Relevance:
         return Relevance([self.name, spoken_name(self.name), *self.synonyms], self.exceptions)
+
+    def is_named(self, query: str) -> bool:
+        """A synonym is no name: "animal" may list "dog", which can still be a concept of its own."""
+        return Relevance([self.name, spoken_name(self.name)]).is_named(query)
 
     def stored_detector(self) -> "StoredDetector | None":
         """One that was left from before the concept began again does not count."""

@@ -1,96 +1,120 @@
 """Ranking a study's photos for a query."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from django.db.models import Sum
 from django.urls import reverse
 
-from analysis.concepts.editing import FREQUENT, concept_named
-from analysis.concepts.index import Index, index_of
-from analysis.concepts.models import Click, ClickStream, Concept, Kind
-from analysis.concepts.truth import classes_named
-from annotation.models import LabelledObject, Study
-from annotation.wording import spoken_name
+from analysis.concepts.evidence import Evidence, Meaning, evidence_for, meaning_of
+from analysis.concepts.index import index_of
+from analysis.concepts.models import Click, ClickStream, Kind, Origin
+from annotation.models import Image, LabelledObject
 from predictor.concepts.ranking import best_first
 from predictor.concepts.relevance import Relevance
-from predictor.concepts.storing import expansion_of
 
 Ranked = dict[int, float | None]
 """Images' ids, best first, with their scores."""
 
 
 def search(
-    stream: ClickStream, query: str, limit: int, offset: int = 0, concept: Concept | None = None
+    stream: ClickStream, query: str, limit: int, offset: int = 0, candidates: Sequence[int] | None = None
 ) -> dict[str, Any]:
-    concept, index = concept or _concept_for(stream, query), index_of(stream)
-    relevance = concept.relevance if concept else Relevance([query])
-    hidden = set(stream.hidden.values_list("image", flat=True))
-    if concept and index and (scores := detector_scores(concept, index)) is not None:
-        rows = best_first(scores, offset + limit + len(hidden))
-        ranked_by, ranked = "detector", dict(zip(index.image_ids[rows].tolist(), scores[rows].tolist(), strict=True))
-    else:
-        ranked_by, ranked = _before_any_click(stream.study, index, query, relevance, offset + limit + len(hidden))
+    """With `candidates`, which are images' ids, only those are ranked. Where nothing tells them apart, as given."""
+    meaning, evidence = look_up(stream, query)
+    ranked = ranking(stream, meaning, evidence, offset + limit, candidates)
+    taught_by = evidence and evidence.taught_by
+    concept = taught_by or meaning.own or meaning.wider or meaning.listing
     return {
         "query": query,
         "concept": concept and concept.name,
-        "ranked_by": ranked_by,
-        "clicks": concept.clicks if concept else 0,
-        "learned_to": concept and concept.offset,
+        "ranked_by": ranked_by(meaning, evidence),
+        "starts_from": _starts_from(meaning, evidence),
+        "clicks": taught_by.clicks if taught_by else 0,
+        "learned_to": concept and min(each.offset for each in (concept, meaning.own) if each),
         "emulated": stream.emulated > 0,
-        "results": _results(
-            stream, dict([each for each in ranked.items() if each[0] not in hidden][offset:][:limit]), relevance
-        ),
+        "results": _results(stream, dict(list(ranked.items())[offset:]), meaning),
     }
 
 
-def detector_scores(concept: Concept, index: Index) -> np.ndarray | None:
-    """The detector's score for each row of the index. None before the first relevant click."""
-    if not (stored := concept.stored_detector()):
-        return None
-    expansion = expansion_of(bytes(stored.data))
-    return expansion(index.vectors) if expansion.coefficients.any() else None
+def look_up(stream: ClickStream, query: str) -> tuple[Meaning, Evidence | None]:
+    """There is no evidence until the photos are described."""
+    meaning, index = meaning_of(stream, query), index_of(stream)
+    return meaning, index and evidence_for(stream, index, meaning)
 
 
-def _concept_for(stream: ClickStream, query: str) -> Concept | None:
-    """Until "black cat" has a few clicks of its own, the detector of "cat" answers, which learns them too."""
-    named = concept_named(stream, query)
-    if named and named.clicks >= FREQUENT:
-        return named
-    wider = (each for each in stream.concepts.filter(clicks__gt=named.clicks if named else 0) if each.relevance(query))
-    return max(wider, key=lambda each: (each.clicks >= FREQUENT, len(each.name), each.clicks), default=named)
+def ranked_by(meaning: Meaning, evidence: Evidence | None) -> str:
+    return "detector" if evidence and evidence.taught_by else _starts_from(meaning, evidence)
 
 
-def _before_any_click(
-    study: Study, index: Index | None, query: str, relevance: Relevance, count: int
-) -> tuple[str, Ranked]:
-    """The photos that are labelled with a class that the query names, and then a varied choice."""
-    classes = classes_named(study, relevance) or [
-        each for each in study.categories.all() if Relevance([each.name, spoken_name(each.name)])(query)
-    ]
-    objects = LabelledObject.objects.filter(category__in=classes).exclude(difficult=True)
-    shuffled = study.images.with_file().order_by("content_hash", "pk")
-    labelled = list(shuffled.filter(pk__in=objects.values("image")).values_list("pk", flat=True)[:count])
-    ids = [*labelled, *(index.varied.tolist() if index else []), *shuffled.values_list("pk", flat=True)[:count]]
-    return "labels" if labelled else "variety", dict.fromkeys(list(dict.fromkeys(ids))[:count])
+def ranking(
+    stream: ClickStream,
+    meaning: Meaning,
+    evidence: Evidence | None,
+    count: int,
+    candidates: Sequence[int] | None = None,
+) -> Ranked:
+    """The first `count`. Candidates that are not described yet come last."""
+    hidden = set(stream.hidden.values_list("image", flat=True))
+    count_with_hidden = count + len(hidden)
+    if not evidence:
+        ranked: Ranked = dict.fromkeys(_undescribed(stream, meaning, count_with_hidden, candidates))
+    elif candidates is None:
+        ranked = _best(evidence, slice(None) if evidence.has_scores else evidence.index.varied_first, count_with_hidden)
+    else:
+        rows = [row for row in evidence.index.rows(list(dict.fromkeys(candidates))) if row >= 0]
+        ranked = _best(evidence, np.array(rows, int), count_with_hidden)
+        ranked |= {image: None for image in candidates if image not in ranked}
+    return dict([(image, score) for image, score in ranked.items() if image not in hidden][:count])
 
 
-def _results(stream: ClickStream, ranked: Ranked, relevance: Relevance) -> list[dict[str, Any]]:
-    study, clicks = stream.study, Counter[int]()
-    names = dict(study.images.filter(pk__in=ranked).values_list("pk", "name"))
-    for image, query, count in (
-        stream.settled(Click.objects.filter(image__in=names, kind=Kind.CLICK))
-        .values_list("image", "query")
+def _starts_from(meaning: Meaning, evidence: Evidence | None) -> str:
+    return evidence.starts_from if evidence else "labels" if meaning.classes else "variety"
+
+
+def _best(evidence: Evidence, rows: np.ndarray | slice, count: int) -> Ranked:
+    scores = evidence.scores(rows) if evidence.has_scores else evidence.tiers[rows]
+    best = best_first(scores, count)
+    images = evidence.index.image_ids[rows][best].tolist()
+    return dict(zip(images, scores[best].tolist(), strict=True)) if evidence.has_scores else dict.fromkeys(images)
+
+
+def _undescribed(stream: ClickStream, meaning: Meaning, count: int, candidates: Sequence[int] | None) -> list[int]:
+    """The photos with the label, and then the others."""
+    labelled = (
+        LabelledObject.objects.filter(category__in=meaning.classes)
+        .exclude(difficult=True)
+        .values_list("image", flat=True)
+    )
+    if candidates is not None:
+        first = set(labelled.filter(image__in=candidates))
+        return sorted(candidates, key=lambda image: image not in first)
+    shuffled = stream.study.images.with_file().order_by("content_hash", "pk").values_list("pk", flat=True)
+    return [*shuffled.filter(pk__in=labelled)[:count], *shuffled[:count]]
+
+
+def _results(stream: ClickStream, ranked: Ranked, meaning: Meaning) -> list[dict[str, Any]]:
+    study, clicks, marks = stream.study, Counter[int](), {}
+    names = dict(Image.objects.filter(pk__in=ranked).values_list("pk", "name"))
+    rows = Click.objects.filter(image__in=names, position__gt=meaning.own.since if meaning.own else 0)
+    relevance, same = meaning.relevance, Relevance([meaning.query]).is_named
+    for image, query, kind, origin, count in (
+        stream.settled(rows.exclude(kind=Kind.IMPRESSION))
+        .values_list("image", "query", "kind", "origin")
         .annotate(Sum("count"))
         .order_by()
     ):
-        clicks[image] += count * relevance(query)
+        clicks[image] += count * (kind == Kind.CLICK and relevance(query))
+        if origin == Origin.PAGE and same(query):
+            marks[image] = kind
     return [
         {
             "image": names[pk],
             "score": score,
             "clicks": clicks[pk],
+            "mark": marks.get(pk),
             "thumbnail": reverse("thumbnail", args=[study.slug, pk]),
         }
         for pk, score in ranked.items()

@@ -28,6 +28,10 @@ class PageClick(serializers.Serializer):
     id = serializers.CharField(max_length=200, required=False, help_text="Yours. It makes a resend harmless.")
 
 
+class PageMark(PageClick):
+    mark = serializers.ChoiceField(["click", "misfit"], default="click", allow_null=True)
+
+
 class SentClick(PageClick):
     study = serializers.SlugField(max_length=50)
     time = serializers.DateTimeField(required=False, help_text="Without it, now.")
@@ -69,15 +73,17 @@ class Search(serializers.Serializer):
 
 class Found(serializers.Serializer):
     image = serializers.CharField()
-    score = serializers.FloatField(allow_null=True, help_text="The detector's decision value.")
+    score = serializers.FloatField(allow_null=True, help_text="Higher fits better. Null without clicks or text search.")
     clicks = serializers.IntegerField(help_text="Relevant ones on this image.")
+    mark = serializers.ChoiceField(["click", "misfit"], allow_null=True, help_text="Given on the Search page.")
     thumbnail = serializers.CharField()
 
 
 class Ranking(serializers.Serializer):
     query = serializers.CharField()
     concept = serializers.CharField(allow_null=True)
-    ranked_by = serializers.ChoiceField(["detector", "labels", "variety"])
+    ranked_by = serializers.ChoiceField(["detector", "labels", "text", "variety"])
+    starts_from = serializers.ChoiceField(["labels", "text", "variety"], help_text="The order before any click.")
     clicks = serializers.IntegerField(help_text="The relevant ones that the detector has learned.")
     learned_to = serializers.IntegerField(allow_null=True, help_text="The concept's position in the stream.")
     emulated = serializers.BooleanField(help_text="True where the study has emulated clicks.")

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.db.models import Q
 
-from analysis.concepts.index import build_index, images_version
+from analysis.concepts.index import build_index, build_text_index, images_version, is_current
 from analysis.concepts.models import ClickStream, WaitingClick
 from analysis.concepts.unfinished import import_lock, take_back
 from analysis.concepts.waiting import admit_waiting
@@ -30,10 +30,17 @@ def learn(progress: Progress, stream_id: int) -> dict[str, Any]:
 
 @job_task("describe", Queue.MODEL)
 def describe(progress: Progress, stream_id: int, wanted: str) -> None:
-    """Builds a stream's index of features. `wanted` only records what the job was started for."""
+    """Builds what is stale of a stream's index, what is in use first. `wanted` only records what it was started for."""
     stream = ClickStream.objects.get(pk=stream_id)
-    build_index(stream, progress)
-    nudge(stream)
+    version = images_version(stream.study)
+    if stream.index_version != version:
+        build_index(stream, progress)
+        nudge(stream)
+    if stream.next_backbone:
+        build_index(stream, progress, stream.next_backbone)
+        nudge(stream)
+    if stream.text_model and stream.text_version != version:
+        build_text_index(stream, progress)
 
 
 @job_task("add_photos", Queue.LONG)
@@ -62,9 +69,10 @@ def nudge(stream: ClickStream) -> None:
 def keep_index_current(stream: ClickStream, again: bool = False) -> None:
     """Queues a rebuild of a stale index. One that failed or was cancelled is repeated only when asked for `again`."""
     version = images_version(stream.study)
-    if stream.index_version == version or not stream.study.images.with_file().exists():
+    if is_current(stream) or not stream.study.images.with_file().exists():
         return
-    wanted, earlier = f"{stream.backbone} {version}", jobs_of(describe, stream.study.job_subject)
+    wanted = " ".join(filter(None, (stream.backbone, stream.next_backbone, stream.text_model, version)))
+    earlier = jobs_of(describe, stream.study.job_subject)
     last = earlier.first()
     gave_up = last and last.arguments["wanted"] == wanted and last.state in (Job.State.FAILED, Job.State.CANCELLED)
     if (again or not gave_up) and not earlier.filter(ended_at=None).exists():

@@ -1,12 +1,15 @@
 from django.urls import include, path
 
-from analysis.concepts import views
+from analysis.concepts import downloads, views
 from analysis.concepts.api import clicks, concepts, photos, ranking
 
 of_a_study = [
     path("search/", views.search, name="search"),
     path("search/click/", clicks.search_click, name="search-click"),
     path("search/prepare/", views.prepare, name="prepare-search"),
+    path("search/text/", views.text_search, name="text-search"),
+    path("search/ranking.csv", downloads.ranking_csv, name="ranking-csv"),
+    path("search/detector", downloads.detector_file, name="search-detector"),
     path("concepts/", views.concepts, name="concepts"),
     path("concepts/<int:pk>/", views.concept, name="concept"),
     path("concepts/proposals/<int:pk>/dismiss/", views.dismiss, name="dismiss-proposal"),

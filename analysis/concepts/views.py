@@ -3,22 +3,24 @@ from typing import Any
 from django.db.models import OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from analysis.charts import Figure, figure
-from analysis.concepts import editing, searching, tasks
+from analysis.concepts import editing, marking, searching, tasks
 from analysis.concepts.forms import BackboneForm, ConceptForm, NewConceptForm
-from analysis.concepts.index import index_of
-from analysis.concepts.models import ClickStream, Concept, Reading
+from analysis.concepts.index import is_current
+from analysis.concepts.models import MAX_QUERY_LENGTH, ClickStream, Concept, Reading
+from analysis.concepts.quality import ndcg_now
 from analysis.concepts.recording import stream_of
-from analysis.concepts.truth import DEPTH, labels_of
+from analysis.concepts.truth import DEPTH
 from annotation.studies.lookup import study_or_404
 from annotation.wording import spoken_name
 from howhard.jobs.models import Job
 from howhard.jobs.queueing import jobs_of
 from howhard.web.pages import reporting
+from predictor.backbone_spec import TEXT_MODEL, TEXT_MODEL_DOWNLOAD
 from predictor.concepts import choices
-from predictor.concepts.ranking import ndcg
 from predictor.requirements import check_backbone
 
 _TOP = 12
@@ -32,7 +34,13 @@ def search(request: HttpRequest, slug: str) -> HttpResponse:
     names = list(stream.concepts.order_by("-clicks").values_list("name", flat=True)[:_SUGGESTIONS])
     classes = map(spoken_name, study.categories.order_by("name").values_list("name", flat=True)[:_SUGGESTIONS])
     suggestions = list(dict.fromkeys([*names, *classes]))[:_SUGGESTIONS]
-    return render(request, "concepts/search.html", _shared(stream) | {"suggestions": suggestions})
+    query = request.GET.get("q", "")[:MAX_QUERY_LENGTH]
+    context = {
+        "suggestions": suggestions,
+        "concept": editing.concept_named(stream, query),
+        "misfits": marking.misfits(stream, query),
+    }
+    return render(request, "concepts/search.html", _shared(stream) | context)
 
 
 def concepts(request: HttpRequest, slug: str) -> HttpResponse:
@@ -44,7 +52,7 @@ def concepts(request: HttpRequest, slug: str) -> HttpResponse:
     latest = Reading.objects.filter(concept=OuterRef("pk")).order_by("-clicks").values("ndcg")[:1]
     context = {
         "form": form,
-        "concepts": stream.concepts.annotate(ndcg=Subquery(latest)),
+        "concepts": stream.concepts.defer("pool", "examples").annotate(ndcg=Subquery(latest)),
         "proposals": editing.proposals(stream),
     }
     return render(request, "concepts/list.html", _shared(stream) | context)
@@ -55,6 +63,9 @@ def concept(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     if "remove" in request.POST:
         shown.delete()
         return redirect("concepts", slug)
+    if "afresh" in request.POST:
+        editing.start_afresh(shown, from_all_clicks=request.POST["afresh"] == "all")
+        return redirect(shown)
     form = ConceptForm(request.POST or None, initial=vars(shown))
     if form.is_valid():
         editing.change_concept(shown, **form.cleaned_data)
@@ -65,8 +76,8 @@ def concept(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         "form": form,
         "behind": stream.length - shown.offset,
         "budget": choices.BUDGET,
-        "ndcg": _ndcg_now(shown),
-        "ranking": searching.search(stream, shown.name, _TOP, concept=shown),
+        "ndcg": ndcg_now(shown),
+        "top": _top(request, shown),
         "ndcg_chart": _chart(readings, "ndcg", f"nDCG@{DEPTH}"),
         "support_chart": _chart(readings, "support_vectors", "Support vectors"),
         "clicks_chart": _clicks_chart(readings),
@@ -84,6 +95,12 @@ def prepare(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 @require_POST
+def text_search(request: HttpRequest, slug: str) -> HttpResponse:
+    editing.set_text_search(stream_of(study_or_404(request, slug)), TEXT_MODEL if "on" in request.POST else "")
+    return redirect(reverse("search", args=[slug], query=request.GET))
+
+
+@require_POST
 def dismiss(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     stream_of(study_or_404(request, slug)).queries.filter(pk=pk).update(dismissed=True)
     return redirect("concepts", slug)
@@ -94,17 +111,19 @@ def _shared(stream: ClickStream) -> dict[str, Any]:
     return {
         "study": stream.study,
         "stream": stream,
-        "describing": jobs_of(tasks.describe, subject).first(),
+        "photos": stream.study.images.with_file().count(),
+        "describing": None if is_current(stream) else jobs_of(tasks.describe, subject).first(),
+        "text_download": TEXT_MODEL_DOWNLOAD,
         "learning": jobs_of(tasks.learn, subject).filter(state=Job.State.FAILED).first(),
-        "backbone_form": BackboneForm(initial={"backbone": stream.backbone}),
+        "backbone_form": BackboneForm(initial={"backbone": stream.next_backbone or stream.backbone}),
     }
 
 
-def _ndcg_now(shown: Concept) -> float | None:
-    if not (index := index_of(shown.stream)):
-        return None
-    scores, labels = searching.detector_scores(shown, index), labels_of(shown, index)
-    return None if scores is None or labels is None else float(ndcg(labels, scores, [DEPTH])[0])
+def _top(request: HttpRequest, shown: Concept) -> list[dict[str, Any]]:
+    """The settings must stay within reach where the text model cannot be loaded."""
+    with reporting(request):
+        return searching.search(shown.stream, shown.name, _TOP)["results"]
+    return []
 
 
 def _chart(readings: list[Reading], name: str, title: str) -> Figure | None:

@@ -31,9 +31,14 @@ def study_features(
     study: Study, backbone: str = DEFAULT_BACKBONE, progress: Progress = silent, device: str = "auto"
 ) -> StudyFeatures:
     """A study's features: from this machine's cache, or the bucket, or else extracted with other workers' help."""
+    image_ids, photos = study_photos(study)
+    vectors, spec = pooled_features(photos, backbone, settings.FEATURE_CACHE_DIR, device, progress)
+    return StudyFeatures(image_ids, vectors, spec)
+
+
+def study_photos(study: Study) -> tuple[list[int], list[Photo]]:
+    """The ids of the images that have a file, and their photos, in the order of their names."""
     rows = sorted(study.images.with_file().values_list("name", "content_hash", "pk"))
     if not rows:
         raise HowhardError(f"the study {study.slug} has no photos")
-    photos = [Photo(name, key, partial(read_original, key)) for name, key, _ in rows]
-    vectors, spec = pooled_features(photos, backbone, settings.FEATURE_CACHE_DIR, device, progress)
-    return StudyFeatures([pk for *_, pk in rows], vectors, spec)
+    return [pk for *_, pk in rows], [Photo(name, key, partial(read_original, key)) for name, key, _ in rows]

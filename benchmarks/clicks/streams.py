@@ -25,7 +25,7 @@ django.setup()
 
 from django.conf import settings  # noqa: E402
 
-from analysis.concepts import editing, learning, tasks  # noqa: E402
+from analysis.concepts import forgetting, learning, tasks  # noqa: E402
 from analysis.concepts.models import ClickStream, StoredDetector  # noqa: E402
 from analysis.concepts.recording import MAX_BATCH, NewClick, record_clicks  # noqa: E402
 from annotation.models import Image, Study  # noqa: E402
@@ -86,7 +86,7 @@ def learn(count: int) -> None:
     began = time.process_time()
     learning.catch_up(stream)
     at_once, expected = time.process_time() - began, list(detectors.all())
-    editing._forget(stream.concepts.all())
+    forgetting.forget(stream.concepts.all())
     turns = in_turns(stream, GIVE_UP_AFTER * at_once)
     share = sum(stream.concepts.values_list("offset", flat=True)) / CONCEPTS / count
     print(

@@ -25,7 +25,11 @@ from howhard.files.private import OWNER_ONLY
 from howhard.progress import Progress, silent
 
 _SNAPSHOTS = 3
-_NAMING_A_FILE = (("analysis.storedmodel", "file_name"), ("analysis.clickstream", "index_file_name"))
+_NAMING_A_FILE = (
+    ("analysis.storedmodel", "file_name"),
+    ("analysis.clickstream", "index_file_name"),
+    ("analysis.clickstream", "text_file_name"),
+)
 """The columns that hold a name in storage. Photos go by their hash."""
 
 
@@ -68,7 +72,7 @@ def _snapshot() -> Iterator[None]:
 
 
 def _named_files(tables: dict[str, Table]) -> set[str]:
-    columns = [(tables[label], column) for label, column in _NAMING_A_FILE if label in tables]
+    columns = [(tables[label], column) for label, column in _NAMING_A_FILE if hasattr(tables.get(label), column)]
     return {name for table, column in columns for name in table._base_manager.values_list(column, flat=True) if name}
 
 

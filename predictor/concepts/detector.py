@@ -18,12 +18,15 @@ class Detector:
         self.pool = pool
         """The latest clicks that were not relevant, and have not been used. The caller appends to it."""
 
-    def learn(self, image: int, weight: float = 1.0, clicks: int = 1) -> None:
-        """Takes relevant clicks on one image. Their negatives weigh as much together as they do."""
+    def learn(self, image: int, weight: float = 1.0, clicks: int = 1, of_a_crowd: bool = True) -> None:
+        """Takes relevant clicks on one image. Their negatives weigh as much together as they do.
+
+        One person's other clicks do not stand for all else: they may have searched for "cat" just before "pet".
+        """
         self.svm.learn(self.vectors[image], True, weight * clicks)
         rng = np.random.default_rng([self.seed, self.svm.clock])  # so that there is no generator to store
         wanted = min(clicks, _MOST_NEGATIVES)
-        if len(self.pool) < _SCARCE:  # too few to stand for all else, as when a study's first query is typed
+        if not of_a_crowd or len(self.pool) < _SCARCE:
             negatives = [row for row in rng.integers(len(self.vectors), size=_MOST_NEGATIVES) if self._may_be(row)]
         else:
             negatives = self._take(wanted, rng)

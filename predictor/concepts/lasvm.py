@@ -83,6 +83,10 @@ class Lasvm:
     def knows(self, vector: np.ndarray, positive: bool) -> bool:
         return self._find(example_key(vector, positive)) >= 0
 
+    def positives(self) -> np.ndarray:
+        """The vectors of those that it still keeps."""
+        return self.vectors[: self.kept][self.table[BOUND, : self.kept] > 0]
+
     @property
     def bias(self) -> float:
         """As libsvm takes it. Before finishing, that is steadier than the middle of the most violating pair."""

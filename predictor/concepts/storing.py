@@ -9,7 +9,7 @@ import safetensors.numpy
 
 from howhard.errors import HowhardError
 from predictor.concepts.kernels import Expansion, Kernel
-from predictor.concepts.table import ALPHA
+from predictor.concepts.table import ALPHA, BOUND
 
 if TYPE_CHECKING:
     from predictor.concepts.lasvm import Lasvm
@@ -37,6 +37,11 @@ def expansion_of(data: bytes) -> Expansion:
     header, vectors, table = _parts(data)
     working = header["working"]
     return Expansion(Kernel(**header["rules"]["kernel"]), vectors[:working], table[ALPHA, :working], header["bias"])
+
+
+def positives_of(data: bytes) -> np.ndarray:
+    _, vectors, table = _parts(data)
+    return vectors[table[BOUND] > 0]
 
 
 def _parts(data: bytes) -> tuple[dict[str, Any], np.ndarray, np.ndarray]:

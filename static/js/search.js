@@ -1,18 +1,27 @@
-// The search page: shows the API's ranking, sends clicks, and shows the ranking again once they are learned.
+// The search page: shows the API's ranking and sends marks. The grid is reordered only when the user asks.
 
 const PAGE = 48;
 const MOST = 1000;
 const form = document.getElementById("search");
-const [problem, results] = ["problem", "results"].map((id) => document.getElementById(id));
-const [heading, status, gallery, more] = ["h2", "p", ".gallery", ".pager button"].map((part) => results.querySelector(part));
+const [results, explanation, status, again, more] = ["results", "explanation", "status", "again", "more"].map((id) => document.getElementById(id));
+const gallery = results?.querySelector(".gallery");
+const misfits = document.querySelector("#misfits .gallery");
 const query = new URLSearchParams(location.search).get("q")?.trim();
 const cards = new Map();
+const STARTS = {
+  labels: "The photos with that label come first",
+  text: "Ordered by how well each photo matches the words",
+  variety: "No label matches and text search is off, so here is a varied choice",
+};
+const SAVED = { click: "Marked as fitting.", misfit: "Marked as not fitting.", null: "Taken back." };
 let limit = PAGE;
-let awaited = 0; // the stream's position after this page's last click
-let latestRequest = 0;
+let awaited = 0; // the stream's position after this page's last mark
+let sending = Promise.resolve(); // one mark at a time, so that the last one stands
+let unsent = 0;
 
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+const say = (text, isProblem = false) => Object.assign(status, { textContent: text, className: isProblem ? "problem" : "" });
 
 /** Tries until the server answers. Resolves to null if it refuses, and shows why. */
 async function call(address, options) {
@@ -20,73 +29,98 @@ async function call(address, options) {
     const response = await fetch(address, options).catch(() => null);
     const passing = !response || response.status >= 500 || response.status === 429;
     const body = passing ? null : await response.json().catch(() => ({}));
-    problem.hidden = Boolean(response?.ok);
     if (response?.ok) return body;
-    problem.textContent = passing ? "The server does not answer. Trying again…" : Object.values(body).flat().join(" ") || "The server refused.";
+    say(passing ? "The server does not answer. Trying again…" : Object.values(body).flat().join(" ") || "The server refused.", true);
     if (!passing) return null;
     await pause(2000);
   }
 }
 
-async function refresh() {
-  const request = ++latestRequest;
+const fetchRanking = () => call(`${form.dataset.ranking}?${new URLSearchParams({ q: query, limit })}`);
+
+async function rank() {
   for (let wait = 120; ; wait = Math.min(wait * 1.15, 3000)) {
-    const ranking = await call(`${form.dataset.ranking}?${new URLSearchParams({ q: query, limit })}`);
-    if (!ranking || request !== latestRequest) return;
-    const learning = (ranking.learned_to ?? awaited) < awaited;
-    if (!learning) show(ranking);
-    status.textContent = learning ? "Learning from your click…" : explanation(ranking);
-    if (!learning) return;
+    await sending;
+    const ranking = await fetchRanking();
+    if (!ranking) return;
+    if (!unsent && (ranking.learned_to ?? awaited) >= awaited) return show(ranking);
+    say("Learning from your marks…");
     await pause(wait);
   }
 }
 
-function explanation({ ranked_by, concept, clicks, emulated }) {
-  if (ranked_by === "detector") return `Ranked by the detector of “${concept}”, after ${counted(clicks, "click")}${emulated ? ", which may include emulated ones" : ""}.`;
-  const first = ranked_by === "labels" ? "photos with that label come first" : "here is a varied choice";
-  return `No clicks learned yet, so ${first}. Click one that fits.`;
+function explain({ ranked_by, starts_from, concept, clicks, emulated }) {
+  if (ranked_by !== "detector") return `${STARTS[starts_from]}. Click those that fit.`;
+  const taught = `${counted(clicks, "click")} for “${concept}”${emulated ? ", which may include emulated ones" : ""}`;
+  if (starts_from === "variety") return `Ordered by ${taught}.`;
+  return `${STARTS[starts_from]}, ${starts_from === "labels" ? "in an order learned from" : "corrected by"} ${taught}.`;
 }
 
 function show(ranking) {
-  heading.textContent = `Photos for “${ranking.query}”`;
-  const focused = document.activeElement;
-  gallery.replaceChildren(...ranking.results.map(card));
-  if (gallery.contains(focused)) focused.focus({ preventScroll: true });
-  more.hidden = ranking.results.length < limit || limit === MOST;
-  results.hidden = false;
+  explanation.textContent = ranking.results.length ? explain(ranking) : "There are no photos to search.";
+  gallery.replaceChildren();
+  misfits.replaceChildren(...[...cards.values()].filter(({ mark }) => mark === "misfit").map(({ figure }) => figure));
+  append(ranking);
+  again.hidden = true;
+  say("");
 }
 
-function card({ image, score, clicks, thumbnail }) {
+/** Adds those that are not on the page yet. */
+function append(ranking) {
+  gallery.append(...ranking.results.filter(({ image }) => !cards.get(image)?.figure.isConnected).map(card));
+  more.hidden = ranking.results.length < limit || limit === MOST;
+}
+
+function card({ image, clicks, mark, thumbnail }) {
   if (!cards.has(image)) {
     const figure = document.getElementById("result").content.firstElementChild.cloneNode(true);
     Object.assign(figure.querySelector("img"), { loading: "lazy", src: thumbnail, alt: image });
     Object.assign(figure.querySelector("figcaption span"), { textContent: image, title: image });
-    figure.querySelector("button").addEventListener("click", () => click(image, figure));
-    cards.set(image, figure);
+    const buttons = { click: figure.querySelector(".fits"), misfit: figure.querySelector(".misfit") };
+    buttons.click.ariaLabel = `Fits: ${image}`;
+    buttons.misfit.ariaLabel = `Does not fit: ${image}`;
+    for (const [kind, button] of Object.entries(buttons)) button.addEventListener("click", (event) => event.detail > 1 || toggle(image, kind));
+    cards.set(image, { figure, buttons });
   }
-  const figure = cards.get(image);
-  figure.querySelector("strong").textContent = score?.toFixed(2).replace("-", "−") ?? "";
-  tally(figure, clicks);
-  return figure;
+  draw(Object.assign(cards.get(image), { mark, saved: mark, others: clicks - (mark === "click") }));
+  return cards.get(image).figure;
 }
 
-function tally(figure, clicks) {
-  figure.dataset.clicks = clicks;
+function draw({ figure, buttons, mark, others }) {
+  const clicks = others + (mark === "click");
   Object.assign(figure.querySelector(".tally"), { hidden: !clicks, textContent: clicks.toLocaleString() });
+  for (const [kind, button] of Object.entries(buttons)) button.ariaPressed = kind === mark;
 }
 
-async function click(image, figure) {
-  tally(figure, Number(figure.dataset.clicks) + 1);
-  const id = crypto.getRandomValues(new Uint32Array(4)).join("-"); // randomUUID needs HTTPS
-  const headers = { "Content-Type": "application/json", "X-CSRFToken": form.dataset.csrf };
-  const receipt = await call(form.dataset.click, { method: "POST", headers, body: JSON.stringify({ query, image, id }), keepalive: true });
-  if (!receipt) return tally(figure, Number(figure.dataset.clicks) - 1);
-  awaited = Math.max(awaited, receipt.position);
-  await refresh();
+function toggle(image, kind) {
+  const state = cards.get(image);
+  const mark = (state.mark = state.mark === kind ? null : kind);
+  draw(state);
+  unsent += 1;
+  sending = sending.then(async () => {
+    const headers = { "Content-Type": "application/json", "X-CSRFToken": form.dataset.csrf };
+    const receipt = await call(form.dataset.click, { method: "POST", headers, body: JSON.stringify({ query, image, mark }), keepalive: true });
+    unsent -= 1;
+    if (!receipt) return draw(Object.assign(state, { mark: state.saved }));
+    state.saved = mark;
+    awaited = Math.max(awaited, receipt.position);
+    again.hidden = !("described" in form.dataset);
+    say(`${SAVED[mark]} ${again.hidden ? "It counts once the photos are described." : "The order stays until you rank again."}`);
+  });
 }
 
-more.addEventListener("click", () => {
-  limit = Math.min(limit + PAGE, MOST);
-  refresh();
-});
-if (query) refresh();
+if (query) {
+  for (const stub of [...misfits.children]) stub.replaceWith(card({ ...stub.dataset, clicks: 0, mark: "misfit" }));
+  again.addEventListener("click", async () => {
+    await rank();
+    results.scrollIntoView();
+    gallery.querySelector("button")?.focus({ preventScroll: true });
+  });
+  more.addEventListener("click", async () => {
+    limit = Math.min(limit + PAGE, MOST);
+    const ranking = await fetchRanking();
+    if (ranking) append(ranking);
+  });
+  addEventListener("beforeunload", (event) => unsent > 1 && event.preventDefault());
+  rank();
+}

@@ -27,11 +27,17 @@ def test_a_click_changes_the_ranking_and_concurrent_senders_lose_nothing(server,
     page.goto("/studies/searched/search/")
     page.get_by_label("Query").fill("<i>lawn</i>")
     page.get_by_role("button", name="Search").click()
-    expect(page.locator("#results p")).to_contain_text("a varied choice")
-    page.get_by_alt_text("dog04").click()
-    expect(page.locator("#results p")).to_have_text("Ranked by the detector of “<i>lawn</i>”, after 1 click.")
-    shown = page.locator("#results figcaption span").all_inner_texts()
-    assert {name[:-2] for name in shown[:8]} == {"dog"}
+    expect(page.locator("#explanation")).to_contain_text("a varied choice")
+    places = "[...document.querySelectorAll('#results img')].map((img) => [img.alt, img.y + scrollY])"
+    before = page.evaluate(places)
+    for button in ("Fits: dog04", "Fits: cat03", "Fits: cat03", "Does not fit: dog07"):
+        page.get_by_role("button", name=button).click()
+    expect(page.locator("#status")).to_contain_text("Marked as not fitting")
+    assert page.evaluate(places) == before
+    page.get_by_role("button", name="Rank again").click()
+    expect(page.locator("#explanation")).to_have_text("Ordered by 1 click for “<i>lawn</i>”.")
+    shown = page.locator("figcaption span").all_inner_texts()
+    assert ({name[:-2] for name in shown[:7]}, shown[-1]) == ({"dog"}, "dog07")
     from_api = page.request.get("/api/v1/studies/searched/search", params={"q": "<i>lawn</i>"}).json()
     assert [found["image"] for found in from_api["results"]] == shown
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
@@ -47,10 +53,10 @@ def test_a_click_changes_the_ranking_and_concurrent_senders_lose_nothing(server,
         receipts = list(senders.map(lambda batch: server.post("/api/v1/clicks", batch, headers), batches))
     assert [sum(receipt[part] for receipt in receipts) for part in ("stored", "duplicates")] == [80, 80]
 
-    live = learned(cat, 81)
+    live = learned(cat, 83)
     assert live[0] == sum(click["query"] == "Cats" for click in clicks)
     editing.change_concept(cat)
-    assert learned(cat, 81) == live
+    assert learned(cat, 83) == live
     page.goto(cat.get_absolute_url())
     expect(page.locator(".chart .main-svg").first).to_be_visible()
 

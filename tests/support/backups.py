@@ -6,9 +6,11 @@ from pathlib import Path
 
 from django.apps import apps
 
+from analysis.concepts.index import index_of
 from analysis.concepts.recording import stream_of
 from analysis.concepts.searching import search
 from howhard import storage
+from predictor.concepts.storing import expansion_of
 
 RELEASES = sorted(path.parent for path in (Path(__file__).parents[1] / "fixtures").glob("*/backup.zip"))
 
@@ -32,6 +34,9 @@ def rows_in(path, table):
 
 
 def search_scores(study, query):
-    found = search(stream_of(study), query, limit=study.images.count())
-    assert found["ranked_by"] == "detector"
-    return {result["image"]: result["score"] for result in found["results"]}
+    """Those of the stored detector, which must also have a say in the ranking."""
+    stream = stream_of(study)
+    assert search(stream, query, limit=1)["ranked_by"] == "detector"
+    index, names = index_of(stream), dict(study.images.values_list("pk", "name"))
+    detector = expansion_of(bytes(stream.concepts.get(name=query).stored_detector().data))
+    return dict(zip(map(names.get, index.image_ids), detector(index.vectors).tolist(), strict=True))

@@ -1,5 +1,4 @@
 import uuid
-from contextlib import suppress
 from typing import Any
 
 from django.db import transaction
@@ -10,10 +9,10 @@ from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from analysis.concepts import editing, serializers
+from analysis.concepts import marking, serializers
 from analysis.concepts.models import ClickStream, Kind
 from analysis.concepts.photo_names import PhotoNames
-from analysis.concepts.recording import MAX_BATCH, NewClick, append_clicks, record_clicks, stream_of
+from analysis.concepts.recording import MAX_BATCH, NewClick, append_clicks, stream_of
 from analysis.concepts.tasks import nudge
 from analysis.concepts.waiting import keep_waiting
 from annotation.models import Study
@@ -46,14 +45,11 @@ def clicks(request: Request) -> Response:
 @api_view(["POST"])
 @parser_classes([JSONParser])
 def search_click(request: Request, slug: str) -> Response:
-    """A click on the search page also makes its query a concept."""
-    stream, sent = stream_of(study_or_404(request, slug)), validated(serializers.PageClick, request)
+    """A mark on the Search page. Sending it again changes nothing."""
+    stream, sent = stream_of(study_or_404(request, slug)), validated(serializers.PageMark, request)
     if not (image_id := PhotoNames(stream.study, [sent["image"]]).find(sent["image"])):
         raise HowhardError(f"the study has no photo {sent['image']!r}")
-    with suppress(HowhardError):  # it is one already, or there is no room for another
-        editing.add_concept(stream, sent["query"])
-    if stored := record_clicks(stream, [NewClick(sent.get("id") or str(uuid.uuid4()), image_id, sent["query"])]):
-        nudge(stream)
+    stored = int(marking.mark(stream, sent["query"], image_id, sent["mark"]))
     return Response({"stored": stored, "duplicates": 1 - stored, "position": stream.length})
 
 

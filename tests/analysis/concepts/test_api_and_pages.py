@@ -52,7 +52,7 @@ def test_the_ranking_goes_from_labels_or_variety_to_the_detector(api, stream):
     assert (by, {name[:-2] for name in images[:3]}) == ("variety", {"cat", "dog", "diningtable"})
 
     assert api.post("/api/v1/studies/study/concepts", {"name": "lawn", "synonyms": ["grass"]}).status_code == 201
-    assert "already stands for" in api.post("/api/v1/studies/study/concepts", {"name": "Grasses"}).json()["detail"]
+    assert "already stands for" in api.post("/api/v1/studies/study/concepts", {"name": "Lawns"}).json()["detail"]
     api.post("/api/v1/clicks", CLICK | {"query": "long grass", "image": "dog04"})
     stream.refresh_from_db()
     catch_up(stream)
@@ -86,16 +86,16 @@ def test_the_dashboard_has_ndcg_only_where_there_are_labels_and_marks_emulated_c
 ):
     concept = editing.add_concept(stream, name)
     assert "Nothing learned yet" in admin_client.get(concept.get_absolute_url()).text
-    record_clicks(stream, clicks := emulated_clicks(stream.study, 90))
+    record_clicks(stream, clicks := emulated_clicks(stream.study, 15))
     catch_up(stream)
     page = admin_client.get(concept.get_absolute_url())
     assert "Emulated clicks." in page.text
     assert page.context["concept"].clicks == sum(click.query == "dining table" for click in clicks)
-    assert page.context["ranking"]["results"][0]["image"].startswith("diningtable")
+    assert page.context["top"][0]["image"].startswith("diningtable")
     assert page.context["ndcg"] == (pytest.approx(1) if has_labels else None)
     assert bool(page.context["ndcg_chart"]) == has_labels and page.context["support_chart"]
     admin_client.post(concept.get_absolute_url(), {"remove": ""})
-    assert (stream.concepts.count(), stream.clicks.count()) == (0, 90)
+    assert (stream.concepts.count(), stream.clicks.count()) == (0, 15)
 
 
 def test_a_narrower_query_keeps_the_trained_detector_until_it_has_clicks_of_its_own(api, stream, monkeypatch):
@@ -106,11 +106,11 @@ def test_a_narrower_query_keeps_the_trained_detector_until_it_has_clicks_of_its_
 
     editing.add_concept(stream, "cat")
     api.post("/api/v1/clicks", CLICK | {"count": 20})
-    for expected in ["cat"] * 4 + ["cute cat"]:
-        api.post("/studies/study/search/click/", {"query": "cute cat", "image": "cat03"})
+    for number, expected in enumerate(["cat"] * 4 + ["cute cat"], 1):
+        api.post("/studies/study/search/click/", {"query": "cute cat", "image": f"cat{3 * number:02}"})
         assert ranked_by("cute cat") == expected
-    editing.add_concept(stream, "puppy")
     editing.add_concept(stream, "dog", synonyms=["puppy"])
+    editing.add_concept(stream, "puppy")
     assert ranked_by("puppies") == "puppy"
     monkeypatch.setattr(editing, "MAX_CONCEPTS", 4)
     assert api.post("/studies/study/search/click/", {"query": "cow", "image": "cat03"}).json()["stored"] == 1

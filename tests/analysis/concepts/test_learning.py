@@ -1,12 +1,15 @@
+from dataclasses import replace
+
 import pytest
 from django.core.files.storage import default_storage
 from django.db import DatabaseError
 
 from analysis.concepts import editing, learning, tasks
-from analysis.concepts.index import build_index, load_index
+from analysis.concepts.index import is_current, load_index
 from analysis.concepts.models import Reading, StoredDetector
 from analysis.concepts.recording import NewClick, record_clicks
 from analysis.concepts.searching import search
+from analysis.features import extraction
 from howhard.jobs.models import Job
 from howhard.jobs.queueing import jobs_of
 from howhard.jobs.running import run_job
@@ -16,7 +19,13 @@ from tests.support.clicks import add_coloured_photos, emulated_clicks
 def learned(concept):
     concept.refresh_from_db()
     readings = list(concept.readings.values_list("clicks", "support_vectors", "ndcg"))
-    return bytes(StoredDetector.objects.get(concept=concept).data), concept.offset, concept.clicks, readings
+    return (
+        bytes(StoredDetector.objects.get(concept=concept).data),
+        concept.offset,
+        concept.clicks,
+        readings,
+        concept.examples,
+    )
 
 
 def test_a_detector_is_the_same_however_its_clicks_are_batched_or_interrupted(stream, monkeypatch):
@@ -34,7 +43,7 @@ def test_a_detector_is_the_same_however_its_clicks_are_batched_or_interrupted(st
     assert not StoredDetector.objects.exists()
     learning.catch_up(stream)
     assert learned(cat) == piecemeal
-    assert piecemeal[3][-1][2] > 0.99
+    assert [ndcg for *_, ndcg in piecemeal[3] if ndcg][-1] > 0.99
 
 
 @pytest.mark.parametrize("meanwhile", ["another worker", "an edit"])
@@ -53,7 +62,7 @@ def test_a_worker_that_is_overtaken_stores_nothing(stream, monkeypatch, meanwhil
 
     monkeypatch.setattr(learning, "_learn", overtaken)
     learning.catch_up(stream)
-    _, _, count, readings = learned(cat)
+    _, _, count, readings, _ = learned(cat)
     assert count == sum(click.query in ("Cats", "a dog" * (meanwhile == "an edit")) for click in clicks)
     assert len(readings) == len({reading[0] for reading in readings})
 
@@ -88,17 +97,29 @@ def test_a_new_concepts_backlog_does_not_hold_up_a_live_click(stream, monkeypatc
     assert dict(stream.concepts.values_list("pk", "offset")) == {dog.pk: 51, cat.pk: 0}
 
 
-def test_another_backbone_makes_every_detector_learn_again(stream):
+def test_another_backbone_takes_over_only_once_it_works(stream, monkeypatch):
+    def describe():
+        run_job(str(jobs_of(tasks.describe, stream.study.job_subject).get(ended_at=None).pk))
+        stream.refresh_from_db()
+
     cat = editing.add_concept(stream, "cat")
     record_clicks(stream, emulated_clicks(stream.study, 20))
     learning.catch_up(stream)
-    before, edges = learned(cat), stream.backbone
-    editing.prepare_search(stream, "timm/resnet18.a1_in1k")
-    assert search(stream, "cat", 3)["ranked_by"] == "labels"
+    before, found, edges = learned(cat), search(stream, "cat", 24), stream.backbone
+    editing.prepare_search(stream, "/no/such/network")
+    describe()
+    assert (stream.backbone, learned(cat), search(stream, "cat", 24)) == (edges, before, found)
     editing.prepare_search(stream, edges)
-    build_index(stream)
+    assert is_current(stream)
+
+    features = extraction.study_features(stream.study, edges)
+    mirrored = replace(features, vectors=-features.vectors)
+    monkeypatch.setattr(extraction, "study_features", lambda *_: mirrored)
+    editing.prepare_search(stream, "mirrored")
+    describe()
     learning.catch_up(stream)
-    assert learned(cat) == before
+    assert (stream.backbone, is_current(stream)) == ("mirrored", True)
+    assert learned(cat)[0] != before[0] and learned(cat)[1:3] == before[1:3]
 
 
 def test_a_lost_index_is_made_again(stream):
