@@ -12,3 +12,9 @@ def worse_than_the_mean(card: Mapping[str, Any]) -> str:
         "This model did no better on its test photos than giving every photo the mean score: "
         "its mean squared error is {test_mse:.3f}, against {test_mse_of_the_mean:.3f}.".format(**card)
     )
+
+
+def scale_in_words(percentile: float, card: Mapping[str, Any]) -> str:
+    """Such as "harder than 80% of everyday photos", from a prediction's percentile and its model's card."""
+    among = "everyday photos" if card.get("recipe") == "bundled" else "the photos that this model learned from"
+    return f"easier than 99% of {among}" if percentile < 1 else f"harder than {min(round(percentile), 99)}% of {among}"

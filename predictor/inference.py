@@ -14,7 +14,9 @@ from PIL import Image
 from howhard.errors import HowhardError
 from howhard.extras import naming_missing_extra
 from howhard.files import photos
+from predictor.cards import scale_in_words
 from predictor.features import Source
+from predictor.maps import heat_of
 from predictor.model import Model
 
 if TYPE_CHECKING:
@@ -43,6 +45,16 @@ class Prediction(NamedTuple):
     regions: list[list[float]] | None = None
     """A grid over the upright photo, row by row: how much each cell raises the score."""
     problem: str | None = None
+    unfamiliar: bool | None = None
+    """Whether it is unlike the photos that the model learned from. None where the model cannot tell."""
+    reasons: tuple[str, ...] = ()
+    """Short phrases for what stands out and makes it harder, the strongest first. They are estimates."""
+    in_words: str | None = None
+    """The percentile, such as "harder than 80% of everyday photos"."""
+    heat: list[list[float]] | None = None
+    """`regions`, smoothed and from 0 to 1 on one scale for all photos: what `predictor.maps.draw_map` draws."""
+    embedding: np.ndarray | None = None
+    """A unit vector. Photos that look alike have a product near 1."""
 
 
 class _File(str):
@@ -86,14 +98,27 @@ def predict(
 def predict_each(
     named: Sequence[NamedPhoto], model: Model, device: str = "auto", maps: bool = False
 ) -> Iterator[Prediction]:
-    for photo, raw in zip(named, model.scorer.raw_scores((photo.source for photo in named), device), strict=True):
-        if isinstance(raw, photos.DamagedPhoto):
-            yield Prediction(photo.image, problem=f"{photo.location}: {raw}")
+    for photo, reading in zip(named, model.scorer.readings((photo.source for photo in named), device), strict=True):
+        if isinstance(reading, photos.DamagedPhoto):
+            yield Prediction(photo.image, problem=f"{photo.location}: {reading}")
             continue
-        score, percentile, low, high = model.scale(raw).tolist()
-        regions = model.scorer.region_map(photo.source, device) if maps else None
-        on_scale = None if regions is None else (score - model.scale(raw - regions)[0]).round(5).tolist()
-        yield Prediction(photo.image, score, percentile, low, high, on_scale)
+        score, percentile, low, high = model.scale(reading.raw).tolist()
+        summary = reading.summary.astype(np.float32)
+        prediction = Prediction(
+            photo.image,
+            score,
+            percentile,
+            low,
+            high,
+            in_words=scale_in_words(percentile, model.card),
+            embedding=summary / (np.linalg.norm(summary) or 1),
+        )
+        if maps and (regions := model.scorer.region_map(photo.source, device)) is not None:
+            prediction = prediction._replace(
+                regions=(score - model.scale(reading.raw - regions)[0]).round(5).tolist(),
+                heat=heat_of(regions, model.scale.spread).round(3).tolist(),
+            )
+        yield prediction
 
 
 def as_many(given: PhotoLike | Iterable[PhotoLike]) -> Iterable[PhotoLike]:

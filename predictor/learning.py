@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -38,14 +38,31 @@ class ScoredPhoto(Photo):
     score: float
 
 
+class Reading(NamedTuple):
+    """What one pass over a photo gives."""
+
+    raw: float
+    features: np.ndarray
+    """What the model's `Familiarity` and `Reasons` read."""
+    summary: np.ndarray
+    """The network's own description of the whole photo."""
+
+
+def raw_of(readings: Iterable[Reading | DamagedPhoto]) -> Iterator[float | DamagedPhoto]:
+    return (each if isinstance(each, DamagedPhoto) else each.raw for each in readings)
+
+
 class Scorer(Protocol):
     """Orders photos from easy to hard, on a raw scale of its own. `Scale` turns that into people's scores."""
 
     kind: ClassVar[str]
     """Names it in a model file."""
 
+    def readings(self, sources: Iterable[Source], device: str) -> Iterator[Reading | DamagedPhoto]:
+        """One for each source, in order, in flat memory."""
+
     def raw_scores(self, sources: Iterable[Source], device: str) -> Iterator[float | DamagedPhoto]:
-        """A raw score for each source, in order, in flat memory."""
+        """The readings' raw scores alone."""
 
     def region_map(self, source: Source, device: str) -> np.ndarray | None:
         """A grid over the whole upright photo: how much each cell raises the raw score. None if it cannot say."""

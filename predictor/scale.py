@@ -35,6 +35,11 @@ class Scale:
         """The rows score, percentile, low and high."""
         return np.array([np.interp(np.asarray(raw), self.table[0], row) for row in self.table[1:]])
 
+    @property
+    def spread(self) -> float:
+        """The SD of the raw values."""
+        return float(np.ptp(self.table[0])) / (20 * _REACH)
+
     @classmethod
     def of_split(cls, train: np.ndarray | None, validation: np.ndarray, scores: np.ndarray, split: Split) -> "Scale":
         """From the held-out raw values of the validation photos, and of the training photos where there are any."""

@@ -30,7 +30,7 @@ class PredictRequest(PhotoUpload):
     quality = serializers.ChoiceField(
         QUALITIES, default="default", help_text="`fast` takes the quicker bundled model, in place of your active one."
     )
-    maps = serializers.BooleanField(default=False, help_text="Also give each photo's `regions`, which takes longer.")
+    maps = serializers.BooleanField(default=False, help_text="Also give `regions` and `heat`, which takes longer.")
 
 
 class Prediction(serializers.Serializer):
@@ -43,6 +43,20 @@ class Prediction(serializers.Serializer):
         child=serializers.ListField(child=serializers.FloatField()),
         allow_null=True,
         help_text="A grid over the upright photo, row by row: how much each cell raises the score.",
+    )
+    heat = serializers.ListField(
+        child=serializers.ListField(child=serializers.FloatField()),
+        allow_null=True,
+        help_text="`regions`, smoothed and from 0 to 1 on one scale for all photos, to draw.",
+    )
+    in_words = serializers.CharField(allow_null=True, help_text="Such as `harder than 80% of everyday photos`.")
+    unfamiliar = serializers.BooleanField(
+        allow_null=True,
+        help_text="True where the picture is unlike those that the model learned from, so that its score is not to be "
+        "trusted. Null where the model cannot tell.",
+    )
+    reasons = serializers.ListField(
+        child=serializers.CharField(), help_text="Estimates of what stands out and makes the photo harder."
     )
     problem = serializers.CharField(allow_null=True)
 

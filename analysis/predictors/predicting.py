@@ -24,7 +24,7 @@ def predict_uploads(
     photos = [NamedPhoto(name, name, partial(read_stored, place)) for name, place in uploads]
     predictions = []
     for prediction in predict_each(photos, model, maps=maps):
-        predictions.append(prediction._asdict())
+        predictions.append({name: value for name, value in prediction._asdict().items() if name != "embedding"})
         progress("Predicting", len(predictions), len(photos))
     return {"model": model_id, "quality": quality, "simulated": model.card["simulated"], "predictions": predictions}
 

@@ -56,8 +56,10 @@ class CnnRegressor(torch.nn.Module):
 
     @torch.inference_mode()
     @naming_lack_of_memory()
-    def cells_of(self, pixels: np.ndarray) -> np.ndarray:
-        return self.cells(torch.from_numpy(pixels).to(self.mean.device))[..., 0].cpu().numpy()
+    def read(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """By photo: its cells' scores, and the mean of their features."""
+        features = self.features(torch.from_numpy(pixels).to(self.mean.device))
+        return self.head(features)[..., 0].cpu().numpy(), features.mean(dim=(1, 2)).cpu().numpy()
 
     def copy_of_weights(self) -> dict[str, torch.Tensor]:
         return {

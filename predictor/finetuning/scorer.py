@@ -10,6 +10,7 @@ import numpy as np
 from howhard.files.photos import DamagedPhoto
 from predictor.features import Source
 from predictor.finetuning.pixels import squares
+from predictor.learning import Reading, raw_of
 
 if TYPE_CHECKING:
     from predictor.finetuning.network import CnnRegressor
@@ -27,19 +28,23 @@ class NetworkScorer:
     """All of them, so that using the model downloads nothing."""
     _networks: dict[str, "CnnRegressor"] = field(default_factory=dict, init=False, repr=False)
 
-    def raw_scores(self, sources: Iterable[Source], device: str) -> Iterator[float | DamagedPhoto]:
+    def readings(self, sources: Iterable[Source], device: str) -> Iterator[Reading | DamagedPhoto]:
         network, remaining = self._network(device), squares(sources, self.size)
         while batch := list(islice(remaining, BATCH)):
             whole = [square for square in batch if isinstance(square, np.ndarray)]
-            scores = iter(network.cells_of(np.stack(whole)).mean(axis=(1, 2)).tolist() if whole else ())
-            yield from (square if isinstance(square, DamagedPhoto) else next(scores) for square in batch)
+            pairs = zip(*network.read(np.stack(whole)), strict=True) if whole else ()
+            found = (Reading(float(cells.mean()), features, features) for cells, features in pairs)
+            yield from (square if isinstance(square, DamagedPhoto) else next(found) for square in batch)
+
+    def raw_scores(self, sources: Iterable[Source], device: str) -> Iterator[float | DamagedPhoto]:
+        return raw_of(self.readings(sources, device))
 
     def region_map(self, source: Source, device: str) -> np.ndarray | None:
         """The class activation map. Its cells add up to the raw score, which is near 0 for a middling photo."""
         (square,) = squares([source], self.size)
         if isinstance(square, DamagedPhoto):
             return None
-        cells = self._network(device).cells_of(square[None])[0]
+        (cells,), _ = self._network(device).read(square[None])
         return cells / cells.size
 
     def to_file(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

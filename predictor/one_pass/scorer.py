@@ -8,9 +8,12 @@ import numpy as np
 
 from howhard.files.photos import DamagedPhoto
 from predictor.backbone_spec import BackboneSpec
+from predictor.backbones import Layer
 from predictor.backbones.loading import load_backbone
-from predictor.features import Source, prepared
+from predictor.features import Source, extract, prepared
+from predictor.learning import Reading, raw_of
 from predictor.one_pass.objects import ObjectHead
+from predictor.one_pass.pooling import library_of, summary
 from predictor.one_pass.regions import region_map
 from predictor.one_pass.vectors import FeatureExtractor
 
@@ -27,9 +30,20 @@ class OnePassScorer:
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
         return np.einsum("...f,f", vectors, self.weights) + self.intercept  # casts as it goes, with no large copy
 
+    def readings(self, sources: Iterable[Source], device: str) -> Iterator[Reading | DamagedPhoto]:
+        def describe(layers: list[Layer]) -> Any:
+            vectors = self.extractor(layers)
+            return library_of(vectors).concatenate([vectors, summary(layers[-1])], axis=1)
+
+        for row in extract(sources, self.extractor.spec, describe, device):
+            if isinstance(row, DamagedPhoto):
+                yield row
+            else:
+                vector, whole = np.split(row, [len(self.weights)])
+                yield Reading(float(self(vector)), self.extractor.pooled_part(vector), whole)
+
     def raw_scores(self, sources: Iterable[Source], device: str) -> Iterator[float | DamagedPhoto]:
-        for vector in self.extractor.each(sources, device):
-            yield vector if isinstance(vector, DamagedPhoto) else float(self(vector))
+        return raw_of(self.readings(sources, device))
 
     def region_map(self, source: Source, device: str) -> np.ndarray | None:
         spec = self.extractor.spec

@@ -34,7 +34,7 @@ class FeatureExtractor:
         return f"{self.spec.key}-{self.objects.key}" if self.objects else self.spec.key
 
     def pooled_part(self, vectors: np.ndarray) -> np.ndarray:
-        return vectors[:, :-1] if self.objects else vectors
+        return vectors[..., :-1] if self.objects else vectors
 
     def each(self, sources: Iterable[Source], device: str) -> Iterator[np.ndarray | DamagedPhoto]:
         return extract(sources, self.spec, self, device)

@@ -11,8 +11,15 @@ from howhard.errors import HowhardError
 from howhard.files.photos import DamagedPhoto
 from predictor.backbone_spec import BackboneSpec
 from predictor.features import Source
+from predictor.learning import Reading, raw_of
 from predictor.paper_recipe.crops import PYRAMID, Crops
 from predictor.paper_recipe.extraction import describe_crops
+
+
+def joined(by_backbone: Sequence[np.ndarray]) -> np.ndarray:
+    """The features of whole photos from each backbone, at one length so that neither drowns the other."""
+    wide = [features.astype(np.float32) for features in by_backbone]
+    return np.hstack([each / np.linalg.norm(each, axis=-1, keepdims=True).clip(1e-9) for each in wide])
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,17 +34,25 @@ class CropScorer:
     usual: np.ndarray
     """What each crop adds to the score of the average training photo."""
 
+    def readings(self, sources: Iterable[Source], device: str) -> Iterator[Reading | DamagedPhoto]:
+        for found in self._features(sources, device):
+            if isinstance(found, DamagedPhoto):
+                yield found
+            else:
+                raw = float(self.crop_parts(found).sum() + self.intercept)
+                whole = joined([vector.reshape(self.crops.count, -1)[0] for vector in found])
+                yield Reading(raw, whole, whole)
+
     def raw_scores(self, sources: Iterable[Source], device: str) -> Iterator[float | DamagedPhoto]:
-        for parts in self._parts(sources, device):
-            yield parts if isinstance(parts, DamagedPhoto) else float(parts.sum() + self.intercept)
+        return raw_of(self.readings(sources, device))
 
     def region_map(self, source: Source, device: str) -> np.ndarray | None:
         """What each crop adds beyond the usual, spread over its cells."""
         if not self.crops.pyramid:
             return None
-        if isinstance(parts := next(self._parts([source], device)), DamagedPhoto):
-            raise parts
-        side, levels = lcm(*PYRAMID), self.crops.levels
+        if isinstance(found := next(self._features([source], device)), DamagedPhoto):
+            return None
+        parts, side, levels = self.crop_parts(found), lcm(*PYRAMID), self.crops.levels
         grid = np.zeros((side, side))
         by_level = np.split(parts - self.usual, np.cumsum([level.bins**2 for level in levels])[:-1])
         for level, values in zip(levels, by_level, strict=True):
@@ -60,9 +75,8 @@ class CropScorer:
         weights = tuple(tensors[f"weights.{at}"] for at in range(len(backbones)))
         return cls(backbones, Crops(**settings["crops"]), weights, float(settings["intercept"]), tensors["usual"])
 
-    def _parts(self, sources: Iterable[Source], device: str) -> Iterator[np.ndarray | DamagedPhoto]:
-        for found in describe_crops(sources, self.backbones, self.crops.levels, self.crops.decode_at, device):
-            yield found if isinstance(found, DamagedPhoto) else self.crop_parts(found)
+    def _features(self, sources: Iterable[Source], device: str) -> Iterator[list[np.ndarray] | DamagedPhoto]:
+        return describe_crops(sources, self.backbones, self.crops.levels, self.crops.decode_at, device)
 
     def crop_parts(self, features: Sequence[np.ndarray]) -> np.ndarray:
         """What each crop adds to the score, given one photo's vector from each backbone."""

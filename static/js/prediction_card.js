@@ -12,7 +12,7 @@ async function isJpeg(file) {
 }
 
 /** Every browser shows a JPEG and turns it upright. For any other format, `preview` gets a JPEG from the server. */
-async function showPhoto(card, { file, regions }, preview) {
+async function showPhoto(card, { file, heat }, preview) {
   const photo = card.querySelector("img");
   const address = URL.createObjectURL((await isJpeg(file)) ? file : await preview(file));
   try {
@@ -20,7 +20,7 @@ async function showPhoto(card, { file, regions }, preview) {
   } finally {
     URL.revokeObjectURL(address);
   }
-  if (regions) paintRegions(card.querySelector("canvas"), regions, photo);
+  if (heat) paintRegions(card.querySelector("canvas"), heat, photo);
 }
 
 export function makeCard(prediction, preview) {

@@ -108,7 +108,7 @@ def test_the_worker_loads_a_model_once_and_gives_maps_when_asked(trained, owner)
     (first,), (second,) = plain["predictions"], mapped["predictions"]
     assert 10 < first["low"] < first["score"] < first["high"] < 13
     assert 0 < first["percentile"] < 100
-    assert first == second | {"regions": None}
+    assert first == second | {"regions": None, "heat": None}
     assert len(second["regions"]) > 1
 
 
