@@ -91,7 +91,9 @@ def build_index(stream: ClickStream, progress: Progress = silent, backbone: str 
     features = study_features(stream.study, backbone, progress)
     order = np.argsort(features.image_ids)
     ids, vectors = np.array(features.image_ids)[order], embed(features.vectors, features.spec)[order]
-    name = _store(stream, image_ids=ids, vectors=vectors.astype(np.float16), varied=ids[varied(vectors, _VARIED)])
+    name = store_tensors(
+        stream, image_ids=ids, vectors=vectors.astype(np.float16), varied=ids[varied(vectors, _VARIED)]
+    )
     with transaction.atomic():
         current, row = locked(stream), ClickStream.objects.filter(pk=stream.pk)
         if backbone == current.next_backbone:
@@ -111,7 +113,7 @@ def build_text_index(stream: ClickStream, progress: Progress = silent) -> None:
     image_ids, photos = study_photos(stream.study)
     order = np.argsort(image_ids)
     vectors = photo_vectors([photos[at] for at in order], model, settings.FEATURE_CACHE_DIR, progress)
-    name = _store(stream, image_ids=np.array(image_ids)[order], vectors=vectors)
+    name = store_tensors(stream, image_ids=np.array(image_ids)[order], vectors=vectors)
     with transaction.atomic():
         current = locked(stream)
         ClickStream.objects.filter(pk=stream.pk, text_model=model).update(text_file_name=name, text_version=version)
@@ -137,7 +139,7 @@ def _read(file_name: str) -> dict[str, np.ndarray]:
     return safetensors.numpy.load(data)
 
 
-def _store(stream: ClickStream, **tensors: np.ndarray) -> str:
+def store_tensors(stream: ClickStream, **tensors: np.ndarray) -> str:
     """Gives the file's name, which covers its content."""
     data = safetensors.numpy.save(tensors, {"format": "1"})
     storage.store(file_name := f"search/{stream.pk}-{content_hash(data)}.safetensors", data)

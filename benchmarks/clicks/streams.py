@@ -4,7 +4,6 @@
 while another connection asks for SQLite's write lock. The clicks are emulated and the photos' vectors are random.
 """
 
-import os
 import random
 import sqlite3
 import sys
@@ -12,30 +11,22 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from tempfile import TemporaryDirectory
 
-import django
 import numpy as np
-import safetensors.numpy
 
-DATA = TemporaryDirectory()
-os.environ |= {"HOWHARD_DATA_DIR": DATA.name, "DJANGO_SETTINGS_MODULE": "howhard.settings"}
-os.environ |= dict.fromkeys(["DATABASE_URL", "CELERY_BROKER_URL", "HOWHARD_STORAGE_URL"], "")
-django.setup()
+from benchmarks.clicks import scratch
 
-from django.conf import settings  # noqa: E402
+# isort: split
+from django.conf import settings
 
-from analysis.concepts import forgetting, learning, tasks  # noqa: E402
-from analysis.concepts.models import ClickStream, StoredDetector  # noqa: E402
-from analysis.concepts.recording import MAX_BATCH, NewClick, record_clicks  # noqa: E402
-from annotation.models import Image, Study  # noqa: E402
-from benchmarks.importing import measure, show  # noqa: E402
-from howhard import storage  # noqa: E402
-from howhard.database import prepare_database  # noqa: E402
-from howhard.files.photos import content_hash  # noqa: E402
-from howhard.jobs.models import Job  # noqa: E402
-from howhard.jobs.running import run_job  # noqa: E402
-from predictor.concepts.embedding import on_grid  # noqa: E402
+from analysis.concepts import forgetting, learning, tasks
+from analysis.concepts.models import ClickStream, StoredDetector
+from analysis.concepts.recording import MAX_BATCH, NewClick, record_clicks
+from benchmarks.importing import measure, show
+from howhard.database import prepare_database
+from howhard.jobs.models import Job
+from howhard.jobs.running import run_job
+from predictor.concepts.embedding import on_grid
 
 CONCEPTS, PHOTOS, WIDTH = 200, 4000, 384
 GIVE_UP_AFTER = 3
@@ -43,17 +34,10 @@ GIVE_UP_AFTER = 3
 
 
 def new_stream(slug: str) -> ClickStream:
-    study = Study.objects.create(slug=slug)
-    photos = Image.objects.bulk_create(
-        Image(study=study, name=f"p{at}", content_hash=f"{at:064}", labels_hash="-") for at in range(PHOTOS)
-    )
-    rng, ids = np.random.default_rng(0), np.array([photo.pk for photo in photos])
+    rng = np.random.default_rng(0)
     centres = rng.standard_normal((CONCEPTS, WIDTH))
     vectors = on_grid(centres[np.arange(PHOTOS) % CONCEPTS] + rng.standard_normal((PHOTOS, WIDTH)))
-    index = {"image_ids": ids, "vectors": vectors.astype(np.float16), "varied": ids[:1]}
-    data = safetensors.numpy.save(index)
-    storage.store(name := f"search/{content_hash(data)}", data)
-    return ClickStream.objects.create(study=study, index_file_name=name)
+    return scratch.new_stream(slug, vectors)[0]
 
 
 def emulated(count: int) -> Iterator[tuple[int, str]]:
