@@ -12,7 +12,7 @@ import numpy as np
 
 from predictor.concepts.kernels import Expansion
 
-AS_GOOD_AS_TEXT = 50
+AS_GOOD_AS_TEXT = 80
 """Clicked photos. From here on, the detector also begins to take over from likeness."""
 DETECTOR_ALONE = 200
 FEW = 5
