@@ -78,6 +78,11 @@ class _CocoFile:
                 if any(not item.category for item in entry.objects(classes)):
                     entry.problem = f"it has an object whose category_id, such as {unknown}, has no name in categories"
         dataset.classes += self._declared_classes()
+        dataset.class_ids |= {
+            (int(key), _name(category))
+            for key, category in self.categories.items()
+            if re.fullmatch(r"\d{1,18}", key) and _name(category)
+        }
         if strays := [key for key, entry in self.entries.items() if not entry.stated]:
             line = f"{self.path}: {len(strays):,} image ids have no file_name in images, such as {strays[0]}"
             dataset.pass_over(Loss.LABELS, line, len(strays))
@@ -118,7 +123,7 @@ class _CocoFile:
                     box = (box[0] * x, box[1] * y, box[2] * x, box[3] * y) if entry.size else None
                     count += bool(box)
                     self.counts["bad boxes"] += not box
-                entry.add(self.numbers[item.category], box, item.values()[2:])
+                entry.add(self.numbers[item.category], box, item.values()[2:], item.crowd)
         if count:
             dataset.warnings.append(f"{self.path}: took boxes from 0 to 1 for shares of the image's sides: {count:,}")
         return are_kept
@@ -130,7 +135,7 @@ class _CocoFile:
             entry.problem = f"{name} has the same id, {key}, so the objects of the two cannot be told apart"
             self.entries[f"{key} {name}"] = Entry(name, problem=f"{entry.stated} has the same id, {key}")
             return
-        entry.stated = name
+        entry.stated, entry.label_id = name, key
         if sides := numbers([image.get("width"), image.get("height")]):
             entry.size = stated_size(*sides)
         if isinstance(absent := image.get("neg_category_ids"), list):  # LVIS; they get their names at the end
@@ -153,7 +158,8 @@ class _CocoFile:
             return
         elif item.get("bbox"):
             self.counts["bad boxes"] += 1
-        self.entries[image].add(self.numbers.setdefault(category, len(self.numbers)), box, flags)
+        is_crowd = bool(_flag(item.get("iscrowd")))
+        self.entries[image].add(self.numbers.setdefault(category, len(self.numbers)), box, flags, is_crowd)
 
     def _category(self, category: dict[str, Any]) -> None:
         key = _id(category.get("id"))

@@ -23,7 +23,7 @@ from annotation.datasets.records import Box, Dataset, Loss, ObjectRecord
 from annotation.datasets.tree import Found, Tree
 from howhard.errors import HowhardError
 
-_OBJECT = struct.Struct("<I4d3b")
+_OBJECT = struct.Struct("<I4d3b?")
 _FLAGS = (False, True, None)
 _ELSEWHERE = re.compile(r"/|\w+:|~/|(.*/)?\.\./")
 
@@ -37,15 +37,17 @@ class Entry:
     image_set: str = ""
     problem: str = ""
     absent: tuple[str, ...] | None = None
+    label_id: str = ""
     packed: bytearray = field(default_factory=bytearray)
 
-    def add(self, category: int, box: Box | None, flags: tuple[bool | None, ...]) -> None:
-        self.packed += _OBJECT.pack(category, *(box or [math.nan] * 4), *map(_FLAGS.index, flags))
+    def add(self, category: int, box: Box | None, flags: tuple[bool | None, ...], crowd: bool = False) -> None:
+        self.packed += _OBJECT.pack(category, *(box or [math.nan] * 4), *map(_FLAGS.index, flags), crowd)
 
     def objects(self, classes: list[str]) -> Iterator[ObjectRecord]:
-        for category, x1, y1, x2, y2, *flags in _OBJECT.iter_unpack(self.packed):
+        for category, x1, y1, x2, y2, *flags, crowd in _OBJECT.iter_unpack(self.packed):
             box = None if math.isnan(x1) else (x1, y1, x2, y2)
-            yield ObjectRecord(classes[category], box, *(_FLAGS[flag] for flag in flags))
+            truncated, occluded, difficult = (_FLAGS[flag] for flag in flags)
+            yield ObjectRecord(classes[category], box, truncated, occluded, difficult, crowd)
 
 
 @dataclass
@@ -119,7 +121,8 @@ def _add_listing(
             earlier = labels_of.setdefault(path, labels)
             if earlier is labels:
                 image_set = entry.image_set or image_set_of_list(listing.file) or None
-                namer.add(photo, path, objects, entry.size, image_set, listing.boxes_are_shares, entry.absent)
+                are_shares = listing.boxes_are_shares
+                namer.add(photo, path, objects, entry.size, image_set, are_shares, entry.absent, entry.label_id)
             elif earlier[1] != labels[1]:
                 clashes.append(earlier[0])
                 raise HowhardError(f"{earlier[0]} gives it other labels, which are used")

@@ -49,6 +49,7 @@ class Namer:
         image_set: str | None = None,
         boxes_are_shares: bool = False,
         absent: tuple[str, ...] | None = None,
+        label_id: str = "",
     ) -> None:
         """Where there is no photo, `expected_at` says where it would be. With no `image_set`, its folders tell."""
         file_name = below(self.folder, photo or expected_at)
@@ -69,6 +70,7 @@ class Namer:
             boxes_are_shares,
             absent and tuple(self._known_words(absent)),
             self.dataset.is_labelled,
+            label_id,
         )
         self.dataset.images.append(record)
 
@@ -83,6 +85,8 @@ class Namer:
         self._count_unlabelled(advice)
         self.no_classes.update(dict.fromkeys(filter(is_no_class, self.dataset.classes), 0))
         self.dataset.classes = self._known_words(self.dataset.classes)
+        ids = self.dataset.class_ids
+        self.dataset.class_ids = {(number, word) for number, label in ids for word in self._known_words([label])}
         for label, count in self.no_classes.items():
             left_out = f", and its objects are left out: {count:,}" * bool(count)
             self.dataset.warnings.append(f"The label {label} is no class, so nobody is asked about it{left_out}.")

@@ -15,7 +15,7 @@ from howhard.progress import Progress
 
 _SIGNS = re.compile(r'\W*ImageID\b[^\n]*\bLabelName\b[^\n]*\n[^\n]*[,;\t]"?/[mg]/')
 _CORNERS = ("XMin", "YMin", "XMax", "YMax")
-_OPTIONAL = (*_CORNERS, "Confidence", "IsTruncated", "IsOccluded")
+_OPTIONAL = (*_CORNERS, "Confidence", "IsTruncated", "IsOccluded", "IsGroupOf")
 _COLUMNS = {name: [name] for name in ("ImageID", "LabelName", *_OPTIONAL)}
 
 
@@ -63,7 +63,8 @@ def _read_split(tree: Tree, files: list[str], dataset: Dataset) -> Listing:
                     raise HowhardError("its box is not four numbers from 0 to 1")
                 else:
                     flags = _flag(row, "IsTruncated"), _flag(row, "IsOccluded"), None if confidence == 1 else True
-                    entry.add(numbers.setdefault(code, len(numbers)), box_between(*corners), flags)
+                    is_crowd = bool(_flag(row, "IsGroupOf"))
+                    entry.add(numbers.setdefault(code, len(numbers)), box_between(*corners), flags, is_crowd)
             except HowhardError as error:
                 entry.problem = str(error if str(row.path) in str(error) else row.error(str(error)))
     classes, unsure = list(numbers), 0

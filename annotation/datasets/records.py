@@ -29,6 +29,8 @@ class ObjectRecord:
     truncated: bool | None = None
     occluded: bool | None = None
     difficult: bool | None = None
+    crowd: bool = False
+    """One box round many objects. It changes no question, so it is not among the `values` that are hashed."""
 
     def values(self) -> tuple[str, Box | None, bool | None, bool | None, bool | None]:
         return self.category, self.box, self.truncated, self.occluded, self.difficult
@@ -50,6 +52,8 @@ class ImageRecord:
     """The only classes that are known to be absent, where the labels list them, as LVIS does."""
     is_labelled: bool = True
     """Labels with no object say that nothing is there. No labels say nothing."""
+    label_id: str = ""
+    """Its id in a COCO file, by which a detector's results name it."""
 
     @property
     def labels_hash(self) -> str:
@@ -67,9 +71,9 @@ class Spool:
         weakref.finalize(self, self.file.close)
 
     def append(self, record: ImageRecord) -> None:
-        objects = [item.values() for item in record.objects]
-        labels = (record.boxes_are_shares, record.absent, record.is_labelled)
+        labels = (record.boxes_are_shares, record.absent, record.is_labelled, record.label_id)
         rest = (record.size, record.image_set, record.file_name, *labels)
+        objects = [(*item.values(), item.crowd) for item in record.objects]
         self.file.seek(self.end)
         self.end += self.file.write(pickle.dumps((record.name, str(record.photo or ""), objects, rest)))
         self.count += 1
@@ -112,6 +116,8 @@ class Dataset:
     """What the user should know about these labels."""
     classes: list[str] = field(default_factory=list)
     """Those that the labels declare, with or without an object."""
+    class_ids: set[tuple[int, str]] = field(default_factory=set)
+    """The numbers that the labels give to classes. Two label files may disagree."""
     losses: Counter[Loss] = field(default_factory=Counter)
     is_labelled: bool = True
 

@@ -27,6 +27,7 @@ def read_yolo(tree: Tree, progress: Progress) -> Dataset | None:
     dataset, finder = Dataset("YOLO"), NameFinder(tree)
     names_for = {folder: finder.names_for(folder) for folder in dict.fromkeys(map(folder_of, files))}
     dataset.classes = list({name: None for names in set(names_for.values()) for name in names.by_number.values()})
+    dataset.class_ids = {pair for names in set(names_for.values()) for pair in names.by_number.items()}
     splits = {place: name for names in set(names_for.values()) for place, name in names.splits.items()}
     lists = {name_of(place) for place in splits}
     files = [file for file in files if name_of(file) not in lists]
