@@ -33,7 +33,7 @@ class Aligned:
         return BOX[0] in self.table
 
 
-def align(output: Output, truth: Truth, classes: str = "", boxes: str = "") -> Aligned:
+def align(output: Output, truth: Truth, classes: str | list[str] = "", boxes: str = "") -> Aligned:
     if output.boxes and truth.objects[BOX[0]].isna().all():
         raise HowhardError(f"{output.path}: it has boxes, and the labels in {truth.collection.name} have none")
     ways, mapped = pairings(output, truth), class_map(output, truth, classes)

@@ -15,10 +15,10 @@ from howhard.errors import HowhardError
 
 NUMBERINGS = ("ids", "from-0", "from-1")
 _HOW = {
-    "ids": "are the labels' own ids",
+    "ids": "be the labels' own ids",
     "from-0": "count the labels' classes from 0",
     "from-1": "count the labels' classes from 1",
-    "coco": "are COCO's ids, from 1 to 90",
+    "coco": "be COCO's ids, from 1 to 90",
 }
 _SETTLE = "say which with --classes from-0, from-1 or ids, or give the model's classes in order: --classes FILE"
 _COCO_IDS = [number for number in range(1, 91) if number not in (12, 26, 29, 30, 45, 66, 68, 69, 71, 83)]
@@ -31,8 +31,8 @@ class ClassMap(NamedTuple):
     is_inferred: bool = False
 
 
-def class_map(output: Output, truth: Truth, asked: str = "") -> ClassMap:
-    """`asked` is one of `NUMBERINGS`, a file of names, or names with commas between them."""
+def class_map(output: Output, truth: Truth, asked: str | list[str] = "") -> ClassMap:
+    """`asked` is one of `NUMBERINGS`, a file of names, or the names, in a list or with commas between them."""
     written = sorted({*output.classes, *output.declared} - {""})
     if not written:
         if len(truth.classes) > 1:
@@ -113,20 +113,22 @@ def _by_number(output: Output, truth: Truth, written: list[str], by_name: dict[s
     return ClassMap(possible[way], "" if is_as_usual else _note(_HOW[way], possible[way], truth), True)
 
 
-def _as_asked(output: Output, truth: Truth, written: list[str], asked: str) -> ClassMap:
-    if asked in NUMBERINGS:
+def _as_asked(output: Output, truth: Truth, written: list[str], asked: str | list[str]) -> ClassMap:
+    if isinstance(asked, str) and asked in NUMBERINGS:
         classes, how = _numberings(truth)[asked], _HOW[asked]
     else:
         named = {number: truth.class_named(name) for number, name in _names(asked).items()}
         if beyond := [name for name in written if int(name) not in named]:
             raise HowhardError(f"{output.path}: it has the class {beyond[0]}, and --classes names {len(named):,}, from 0")
-        classes, how = {number: at for number, at in named.items() if at is not None}, "are as --classes names them"
+        classes, how = {number: at for number, at in named.items() if at is not None}, "be as --classes names them"
     if not (found := {name: classes[int(name)] for name in written if int(name) in classes}):
         raise HowhardError(f"{output.path}: with --classes {asked}, none of its classes is one of {some(truth.classes)}")
     return ClassMap(found, _note(how, found, truth))
 
 
-def _names(asked: str) -> dict[int, str]:
+def _names(asked: str | list[str]) -> dict[int, str]:
+    if not isinstance(asked, str):
+        return dict(enumerate(map(str, asked)))
     if "," in asked and not is_names_file(asked) and not asked.endswith(".txt"):
         return dict(enumerate(name.strip() for name in asked.split(",")))
     if not (path := Path(asked).expanduser()).is_file():
@@ -138,4 +140,4 @@ def _names(asked: str) -> dict[int, str]:
 
 def _note(how: str, found: dict[str, int], truth: Truth) -> str:
     examples = [f"{name} is {truth.classes[found[name]]}" for name in sorted(found, key=int)]
-    return f"took its class numbers to {how.replace('are ', 'be ', 1)}: {some(examples)}"
+    return f"took its class numbers to {how}: {some(examples)}"

@@ -65,6 +65,17 @@ class Truth:
             self._measured.add(image)
         self.objects[BOX] *= np.tile(scale, 2)[self.objects["image"]]
 
+    @property
+    def sure_objects(self) -> pd.DataFrame:
+        """Those whose class surely is in their image."""
+        return self.objects[~self.objects["ignored"] | self.objects["crowd"]]
+
+    def areas(self, objects: pd.DataFrame) -> pd.Series:
+        """As shares of their images, since models resize those. In pixels where a size is not known."""
+        boxed = objects["width"] * objects["height"]
+        shares = boxed / self.frames.prod(axis=1)[objects["image"]]
+        return shares if shares.count() == boxed.count() else boxed
+
     def class_named(self, name: str) -> int | None:
         """In any spelling, and under VOC's or COCO's word for it."""
         key = _key(name)

@@ -1,0 +1,51 @@
+"""What a reader must know before trusting an evaluation's figures."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from analysis.evaluation.collection import Collection
+from analysis.evaluation.grading.aligning import Aligned
+from analysis.evaluation.grading.judges import Judge
+from analysis.evaluation.grading.wording import Data, metrics_of, models_of
+from analysis.evaluation.scoring import Scores
+from howhard.files.appearance import SIDE, appearance_of
+from howhard.files.memory import one_photo
+from howhard.files.photos import DamagedPhoto, content_hash, decode
+from howhard.progress import Progress
+from predictor.learning import Photo
+from predictor.model import Model
+
+FEW_IMAGES = 30
+_POOR = 0.05
+
+
+def about_predictor(collection: Collection, scores: Scores, model: Model, progress: Progress) -> Iterator[str]:
+    photos = []
+    for done, photo in enumerate(collection.photos):
+        progress("Recognising the photos", done, len(collection.photos))
+        if photo.read and photo.image in scores.values:
+            with suppress(DamagedPhoto), one_photo():
+                appearance = appearance_of(decode(data := photo.read(), at_least=SIDE))
+                photos.append(Photo(photo.image, content_hash(data), photo.read, appearance=appearance))
+    if known := model.count_known(photos):
+        yield (
+            f"The predictor learned from {known:,} of these {len(photos):,} photos, so it sorts them better than it "
+            "would sort new ones. Give measured scores, or a predictor that has not seen them."
+        )
+
+
+def about_figures(data: Data, judge: Judge, models: list[Aligned]) -> Iterator[str]:
+    if (fewest := min(level["images"] for level in data["levels"])) < FEW_IMAGES:
+        yield f"A level has only {fewest} image{'s' * (fewest > 1)}. With fewer than {FEW_IMAGES}, intervals are rough."
+    held = set(judge.counted["image"])
+    for model, figures in zip(models, models_of(data), strict=True):
+        if len(silent := held - model.mentioned) > len(held) / 2:
+            yield (
+                f"{model.path} does not name {len(silent):,} of the {len(held):,} images with objects, so all of those "
+                "count as missed. If the model was not run on them, take them out of the labels or the scores."
+            )
+        if (figures["overall"][metrics_of(data)[-1]] or 0) < _POOR:
+            yield (
+                f"{model.path} is almost never right. Unless the model is that poor, check that its images, classes "
+                "and pixels are those of the labels."
+            )
