@@ -6,6 +6,7 @@ urlpatterns = [
     path("", include("analysis.scores.urls")),
     path("", include("analysis.uploads.urls")),
     path("", include("analysis.predictors.urls")),
+    path("", include("analysis.evaluation_page.urls")),
     path("", include("analysis.reports.urls")),
     path("", include("analysis.concepts.urls")),
     path("studies/<slug:slug>/", include("analysis.comparison.urls")),

@@ -9,6 +9,7 @@ TASK_MODULES = [
     "annotation.tasks",
     "analysis.comparison.tasks",
     "analysis.concepts.tasks",
+    "analysis.evaluation_page.tasks",
     "analysis.experiments.tasks",
     "analysis.features.tasks",
     "analysis.predictors.tasks",

@@ -23,8 +23,8 @@ from howhard.bulk import insert_rows, turn, update_rows
 from howhard.progress import Progress, silent
 
 BATCH = 400
-_IMAGE_FIELDS = ("content_hash", "labels_hash", "width", "height", "image_set", "file_name")
-_OBJECT_FIELDS = ("image", "category", "xmin", "ymin", "xmax", "ymax", "truncated", "occluded", "difficult")
+_IMAGE_FIELDS = ("content_hash", "labels_hash", "width", "height", "image_set", "file_name", "label_id")
+_OBJECT_FIELDS = ("image", "category", "xmin", "ymin", "xmax", "ymax", "truncated", "occluded", "difficult", "crowd")
 
 
 def import_images(study: Study, dataset: Dataset, progress: Progress = silent) -> ImportSummary:
@@ -40,6 +40,7 @@ def import_images(study: Study, dataset: Dataset, progress: Progress = silent) -
     progress("Making questions", 0, 1)
     with import_lock(study.slug):
         _settle_classes(study, {comparison.class_of[name] for name in dataset.classes})
+        _number_classes(study, dataset.class_ids, comparison.class_of)
         UnfinishedImport.objects.create(study=study, questions=draw_questions(study, comparison.known_absent))
         clear_up(study)
     establish(study, Source.GIVEN, {False: now_given(study, comparison.known_absent)})
@@ -84,7 +85,8 @@ def _store_rows(study: Study, comparison: Comparison, batch: list[Arrival]) -> l
 def _image_values(change: Change) -> tuple:
     record = change.arrival.record
     width, height = change.size or (None, None)
-    return change.content_hash, change.arrival.labels_hash, width, height, record.image_set, record.file_name
+    label_id = int(record.label_id) if record.label_id.isdecimal() and len(record.label_id) < 19 else None
+    return change.content_hash, change.arrival.labels_hash, width, height, record.image_set, record.file_name, label_id
 
 
 def _store_objects(study: Study, changes: list[Change], class_of: dict[str, str]) -> None:
@@ -93,7 +95,7 @@ def _store_objects(study: Study, changes: list[Change], class_of: dict[str, str]
     for arrival, _, size, pk in changes:
         boxes = upright_boxes(arrival.record, size, arrival.orientation)
         for item, box in zip(arrival.record.objects, boxes, strict=True):
-            flags = (item.truncated, item.occluded, item.difficult)
+            flags = (item.truncated, item.occluded, item.difficult, item.crowd)
             rows.append((pk, category_id[class_of[item.category]], *(box or [None] * 4), *flags))
     insert_rows(LabelledObject, _OBJECT_FIELDS, rows)
 
@@ -116,6 +118,18 @@ def _settle_classes(study: Study, declared: set[str]) -> None:
         Category.objects.filter(pk__in=unused).delete()
         _note_new_labels(study)
     _add_classes(study, declared)
+
+
+def _number_classes(study: Study, ids: set[tuple[int, str]], class_of: dict[str, str]) -> None:
+    """A model's predictions name classes by these. Where label files disagree, no class keeps a number."""
+    pairs = {(number, class_of[name]) for number, name in ids if name in class_of and abs(number) < 1 << 63}
+    if not pairs:
+        return
+    pairs |= set(study.categories.exclude(label_id=None).values_list("label_id", "name"))
+    number_of = {name: number for number, name in pairs}
+    agree = len(number_of) == len(dict(pairs)) == len(pairs)
+    classes = study.categories.values_list("pk", "name")
+    update_rows(Category, {pk: {"label_id": number_of.get(name) if agree else None} for pk, name in classes})
 
 
 def _note_new_labels(study: Study) -> None:

@@ -11,6 +11,7 @@ class Category(models.Model):
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="categories")
     name = models.CharField(max_length=200)
+    label_id = models.BigIntegerField(null=True, blank=True, help_text="Its number in COCO or YOLO labels.")
 
     class Meta:
         verbose_name_plural = "categories"
@@ -45,6 +46,7 @@ class Image(models.Model):
         db_persist=True,
     )
     labels_hash = models.CharField(max_length=64, blank=True, help_text="Empty where the image has no labels.")
+    label_id = models.BigIntegerField(null=True, blank=True, help_text="Its id in a COCO file.")
     width = models.PositiveIntegerField(null=True)
     height = models.PositiveIntegerField(null=True)
     image_set = models.CharField(max_length=50, blank=True, help_text="The data set's own split, such as train.")
@@ -76,6 +78,7 @@ class LabelledObject(models.Model):
     truncated = models.BooleanField(null=True)
     occluded = models.BooleanField(null=True)
     difficult = models.BooleanField(null=True)
+    crowd = models.BooleanField(null=True, help_text="One box round many objects. Null where it was not kept.")
 
     def __str__(self) -> str:
         return f"{self.category} in {self.image}"

@@ -26,6 +26,12 @@ class Route(NamedTuple):
     """For a route whose JSON names the study."""
 
 
+def _refused_evaluation(study):
+    arguments = {"files": {"predictions": [study.name, "gone"]}, "options": {}}
+    described = {"arguments": arguments, "state": Job.State.FAILED, "error": study.name, "ended_at": study.created_at}
+    return Job.objects.get_or_create(described, task="evaluate", subject=study.job_subject, started_by=study.owner)[0].pk
+
+
 ROUTES = {
     "login": Route(ANYONE),
     "logout": Route(RESEARCHER),
@@ -45,6 +51,8 @@ ROUTES = {
     "predict": Route(RESEARCHER),
     "predict-preview": Route(RESEARCHER),
     "api-predict": Route(RESEARCHER),
+    "evaluate": Route(RESEARCHER),
+    "evaluation": Route(STUDY, _refused_evaluation),
     "study": Route(STUDY),
     "options": Route(STUDY),
     "planner": Route(STUDY),

@@ -4,8 +4,8 @@ import numpy as np
 
 from analysis.evaluation.grading.aligning import Aligned
 from analysis.evaluation.grading.truth import Truth
+from analysis.evaluation.scoring import counted
 from analysis.stats.box_matching import BOX
-from annotation.wording import counted
 from howhard.errors import HowhardError
 
 

@@ -8,12 +8,11 @@ import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
 from analysis.evaluation.grading.truth import Truth
-from analysis.evaluation.outputs.records import Output
+from analysis.evaluation.outputs.records import NUMBERINGS, Output
 from annotation.datasets.tree import Tree
 from annotation.datasets.yolo_names import NameFinder, is_names_file
 from howhard.errors import HowhardError
 
-NUMBERINGS = ("ids", "from-0", "from-1")
 _HOW = {
     "ids": "be the labels' own ids",
     "from-0": "count the labels' classes from 0",

@@ -11,6 +11,7 @@ from analysis.evaluation.grading.truth import Truth
 from analysis.stats.average_precision import Curves, best_confidence, credit_of_objects
 from analysis.stats.box_matching import BOX, FALSE, MAX_DETECTIONS, match_boxes
 from analysis.stats.resampling import Figure, accuracies, image_weights
+from howhard.files.text import printable
 from howhard.progress import Progress
 
 Figures = dict[int | None, dict[str, Figure]]
@@ -132,7 +133,7 @@ class Classifiers:
 
     def mistakes(self, model: int, images: np.ndarray) -> Iterator[Mistake]:
         for row in self.chosen[model].loc[images[~self.right[model, images]]].itertuples():
-            predicted = self.truth.classes[row.category] if row.category >= 0 else row.written
+            predicted = self.truth.classes[row.category] if row.category >= 0 else printable(row.written)
             labels = sorted({item.category for item in self.truth.records[row.Index].objects})
             confidence = None if np.isnan(row.confidence) else row.confidence
             yield Mistake(row.Index, 1, {"labels": labels, "predicted": predicted, "confidence": confidence})

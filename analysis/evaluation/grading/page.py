@@ -1,18 +1,20 @@
 """What the templates of an evaluation show."""
 
 import base64
+import json
 from collections.abc import Iterator
 from typing import Any
 
 from analysis.evaluation.grading.truth import Truth
 from analysis.evaluation.grading.wording import METRICS, Data, about_like_for_like, metrics_of, models_of
-from analysis.evaluation.html import thumbnail
+from analysis.evaluation.html import render, thumbnail
 from annotation.datasets.records import ImageRecord, ObjectRecord
 from annotation.importing.boxes import upright_boxes
 from howhard.files.csv_export import csv_lines
 
 GALLERY = 36
 """Easy misses of each model that get a picture."""
+Galleries = list[list[dict[str, Any]]]
 _KINDS = ("found", "false", "missed")
 
 
@@ -34,12 +36,25 @@ def misses_table(data: Data) -> tuple[list[str], list[list[Any]]]:
     return [*columns, "origin", "model"], rows
 
 
-def context_of(data: Data, truth: Truth) -> dict[str, Any]:
+def galleries_of(data: Data, truth: Truth) -> Galleries:
+    place = {record.name: image for image, record in enumerate(truth.records)}
+    shown = (model["easy_misses"][:GALLERY] for model in models_of(data))
+    return [[_picture(miss, truth, place[miss["image"]]) for miss in misses] for misses in shown]
+
+
+def as_json(data: Data) -> str:
+    return json.dumps(data, indent=1, ensure_ascii=False, allow_nan=False)
+
+
+def as_html(data: Data, galleries: Galleries) -> str:
+    return render("evaluation/grading/file.html", context_of(data, galleries))
+
+
+def context_of(data: Data, galleries: Galleries) -> dict[str, Any]:
     metrics, models = metrics_of(data), models_of(data)
     sections = [(model["model"], model) for model in models]
     if "second" in data:
         sections.append(("First minus second", data["difference"]))
-    place = {record.name: image for image, record in enumerate(truth.records)}
     listed = base64.b64encode("".join(csv_lines(*misses_table(data))).encode()).decode()
     return {
         **data,
@@ -47,12 +62,8 @@ def context_of(data: Data, truth: Truth) -> dict[str, Any]:
         "chart": list(_chart(models, metrics[0])),
         "sections": [_section(name, section, metrics) for name, section in sections],
         "models": [
-            {
-                **model,
-                "like_for_like": about_like_for_like(model),
-                "gallery": [_picture(miss, truth, place[miss["image"]]) for miss in model["easy_misses"][:GALLERY]],
-            }
-            for model in models
+            {**model, "like_for_like": about_like_for_like(model), "gallery": gallery}
+            for model, gallery in zip(models, galleries, strict=True)
         ],
         "misses_url": f"data:text/csv;charset=utf-8;base64,{listed}",
     }

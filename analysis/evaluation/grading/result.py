@@ -1,16 +1,16 @@
 """What `howhard.evaluate` returns."""
 
-import json
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from analysis.evaluation.grading.page import context_of, misses_table
+from analysis.evaluation.grading.page import Galleries, as_html, as_json, galleries_of, misses_table
 from analysis.evaluation.grading.truth import Truth
 from analysis.evaluation.grading.wording import Data, as_text, models_of
-from analysis.evaluation.html import Report, render
+from analysis.evaluation.html import Report
 
 
 @dataclass(repr=False)
@@ -45,11 +45,15 @@ class Evaluation(Report):
         header, rows = misses_table(self.data)
         return pd.DataFrame(rows, columns=header)
 
+    @cached_property
+    def galleries(self) -> Galleries:
+        return galleries_of(self.data, self.truth)
+
     def json(self) -> str:
-        return json.dumps(self.data, indent=1, ensure_ascii=False, allow_nan=False)
+        return as_json(self.data)
 
     def html(self) -> str:
-        return render("evaluation/grading/file.html", context_of(self.data, self.truth))
+        return as_html(self.data, self.galleries)
 
     def __repr__(self) -> str:
         return as_text(self.data)

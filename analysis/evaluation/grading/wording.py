@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from annotation.wording import counted
-
 METRICS = {"ap": "AP", "ap50": "AP50", "accuracy": "accuracy"}
 Data = dict[str, Any]
 
@@ -52,7 +50,7 @@ def as_text(data: Data) -> str:
     for model in models_of(data):
         lines += ["", *_table(model["model"], model, metrics), *filter(None, [about_like_for_like(model)])]
         examples = ", ".join(miss["image"] for miss in model["easy_misses"][:5])
-        count = f"{len(model['easy_misses']):,} of the {counted(model['levels'][0]['images'], 'easiest image')}"
+        count = f"{len(model['easy_misses']):,} of the {model['levels'][0]['images']:,} easiest images"
         lines.append(f"Easy misses: it fails on {count}{f', such as {examples}' if examples else ''}.")
     if "second" in data:
         lines += ["", *_table("first minus second", data["difference"], metrics)]

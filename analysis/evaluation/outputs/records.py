@@ -15,6 +15,7 @@ LAYOUTS = {
     "cxcywh": "the centre, width and height",
     "yxyx": "corners with y first (top, left, bottom, right)",
 }
+NUMBERINGS = ("ids", "from-0", "from-1")
 A_TABLE = "a table with the columns image, class, confidence, xmin, ymin, xmax and ymax"
 
 
@@ -36,7 +37,7 @@ class Output:
     layout: str = ""
     """One of `LAYOUTS`, where the form says which."""
     numbering: str = ""
-    """How the form numbers classes: ids, from-0 or from-1."""
+    """One of `NUMBERINGS`, where the form says how it numbers classes."""
     names_files: bool = False
     """An image that is a number is then a file's name, never an id."""
     is_coco: bool = False

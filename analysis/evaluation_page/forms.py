@@ -1,0 +1,78 @@
+"""Options are labelled as those of `howhard evaluate`, whose names the messages use."""
+
+from typing import Any
+
+from django import forms
+
+from analysis.evaluation.levels import DEFAULT_LEVELS
+from analysis.evaluation.outputs.records import LAYOUTS, NUMBERINGS
+from analysis.predictors.active_model import Researcher
+from annotation.datasets.archive import MAX_UPLOAD_BYTES
+from annotation.datasets.reading import READERS
+from annotation.models import Study
+from howhard.errors import HowhardError
+from howhard.files.text import check_encoding, size_in_words
+
+TOO_LARGE = f"The upload is over the limit of {size_in_words(MAX_UPLOAD_BYTES)}. Use the command howhard evaluate."
+FILES = ("predictions", "second", "labels", "scores")
+_TOLD = ("", "Told from the files")
+
+
+def _file(label: str, help_text: str, required: bool = False) -> forms.FileField:
+    widget = forms.FileInput({"data-max-bytes": MAX_UPLOAD_BYTES, "data-too-large": TOO_LARGE})
+    return forms.FileField(label=label, help_text=help_text, required=required, widget=widget)
+
+
+class UploadForm(forms.Form):
+    predictions = _file("Predictions", "COCO's results, a table, or a zip of a folder such as YOLO's labels.", True)
+    second = _file("A second model's (optional)", "To compare the two.")
+    study = forms.ModelChoiceField(
+        Study.objects.none(),
+        label="A study's labels",
+        help_text="With its photos and its active scores.",
+        required=False,
+        empty_label="None: I upload labels",
+    )
+    labels = _file("Or upload labels", "A zip of labels and photos. With scores, one label file is enough.")
+    scores = _file("Scores (optional)", "A table of image and score. With none, the predictor scores the photos.")
+
+    def __init__(self, user: Researcher, *args: Any) -> None:
+        super().__init__(*args)
+        self.fields["study"].queryset = Study.objects.visible_to(user)  # type: ignore[attr-defined]
+
+    def clean(self) -> None:
+        if not self.errors and bool(self.cleaned_data["study"]) == bool(self.cleaned_data["labels"]):
+            raise forms.ValidationError("Choose a study or upload labels, but not both. Then choose the files again.")
+
+
+class OptionsForm(forms.Form):
+    levels = forms.IntegerField(
+        label="--levels", help_text="Groups of equal size.", min_value=1, max_value=20, initial=DEFAULT_LEVELS
+    )
+    classes = forms.CharField(
+        label="--classes",
+        help_text=f"What class numbers mean: {', '.join(NUMBERINGS)}, or the model's classes in order, as cat,dog.",
+        required=False,
+        max_length=50_000,
+    )
+    boxes = forms.ChoiceField(
+        label="--boxes",
+        help_text="What a box's four numbers are.",
+        required=False,
+        choices=[_TOLD, *((name, f"{name}: {meaning}") for name, meaning in LAYOUTS.items())],
+    )
+    format = forms.ChoiceField(
+        label="--format",
+        help_text="Of uploaded labels.",
+        required=False,
+        choices=[_TOLD, *((name, name) for name in READERS)],
+    )
+    encoding = forms.CharField(
+        label="--encoding", help_text="Such as cp1250, where names come out garbled.", required=False, max_length=50
+    )
+
+    def clean_encoding(self) -> str:
+        try:
+            return self.cleaned_data["encoding"] and check_encoding(self.cleaned_data["encoding"])
+        except HowhardError as error:
+            raise forms.ValidationError(str(error)) from error
