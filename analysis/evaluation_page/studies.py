@@ -65,6 +65,8 @@ def from_score_set(score_set: ScoreSet) -> Scoring:
         if lacking := [photo.image for photo in collection.photos if photo.image not in stored]:
             collection.note(f"Left out images with no score in {score_set}: {len(lacking):,}, such as {lacking[0]}.")
         stale = ["These scores are older than the study's answers."] * score_set.is_out_of_date
-        return Scores(values, score_set.origin, f"{_ABOUT[score_set.origin]}: {score_set}."), stale
+        origin = score_set.method if score_set.method in _ABOUT else "measured"
+        origin = "simulated" if score_set.simulated and origin != "predicted" else origin
+        return Scores(values, origin, f"{_ABOUT[origin]}: {score_set}."), stale
 
     return scoring
