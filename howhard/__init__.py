@@ -12,6 +12,7 @@ from howhard.extras import naming_missing_extra
 from howhard.telemetry import turn_off_telemetry
 
 if TYPE_CHECKING:
+    from analysis.evaluation.grading.evaluating import evaluate
     from analysis.stats.scoring import score
     from predictor.concepts.embedding_photos import embed
     from predictor.concepts.exporting import load_detector
@@ -20,13 +21,14 @@ if TYPE_CHECKING:
     from predictor.inference import predict
 
 __version__ = "0.2.0"
-__all__ = ["CurriculumSampler", "HowhardError", "OnlineSVM", "embed", "load_detector", "predict", "score"]
+__all__ = ["CurriculumSampler", "HowhardError", "OnlineSVM", "embed", "evaluate", "load_detector", "predict", "score"]
 
 _HOME_OF = {
     "CurriculumSampler": "predictor.experiments.curriculum.sampler",
     "OnlineSVM": "predictor.concepts.online_svm",
     "embed": "predictor.concepts.embedding_photos",
     "load_detector": "predictor.concepts.exporting",
+    "evaluate": "analysis.evaluation.grading.evaluating",
     "predict": "predictor.inference",
     "score": "analysis.stats.scoring",
 }

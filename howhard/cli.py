@@ -26,6 +26,7 @@ usage: howhard COMMAND ...        (howhard COMMAND --help says more)
   train STUDY [--out FILE]       fit, test and store a predictor
   compare STUDY [--json]         test the baselines and the predictors on one split
   predict PATH...                score any photos
+  evaluate LABELS PREDICTIONS    a detector's AP or a classifier's accuracy, on easy and on hard images
   experiment KIND STUDY          localization, self-training, curriculum or clicks
   backup [PATH]                  write the whole installation to one file, while it runs
   restore FILE                   fill an empty installation from a backup
@@ -33,7 +34,7 @@ usage: howhard COMMAND ...        (howhard COMMAND --help says more)
 
 `howhard help` also lists Django's commands, such as changepassword.
 """
-WITHOUT_DATABASE = ("predict",)
+WITHOUT_DATABASE = ("predict", "evaluate")
 DJANGOS_DATABASE_COMMANDS = ("changepassword", "createsuperuser", "drf_create_token", "dumpdata", "runserver", "shell")
 
 

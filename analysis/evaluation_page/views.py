@@ -93,6 +93,8 @@ def _delete(request: HttpRequest, job: Job) -> None:
 
 
 def _download(result: dict[str, Any], kind: str) -> HttpResponse:
-    text, content_type = (as_html(**result), "text/html") if kind == "html" else (as_json(result["data"]), "application/json")
+    text, content_type = (
+        (as_html(**result), "text/html") if kind == "html" else (as_json(result["data"]), "application/json")
+    )
     headers = {"Content-Disposition": content_disposition_header(True, f"evaluation.{kind}")}
     return HttpResponse(text, f"{content_type}; charset=utf-8", headers=headers)

@@ -1,7 +1,7 @@
 """Figures with their draws: 95% intervals over images, which carry through to differences."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,6 +48,13 @@ class Figure:
         unseen = 1 - _TAIL ** (1 / images)
         low, high = self.value * (1 - unseen), self.value + (1 - self.value) * unseen
         return [max(min(interval[0], low), 0.0), min(max(interval[1], high), 1.0)]
+
+
+def interval_of_difference(first: float, second: float, intervals: Sequence[Sequence[float]]) -> list[float]:
+    """Newcombe's, from the intervals of two figures that rest on different images."""
+    (first_low, first_high), (second_low, second_high) = intervals
+    down, up = math.hypot(first - first_low, second_high - second), math.hypot(first_high - first, second - second_low)
+    return [first - second - down, first - second + up]
 
 
 def image_weights(images: int, seed: int) -> Iterator[np.ndarray]:

@@ -29,7 +29,9 @@ class Route(NamedTuple):
 def _refused_evaluation(study):
     arguments = {"files": {"predictions": [study.name, "gone"]}, "options": {}}
     described = {"arguments": arguments, "state": Job.State.FAILED, "error": study.name, "ended_at": study.created_at}
-    return Job.objects.get_or_create(described, task="evaluate", subject=study.job_subject, started_by=study.owner)[0].pk
+    return Job.objects.get_or_create(described, task="evaluate", subject=study.job_subject, started_by=study.owner)[
+        0
+    ].pk
 
 
 ROUTES = {

@@ -50,8 +50,8 @@ def align(output: Output, truth: Truth, classes: str | list[str] = "", boxes: st
         raise failures[0]
     if not failures and results[0][0].fit <= 1.5 * results[1][0].fit:
         raise HowhardError(
-            f"{output.path}: its images, such as {next(iter(output.mentioned))}, may be the labels' ids or the names of "
-            "their files, which are other images; write each file's name with its extension"
+            f"{output.path}: its images, such as {next(iter(output.mentioned))}, may be the labels' ids or the names "
+            "of their files, which are other images; write each file's name with its extension"
         )
     best, way = results[0]
     best.notes.append(f"took its image numbers for the labels' {way.way}, which fits the labels best")

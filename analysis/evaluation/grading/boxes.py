@@ -57,16 +57,17 @@ def read_boxes(output: Output, truth: Truth, images: np.ndarray, asked: str = ""
             f"sides, add --boxes {best.layout} for {LAYOUTS[best.layout]}"
         )
     if usual and not output.confidence_may_be_last and (best.surely_beats(usual) or usual.fit < _NO_FIT < best.fit / 5):
+        seem = "bbox seems" if output.is_coco else "its boxes seem"
         raise HowhardError(
-            f"{output.path}: {_off_the_image(truth, images, usual)}{'bbox seems' if output.is_coco else 'its boxes seem'} "
-            f"to hold {LAYOUTS[best.layout]}, not {LAYOUTS[usual.layout]}; mend the file, or add --boxes {best.layout}"
+            f"{output.path}: {_off_the_image(truth, images, usual)}{seem} to hold {LAYOUTS[best.layout]}, "
+            f"not {LAYOUTS[usual.layout]}; mend the file, or add --boxes {best.layout}"
         )
     chosen = usual if usual and not best.surely_beats(usual) and usual.fit >= min(_NO_FIT, best.fit) else best
     if chosen.fit < _NO_FIT and len(chosen.overlaps):
         raise HowhardError(
-            f"{output.path}: {_off_the_image(truth, images, chosen)}next to none of its boxes lies on a labelled object. "
-            "They may be of other images, or in the pixels of resized ones; if the model is that poor, confirm their "
-            f"form with --boxes {chosen.layout}"
+            f"{output.path}: {_off_the_image(truth, images, chosen)}next to none of its boxes lies on a labelled "
+            "object. They may be of other images, or in the pixels of resized ones; if the model is that poor, confirm "
+            f"their form with --boxes {chosen.layout}"
         )
     if chosen is not usual and not all(best.surely_beats(other) or best.fit > 1.3 * other.fit for other in others):
         raise HowhardError(
@@ -96,7 +97,9 @@ def _sample(truth: Truth, images: np.ndarray) -> list[tuple[np.ndarray, np.ndarr
     objects = truth.objects[~truth.objects["crowd"]].dropna()
     boxes, classes = objects[BOX].to_numpy(), objects["category"].to_numpy()
     detections = pd.Series(images).groupby(images).indices
-    both = [(rows, detections[image]) for image, rows in objects.groupby("image").indices.items() if image in detections]
+    both = [
+        (rows, detections[image]) for image, rows in objects.groupby("image").indices.items() if image in detections
+    ]
     return [(boxes[rows], classes[rows], own) for rows, own in both[:: len(both) // _SAMPLE_IMAGES + 1]]
 
 
@@ -127,8 +130,8 @@ def _check_frames(output: Output, truth: Truth, images: np.ndarray, reading: Rea
         theirs, ours = ("from 0 to 1", "in pixels") if reading.are_shares else ("in pixels", "from 0 to 1")
         raise HowhardError(
             f"{output.path}: its boxes are {theirs} and the labels' {ours}, and the size of "
-            f"{truth.records[lacking[0]].name} is not known, as its photo is absent or damaged; give the photos' folder "
-            "with --images"
+            f"{truth.records[lacking[0]].name} is not known, as its photo is absent or damaged; give the photos' "
+            "folder with --images"
         )
 
 

@@ -67,8 +67,8 @@ def check_numbers(output: Output, truth: Truth, classes: ClassMap, met: pd.DataF
         written, meant = table.index[rows[at]], truth.classes[table.columns[columns[at]]]
         raise HowhardError(
             f"{output.path}: its class {written} would be {truth.classes[classes.found[written]]}, but it stands for "
-            f"{meant} in {best[at]:,} of {counts[rows[at]].sum():,} cases, so it seems to number the classes in another "
-            f"way; {_SETTLE}"
+            f"{meant} in {best[at]:,} of {counts[rows[at]].sum():,} cases, so it seems to number the classes in "
+            f"another way; {_SETTLE}"
         )
 
 
@@ -90,7 +90,6 @@ def _by_number(output: Output, truth: Truth, written: list[str], by_name: dict[s
         for way, classes in _numberings(truth).items()
         if classes.keys() >= set(numbers)
     }
-    order = "their ids" if truth.class_of_id else "the order"
     labels = some([f"{truth.classes[at]} ({number})" for number, at in truth.class_of_id.items()] or truth.classes)
     if not possible:
         if len(by_name) == len(written):
@@ -106,7 +105,7 @@ def _by_number(output: Output, truth: Truth, written: list[str], by_name: dict[s
             lacking = next((number for number in numbers if number not in truth.class_of_id), None)
             raise HowhardError(
                 f"{output.path}: its classes are unclear. Only the numbers {some(list(map(str, numbers)))} occur, the "
-                f"labels have no id {lacking}, and they may count from 0 or from 1 in {order}: {labels}; {_SETTLE}"
+                f"labels have no id {lacking}, and they may count from 0 or from 1 among {labels}; {_SETTLE}"
             )
     is_as_usual = output.is_coco and possible[way] == possible.get("ids")
     return ClassMap(possible[way], "" if is_as_usual else _note(_HOW[way], possible[way], truth), True)
@@ -118,10 +117,14 @@ def _as_asked(output: Output, truth: Truth, written: list[str], asked: str | lis
     else:
         named = {number: truth.class_named(name) for number, name in _names(asked).items()}
         if beyond := [name for name in written if int(name) not in named]:
-            raise HowhardError(f"{output.path}: it has the class {beyond[0]}, and --classes names {len(named):,}, from 0")
+            raise HowhardError(
+                f"{output.path}: it has the class {beyond[0]}, and --classes names {len(named):,}, from 0"
+            )
         classes, how = {number: at for number, at in named.items() if at is not None}, "be as --classes names them"
     if not (found := {name: classes[int(name)] for name in written if int(name) in classes}):
-        raise HowhardError(f"{output.path}: with --classes {asked}, none of its classes is one of {some(truth.classes)}")
+        raise HowhardError(
+            f"{output.path}: with --classes {asked}, none of its classes is one of {some(truth.classes)}"
+        )
     return ClassMap(found, _note(how, found, truth))
 
 

@@ -64,10 +64,7 @@ def evaluate(
     if table and predictor:
         raise HowhardError("give scores or a model that predicts them, not both")
     check_levels(levels)
-    if table:
-        scoring = from_table(table, encoding)
-    else:
-        scoring = from_predictor(Model.load(predictor, quality), device, progress)
+    scoring = from_table(table, encoding) if table else from_predictor(Model.load(predictor, quality), device, progress)
     numbering = str(classes) if isinstance(classes, str | os.PathLike) else [*(classes or ())]
     collection = read_collection(source, format, photos, encoding, progress)
     result = grade(collection, paths, scoring, levels, numbering, boxes or "", encoding, progress)
@@ -128,13 +125,19 @@ def _read_models(
     truth: Truth, paths: list[Path], classes: str | list[str], boxes: str, encoding: str, progress: Progress
 ) -> list[Aligned]:
     if not 1 <= len(paths) <= 2:
-        raise HowhardError(f"give the predictions of one model or of two, not of {len(paths)}; for many files, a folder")
+        raise HowhardError(
+            f"give the predictions of one model or of two, not of {len(paths)}; for many files, a folder"
+        )
     if boxes and boxes not in LAYOUTS:
         raise HowhardError(f"boxes must be one of {', '.join(LAYOUTS)}, not {boxes!r}")
     with decoding(encoding) as notes:
-        models = [align(read_output(path, truth.is_image, truth.is_class, progress), truth, classes, boxes) for path in paths]
+        models = [
+            align(read_output(path, truth.is_image, truth.is_class, progress), truth, classes, boxes) for path in paths
+        ]
     if models[0].has_boxes != models[-1].has_boxes:
-        raise HowhardError(f"of {paths[0]} and {paths[1]}, only one has boxes; compare two detectors or two classifiers")
+        raise HowhardError(
+            f"of {paths[0]} and {paths[1]}, only one has boxes; compare two detectors or two classifiers"
+        )
     if not models[0].has_boxes and truth.objects["left"].notna().any():
         notes.append(f"{paths[0]}: it has no boxes, so an image counts as right if its top class is among the labels")
     for note in notes:

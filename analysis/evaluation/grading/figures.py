@@ -8,8 +8,10 @@ import numpy as np
 
 from analysis.evaluation.grading.judges import Figures, Judge
 from analysis.stats.like_for_like import like_for_like
-from analysis.stats.resampling import Figure
+from analysis.stats.resampling import Figure, interval_of_difference
 from howhard.progress import Progress
+
+_FEWEST_ALIKE = 30
 
 
 def figures_of(
@@ -27,8 +29,11 @@ def figures_of(
             _row(judge, name, images, scores, own, are_shares)
             for (name, images), own in zip(groups, figures, strict=True)
         )
-        fall = _minus(figures[0], figures[-2])[None]
-        return {"levels": rows, "overall": overall, "fall": _plain(fall) if len(levels) > 1 else None}
+        fall = _plain(_minus(figures[0], figures[-2])[None])
+        for metric in judge.metrics * are_shares:  # so that it is no surer than the two levels are
+            if all(ends := [row[f"{metric}_interval"] for row in (rows[0], rows[-1])]):
+                fall[f"{metric}_interval"] = interval_of_difference(rows[0][metric], rows[-1][metric], ends)
+        return {"levels": rows, "overall": overall, "fall": fall if len(levels) > 1 else None}
 
     models = [
         {
@@ -84,10 +89,11 @@ def _like_for_like(judge: Judge, model: int, easy: np.ndarray, hard: np.ndarray)
     if not all(objects["image"].isin(images).any() for images in (easy, hard)):
         return None
     found = like_for_like(objects, easy, hard, by_class=judge.task == "detection")
+    figures = {"fall": found.plain, "remaining": found.remaining, "share": found.share}
     return {
         "equal_in": "size and class" if objects["area"].notna().any() else "class",
         "compared": found.compared,
-        **_plain({"fall": found.plain, "remaining": found.remaining, "share": found.share}),
+        **_plain(figures if found.compared >= _FEWEST_ALIKE else dict.fromkeys(figures)),
     }
 
 

@@ -109,7 +109,9 @@ def _picture(miss: Data, truth: Truth, image: int) -> dict[str, Any]:
     objects = tuple(ObjectRecord("", mark["box"]) for mark in marks)
     record = ImageRecord("", None, objects, frame, boxes_are_shares=frame == (1, 1))
     for mark, box in zip(marks, upright_boxes(record, size, picture.orientation if picture else 1), strict=True):
-        left, top, right, bottom = (min(max(value / side, 0), 1) for value, side in zip(box or (), size * 2, strict=True))
+        left, top, right, bottom = (
+            min(max(value / side, 0), 1) for value, side in zip(box or (), size * 2, strict=True)
+        )
         sides = {"left": left, "top": top, "width": right - left, "height": bottom - top}
         mark["style"] = "; ".join(f"{side}: {_percent(value)}" for side, value in sides.items())
     shape = f"aspect-ratio: {size[0]} / {size[1]}; width: {_percent(min(size[0] / size[1] * 3 / 4, 1))}"

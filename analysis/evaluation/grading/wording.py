@@ -28,7 +28,7 @@ def about_like_for_like(model: Data) -> str:
         return ""
     equal = f"At equal {'object ' * (found['equal_in'] != 'class')}{found['equal_in']}"
     if found["remaining"] is None:
-        return f"{equal} nothing can be compared: the easiest and the hardest images have no such objects in common."
+        return f"{equal} too little can be compared: only {found['compared']} have their like at the other end."
     if found["share"] is None:
         return f"{equal}, the fall is {with_interval(found, 'remaining')}."
     low, high = found["share_interval"]
@@ -90,6 +90,4 @@ def _table(title: str, section: Data, metrics: list[str]) -> list[str]:
     if section["fall"]:
         rows.append(["fall", "", *(with_interval(section["fall"], metric) for metric in metrics)])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows
-    ]
+    return ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows]

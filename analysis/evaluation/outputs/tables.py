@@ -44,7 +44,9 @@ def read_table(path: Path, output: Output, is_class: IsClass, image: str = "") -
         return _each(rows(words=plain["predictionstring"]), output, partial(_string, output, is_class))
     if fields.sides or fields.box:
         sides = {f"box's {side}": side for side in fields.sides}
-        found = rows([*sides, "confidence"], box=fields.box, label=fields.category, confidence=fields.confidence, **sides)
+        found = rows(
+            [*sides, "confidence"], box=fields.box, label=fields.category, confidence=fields.confidence, **sides
+        )
         return _each(found, output, partial(_box, output, list(sides)))
     others = {f"column {name}": name for name in header if plain_header(name) not in _NO_CLASS}
     first = next(iter(rows(**others)), None)
@@ -78,7 +80,9 @@ def _without_header(path: Path) -> list[Row]:
 
 
 def _box(output: Output, sides: list[str], row: Row) -> None:
-    if all(row.cells[column].lower() in MISSING for column in (*(sides or ["box"]), "confidence") if column in row.cells):
+    if all(
+        row.cells[column].lower() in MISSING for column in (*(sides or ["box"]), "confidence") if column in row.cells
+    ):
         return  # an image with no detections
     box = [row.number(side) for side in sides] or sides_of(_literal(row.cells["box"]), output)
     confidence = row.number("confidence") if "confidence" in row.cells else None

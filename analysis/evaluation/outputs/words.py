@@ -60,7 +60,7 @@ def _line_of_image(output: Output, image: str, words: list[str]) -> None:
         output.add_class(image, " ".join(words[1:]), words[0])  # Ultralytics' classifiers
     elif len(numbers) == 4:
         raise HowhardError(
-            "it has five numbers, a class and a box, and AP needs a confidence too; with Ultralytics, add save_conf=True"
+            "it has five numbers, a class and a box, and AP needs confidences; with Ultralytics, add save_conf=True"
         )
     elif len(numbers) == 5 or (len(numbers) == 6 and numbers[5].isdecimal()):  # a sixth is a track's number
         output.numbering = "from-0"

@@ -38,9 +38,11 @@ def test_levels_classes_and_two_models_have_the_figures_of_pycocotools(files):
         assert data["difference"]["levels"][at]["ap"] == pytest.approx(first[0] - second[0])
     assert data["fall"]["ap"] == pytest.approx(data["levels"][0]["ap"] - data["levels"][1]["ap"])
     of_classes = {row["name"]: row["ap"] for row in data["overall"]["classes"]}
-    assert of_classes == pytest.approx({name: by_pycocotools(COCO, RESULTS, IDS, at)[0] for at, name in CLASSES.items()})
+    assert of_classes == pytest.approx(
+        {name: by_pycocotools(COCO, RESULTS, IDS, at)[0] for at, name in CLASSES.items()}
+    )
     assert result.levels["model"].tolist() == ["a/out.json"] * 2 + ["b/out.json"] * 2
-    assert "a/out.json is better" in repr(result)
+    assert "which may be chance" in repr(result)
     assert "First minus second" in result._repr_html_()
 
 
@@ -65,7 +67,11 @@ def test_the_command_needs_no_data_folder_and_writes_over_no_input(files, tmp_pa
 def test_difficult_objects_other_splits_and_easy_misses(tmp_path):
     voc = tmp_path / "voc"
     cat, dog = "<name>cat</name>{}<bndbox><xmin>8</xmin><ymin>9</ymin><xmax>48</xmax><ymax>45</ymax></bndbox>", "dog"
-    objects = {"a": cat.format(""), "b": cat.format("<difficult>1</difficult>"), "c": cat.format("").replace("cat", dog)}
+    objects = {
+        "a": cat.format(""),
+        "b": cat.format("<difficult>1</difficult>"),
+        "c": cat.format("").replace("cat", dog),
+    }
     for name, text in (objects | {"d": cat.format(""), "t": cat.format("")}).items():
         write(voc / "Annotations" / f"{name}.xml", f"<annotation><object>{text}</object></annotation>")
     (voc / "JPEGImages").mkdir()

@@ -94,7 +94,9 @@ FORMS = {
     },
     "torchvision, by id": {
         "out.json": {
-            key: lists(name[:-4], boxes=lambda r: r.xyxy, labels=lambda r: [*CLASSES][r.place], scores=lambda r: r.score)
+            key: lists(
+                name[:-4], boxes=lambda r: r.xyxy, labels=lambda r: [*CLASSES][r.place], scores=lambda r: r.score
+            )
             for key, name in FILES.items()
         }
     },
@@ -138,7 +140,9 @@ FORMS = {
         )
         for name in CLASSES.values()
     },
-    "pandas": table(",xmin,ymin,xmax,ymax,confidence,class,name,image", lambda r: [0, r.xyxy, r.score, 9, r.name, r.file]),
+    "pandas": table(
+        ",xmin,ymin,xmax,ymax,confidence,class,name,image", lambda r: [0, r.xyxy, r.score, 9, r.name, r.file]
+    ),
     "a spreadsheet": table(
         "My run\nFile;Label;Score;Left;Top;Width;Height",
         lambda r: [r.file, r.name, str(r.score).replace(".", ","), r.xywh],
@@ -182,7 +186,9 @@ def truth(tmp_path_factory):
 def aligned(truth, folder, files, **options):
     for name, content in files.items():
         write(folder / name, content)
-    return align(read_output(folder / next(iter(files)).split("/")[0], truth.is_image, truth.is_class), truth, **options)
+    return align(
+        read_output(folder / next(iter(files)).split("/")[0], truth.is_image, truth.is_class), truth, **options
+    )
 
 
 def assert_same(truth, table, rows=ROWS):
@@ -238,11 +244,15 @@ CLASSIFIERS = {
     "labels": {"out.csv": "image,label\nc.jpg,dog\na.jpg,cat\nb.jpg,dog\n"},
     "no header": {"out.csv": "a.jpg,cat\nb.jpg,dog\nc.jpg,dog\n"},
     "beside the truth": {"out.csv": "path,label,pred\nv/a.jpg,cat,cat\nv/b.jpg,dog,dog\nv/c.jpg,eel,dog\n"},
-    "probabilities": {"out.csv": "id,label,p_eel,p_dog,p_cat,width\na,cat,0,.1,.9,64\nb,dog,0,1,0,64\nc,eel,.3,.4,.3,64\n"},
+    "probabilities": {
+        "out.csv": "id,label,p_eel,p_dog,p_cat,width\na,cat,0,.1,.9,64\nb,dog,0,1,0,64\nc,eel,.3,.4,.3,64\n"
+    },
     "numbered logits": {"out.csv": "image,0,1,2\na,4,-1,0\nb,-3,2,1\nc,0,9,8\n"},
     "timm": {"out.csv": "filename,index,prob\na.jpg,0,.9\nb.jpg,1,.8\nc.jpg,1,.5\n"},
     "top two": {"out.csv": "image,class,confidence\na,dog,.1\na,cat,.9\nb,dog,.8\nc,dog,.5\nc,eel,.4\n"},
-    "a mapping": {"out.json": {"a.jpg": "cat", "b.jpg": {"dog": 0.8, "cat": 0.2}, "c.jpg": [{"label": "dog", "score": 0.5}]}},
+    "a mapping": {
+        "out.json": {"a.jpg": "cat", "b.jpg": {"dog": 0.8, "cat": 0.2}, "c.jpg": [{"label": "dog", "score": 0.5}]}
+    },
     "Ultralytics": {"labels/a.txt": "0.90 cat\n0.10 dog\n", "labels/b.txt": "1.00 dog\n", "labels/c.txt": "0.5 dog\n"},
 }
 CLASSIFIERS_REFUSED = {
