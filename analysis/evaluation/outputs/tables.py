@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from howhard.files.text import UnreadableFile
 _BEFORE_A_CLASS = re.compile(r"^(probability|proba?|p|score|logit|pred|class|conf)[ _.:]+", re.IGNORECASE)
 _TRUE_CLASS = re.compile(r"true|truth|^gt|target|actual")
 _NO_CLASS = {*known.IMAGE, *known.CLASS, *known.CONFIDENCE, "", "id", "index", "unnamed0", "fold", "loss", "correct"}
+_SAMPLE_ROWS = 50
 IsClass = Callable[[str], bool]
 
 
@@ -48,10 +50,14 @@ def read_table(path: Path, output: Output, is_class: IsClass, image: str = "") -
             [*sides, "confidence"], box=fields.box, label=fields.category, confidence=fields.confidence, **sides
         )
         return _each(found, output, partial(_box, output, list(sides)))
-    others = {f"column {name}": name for name in header if plain_header(name) not in _NO_CLASS}
-    first = next(iter(rows(**others)), None)
-    cells = {name: first.cells[column] for column, name in others.items()} if first else {}
-    is_chosen = plain_header(fields.category) in known.PREDICTED
+    names = (name for name in header if name != fields.image)
+    others = {f"column {name}": name for name in names if is_class(name) or plain_header(name) not in _NO_CLASS}
+    sample = list(islice(rows(**others), _SAMPLE_ROWS))
+    # A number where there is any, so that a gap in one row hides no column of probabilities.
+    cells = {
+        name: max((row.cells[column] for row in sample), key=is_number, default="") for column, name in others.items()
+    }
+    is_chosen = plain_header(fields.category) in known.PREDICTED and not is_class(fields.category)
     if not is_chosen and (classes := _columns_of_classes(cells, is_class)):
         output.declared.update(classes.values())
         columns = {f"probability of {category}": name for name, category in classes.items()}
@@ -99,9 +105,10 @@ def _literal(cell: str) -> Any:
 
 def _string(output: Output, is_class: IsClass, row: Row) -> None:
     words = [] if row.cells["words"].lower() in MISSING else row.cells["words"].split()
-    numbers = [word for word in words if not is_number(word)]
     # Contests with one class leave it out. A class is a word or a whole number, and a confidence seldom is.
-    has_classes = bool(numbers) or (len(words) % 6 == 0 and all(word.isdecimal() for word in words[::6]))
+    has_classes = not all(map(is_number, words)) or (
+        len(words) % 6 == 0 and all(word.isdecimal() for word in words[::6])
+    )
     width = 6 if has_classes else 5
     if len(words) % width:
         raise HowhardError(
@@ -115,12 +122,12 @@ def _string(output: Output, is_class: IsClass, row: Row) -> None:
         add_unnamed(output, row.cells["image"], group[0] if has_classes else "", group[-5:])
 
 
-def _columns_of_classes(first_row: dict[str, str], is_class: IsClass) -> dict[str, str]:
+def _columns_of_classes(examples: dict[str, str], is_class: IsClass) -> dict[str, str]:
     """The class of each column that holds probabilities. A model may know classes that the labels lack."""
     classes = {
         name: name if is_class(name) else _BEFORE_A_CLASS.sub("", name)
-        for name, cell in first_row.items()
-        if is_number(cell) and (is_class(name) or not _TRUE_CLASS.search(plain_header(name)))
+        for name, cell in examples.items()
+        if is_class(name) or (is_number(cell) and not _TRUE_CLASS.search(plain_header(name)))
     }
     numbered = {name: category for name, category in classes.items() if category.isdecimal()}
     if len(numbered) > 1:
@@ -128,8 +135,8 @@ def _columns_of_classes(first_row: dict[str, str], is_class: IsClass) -> dict[st
     if sum(map(is_class, classes.values())) < 2:
         return {}
     # Among probabilities, a larger number is something else, such as the image's width.
-    are_shares = all(_is_share(first_row[name]) for name, category in classes.items() if is_class(category))
-    return {n: c for n, c in classes.items() if is_class(c) or not are_shares or _is_share(first_row[n])}
+    are_shares = all(_is_share(examples[name]) for name, category in classes.items() if is_class(category))
+    return {n: c for n, c in classes.items() if is_class(c) or not are_shares or _is_share(examples[n])}
 
 
 def _is_share(cell: str) -> bool:
@@ -139,7 +146,7 @@ def _is_share(cell: str) -> bool:
 
 
 def _check_column_of_classes(
-    path: Path, fields: Fields, header: list[str], first_row: dict[str, str], is_class: IsClass
+    path: Path, fields: Fields, header: list[str], examples: dict[str, str], is_class: IsClass
 ) -> None:
     if not fields.category:
         raise UnreadableFile(
@@ -147,7 +154,7 @@ def _check_column_of_classes(
             f"its columns ({', '.join(header[:8])}) hold no boxes, no classes and no probabilities of the labels' "
             f"classes; write {A_TABLE}, or for a classifier image and prediction",
         )
-    for name, cell in first_row.items():
+    for name, cell in examples.items():
         if is_class(cell) and not is_number(cell) and not _TRUE_CLASS.search(plain_header(name)):
             cause = f"both {fields.category} and {name} hold classes; name the model's column prediction"
             raise UnreadableFile(path, cause)

@@ -13,6 +13,7 @@ from predictor.inference import Prediction
 from predictor.model import Model
 from tests.support.datasets import encoded, picture
 from tests.support.detections import CLASSES, by_pycocotools, invent, scores_table, write
+from tests.support.studies import command
 
 pytestmark = pytest.mark.database_free
 COCO, RESULTS = invent()
@@ -52,16 +53,16 @@ def test_a_model_beside_itself_differs_in_no_draw(files):
 
 
 def test_the_command_needs_no_data_folder_and_writes_over_no_input(files, tmp_path):
-    def run(*more):
-        command = [sys.executable, "-m", "howhard", "evaluate", *files[:2], "--scores", files[3], *more]
-        env = os.environ | {"HOWHARD_DATA_DIR": str(tmp_path / "data")}
-        return subprocess.run(command, env=env, capture_output=True, text=True)
-
-    done = run("--json", "--misses", tmp_path / "misses.csv")
+    options = ["--scores", files[3], "--json", "--misses", tmp_path / "misses.csv"]
+    env = os.environ | {"HOWHARD_DATA_DIR": str(tmp_path / "data")}
+    done = subprocess.run(
+        [sys.executable, "-m", "howhard", "evaluate", *files[:2], *options], env=env, capture_output=True
+    )
     assert [level["name"] for level in json.loads(done.stdout)["levels"]] == ["easy", "middle", "hard"]
     assert "\n001,001.jpg,1.0," in (tmp_path / "misses.csv").read_text()
     assert not (tmp_path / "data").exists()
-    assert "would overwrite" in run("--out", files[1]).stderr
+    with pytest.raises(HowhardError, match="would overwrite"):
+        command("evaluate", *files[:2], "--out", files[1])
 
 
 def test_difficult_objects_other_splits_and_easy_misses(tmp_path):

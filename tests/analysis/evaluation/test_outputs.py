@@ -258,6 +258,7 @@ CLASSIFIERS = {
 CLASSIFIERS_REFUSED = {
     "both label and guess hold classes": "image,label,guess\na,cat,cat\nb,dog,cat\n",
     "several classes for a, and no confidences": "image,label\na,cat\na,dog\n",
+    "line 2: it has no number for eel": "image,cat,dog,eel\na,.2,.1,\nb,.1,.2,.7\n",
     "from 0 or from 1": "image,label\na,1\nb,2\n",
     "none of its classes is in the labels: it has 0.2": "image,label\na,0.2\nb,0.7\n",
 }
