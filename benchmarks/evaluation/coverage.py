@@ -4,9 +4,11 @@ AP is higher on few images, so there are two truths: the mean AP of samples of t
 """
 
 import numpy as np
+import pandas as pd
 
-from analysis.stats.average_precision import Curves
+from analysis.stats.average_precision import Curves, credit_of_objects
 from analysis.stats.box_matching import match_boxes
+from analysis.stats.like_for_like import like_for_like
 from analysis.stats.resampling import Figure, image_weights
 from benchmarks.evaluation.invented import invent
 
@@ -32,6 +34,20 @@ def main() -> None:
                 f"{size} images, AP {name} {truth:.3f}: howhard {held[0]:.1%}, plain percentiles {held[1]:.1%}",
                 flush=True,
             )
+    counted = objects.assign(credit=credit_of_objects(objects, matches), area=objects["width"] * objects["height"])
+    print(f"no fall at equal size and class: {holds_no_fall(counted[~counted['ignored']], random):.1%}")
+
+
+def holds_no_fall(objects: pd.DataFrame, random: np.random.Generator) -> float:
+    """How often the interval holds 0, where small objects are missed more, and that is all that sets levels apart."""
+    objects = objects.assign(credit=objects["credit"] * np.log(objects["area"]).sub(4).div(8).clip(0, 1))
+    size = np.log(objects["area"]).groupby(objects["image"]).mean()
+    held = 0
+    for _ in range(SAMPLES):
+        ordered = (size.sample(900, random_state=random) + random.normal(size=900)).sort_values().index.to_numpy()
+        low, high = like_for_like(objects, ordered[-300:], ordered[:300], by_class=True).remaining.interval()
+        held += low <= 0 <= high
+    return held / SAMPLES
 
 
 if __name__ == "__main__":

@@ -64,11 +64,12 @@ def _about_fall(model: Data, metric: str) -> str:
     easy, hard = model["levels"][0][metric], model["levels"][-1][metric]
     low, high = model["fall"][f"{metric}_interval"] or (0, 0)
     ends = f"{easy:.2f} on the easiest images", f"{hard:.2f} on the hardest"
-    change = f"{with_interval(model['fall'], metric, 2)}"
+    change = with_interval(model["fall"], metric, 2).replace("(", "(95% interval ")
     if low > 0:
         return f"{subject} falls from {ends[0]} to {ends[1]}, by {change}."
     if high < 0:
-        return f"{subject} rises from {ends[0]} to {ends[1]}, by {hard - easy:.2f} ({-high:.2f} to {-low:.2f})."
+        rise = f"{hard - easy:.2f} (95% interval {-high:.2f} to {-low:.2f})"
+        return f"{subject} rises from {ends[0]} to {ends[1]}, by {rise}."
     return f"{subject} is {ends[0]} and {ends[1]}: a difference of {change}, which may be chance."
 
 
