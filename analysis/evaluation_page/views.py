@@ -1,4 +1,4 @@
-"""An evaluation is its job: it belongs to whoever started it, and goes when old jobs do."""
+"""An evaluation is its job: it belongs to its study, or else to whoever started it, and goes when old jobs do."""
 
 import uuid
 from typing import Any
@@ -78,10 +78,9 @@ def evaluation(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
 
 
 def _evaluations(request: HttpRequest) -> QuerySet[Job]:
-    """One that shows a study's photos is closed to those who have since lost the study."""
     subjects = [study.job_subject for study in Study.objects.visible_to(request.user).only("pk")]
-    own = Job.objects.filter(task=tasks.evaluate.name, started_by=request.user.pk)
-    return own.filter(Q(subject="") | Q(subject__in=subjects))
+    is_visible = Q(subject="", started_by=request.user.pk) | Q(subject__in=subjects)
+    return Job.objects.filter(is_visible, task=tasks.evaluate.name)
 
 
 def _delete(request: HttpRequest, job: Job) -> None:

@@ -44,7 +44,7 @@ def test_a_study_keeps_the_ids_and_crowds_that_cocos_results_need(post, admin_cl
         assert data["summary"][0] in admin_client.get(page).text
 
 
-def test_a_refused_upload_is_tried_again_with_options_and_then_deleted(post, admin_client, tmp_path):
+def test_a_refused_upload_is_tried_again_with_options_and_then_deleted(post, admin_client, researcher, tmp_path):
     results = [each | {"category_id": each["category_id"] // 4 - 1 + (each["category_id"] > 4)} for each in RESULTS]
     files = {"labels": ("labels.json", COCO), "scores": ("scores.csv", scores_table(COCO))}
     files["predictions"] = ("out.json", [each for each in results if each["category_id"]])
@@ -54,6 +54,7 @@ def test_a_refused_upload_is_tried_again_with_options_and_then_deleted(post, adm
     assert "--classes names 1," in admin_client.get(address).text  # the server's files are not read
     address = post(address, classes="from-0")
     assert "<li>out.json: took its class numbers" in admin_client.get(address).text
+    assert researcher.get(address).status_code == 404
     places = [place for _, place in Job.objects.get().arguments["files"].values()]
     assert post(address, delete=1) == "/evaluate/"
     assert not Job.objects.exists() and not any(map(default_storage.exists, places))
