@@ -66,7 +66,10 @@ class StudyAdmin(SuperuserAdmin):
 
 @admin.register(ScoreSet)
 class ScoreSetAdmin(ReadOnlyAdmin):
-    list_display = ("id", "study", "method", "simulated", "chosen", "created_at")
+    list_display = ("id", "study", "method", "predicted_by", "simulated", "chosen", "created_at")
+
+    def predicted_by(self, score_set: ScoreSet) -> str | None:
+        return score_set.model and score_set.model["name"]
 
 
 @admin.register(StoredModel)

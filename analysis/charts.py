@@ -30,8 +30,8 @@ def scatter(points: list[list], x_title: str, y_title: str) -> Figure:
     return figure([dots], x_title, y_title, height=420)
 
 
-def predicted_against_true(points: list[list]) -> Figure:
-    chart = scatter(points, "True score", "Predicted score")
+def predicted_against_true(points: list[list], x_title: str = "True score", y_title: str = "Predicted score") -> Figure:
+    chart = scatter(points, x_title, y_title)
     ends = [min(chart["data"][0]["y"]), max(chart["data"][0]["y"])]
     chart["data"].append({"x": ends, "y": ends, "mode": "lines", "line": dotted(), "hoverinfo": "skip"})
     return chart

@@ -89,7 +89,7 @@ def _others_commits() -> int:
 
 @transaction.atomic
 def insert_rows(
-    model: type[models.Model], names: Sequence[str], rows: Iterable[Sequence], prepare: Sequence[str] = ()
+    model: type[models.Model], names: Sequence[str], rows: Iterable[Sequence], prepare: Iterable[str] = ()
 ) -> int:
     """`rows` hold plain values of the fields `names`; the others get one default. Returns how many there were.
 

@@ -29,7 +29,7 @@ def comparison(request: HttpRequest, slug: str, pk: int | None = None) -> HttpRe
     context: dict[str, Any] = {
         "study": study,
         "form": form,
-        "score_set": study.score_sets.active(),
+        "score_set": study.score_sets.of_people(),
         "job": jobs_of(tasks.compare, study.job_subject).first(),
         "stored": [(each, showing.describe(each.settings)) for each in study.comparisons.defer("result")],
     }

@@ -8,13 +8,12 @@ from analysis.evaluation.collection import Collection
 from analysis.scores.matching import match_scores
 from annotation.datasets.ids import IdMatcher
 from howhard.errors import HowhardError
-from howhard.files.tables import SCORE_COLUMNS, read_table
+from howhard.files.tables import MARKED_SCORE_COLUMNS, read_table
 from howhard.files.text import decoding, printable
 from howhard.progress import Progress, silent
 from predictor.inference import NamedPhoto, Prediction, predict_each
 from predictor.model import Model
 
-_COLUMNS = {**SCORE_COLUMNS, "origin": ("origin",)}
 _ABOUT_FILES = {
     "measured": "Scores measured on people, from {}.",
     "imported": "Scores from {}.",
@@ -65,7 +64,7 @@ def scores_of(
 def read_scores(collection: Collection, path: Path, encoding: str = "") -> Scores:
     """Reads and matches as `import_scores` does. The photos need not be there."""
     with decoding(encoding) as notes:
-        rows = read_table(path, _COLUMNS, optional=["simulated", "origin"], numeric=["score"])
+        rows = read_table(path, MARKED_SCORE_COLUMNS, optional=["simulated", "origin"], numeric=["score"])
     matcher = IdMatcher({photo.image: photo for photo in collection.photos})
     found, empty, unknown = match_scores(rows, matcher)
     if unknown and not found:

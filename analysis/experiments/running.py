@@ -39,7 +39,7 @@ def run_experiment(
 ) -> Experiment:
     """Runs an experiment and stores it. `chosen` overrules its defaults, and its quick settings."""
     options = EXPERIMENTS[kind](**(EXPERIMENTS[kind].quick if quick else {}) | chosen)
-    score_set = current_score_set(study) if study.score_sets.exists() else None
+    score_set = current_score_set(study) if study.score_sets.of_people() else None
     data = labelled_photos(study, score_set)
     if (count := min(len(data.photos), options.photos or MIN_PHOTOS)) < MIN_PHOTOS:
         raise HowhardError(f"an experiment needs at least {MIN_PHOTOS} different labelled photos; found {count}")

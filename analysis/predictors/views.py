@@ -38,7 +38,7 @@ def predictor(request: HttpRequest, slug: str, pk: int | None = None) -> HttpRes
     context = {
         "study": study,
         "form": form,
-        "score_set": study.score_sets.active(),
+        "score_set": study.score_sets.of_people(),
         "job": jobs.filter(ended_at=None).last() or jobs.first(),  # the one at work, not one that waits behind it
         "active": active[0] if active else None,
     }

@@ -85,25 +85,23 @@ def property_taus(properties: dict[str, dict[str, Any]]) -> Figure:
     return _rows(bars, list(rows), [row["tau"] for row in rows.values()], "Kendall's tau")
 
 
-def trend(groups: list[dict[str, Any]], label: str) -> Figure:
+def trend(groups: list[dict[str, Any]], label: str, title: str) -> Figure:
     line = {
         "x": [group["value"] for group in groups],
         "y": [group["score"] for group in groups],
         "mode": "lines+markers",
     }
-    return figure([line | {"error_y": _whiskers(groups, "score")}], label, "Mean score", height=220)
+    return figure([line | {"error_y": _whiskers(groups, "score")}], label, title, height=220)
 
 
-def class_means(classes: dict[str, dict[str, Any]]) -> Figure:
+def class_means(classes: dict[str, dict[str, Any]], title: str) -> Figure:
     dots = {"mode": "markers", "marker": {"size": 9}, "error_x": _whiskers(classes.values(), "score")}
-    return _rows(
-        dots, [spoken_name(name) for name in classes], [row["score"] for row in classes.values()], "Mean score"
-    )
+    return _rows(dots, [spoken_name(name) for name in classes], [row["score"] for row in classes.values()], title)
 
 
-def classes_against_classifier(classes: dict[str, dict[str, Any]]) -> Figure:
+def classes_against_classifier(classes: dict[str, dict[str, Any]], title: str) -> Figure:
     points = [[spoken_name(name), row["score"], row["ap"]] for name, row in classes.items() if row["ap"] is not None]
-    chart = scatter(points, "Mean score (people)", "Average precision (classifier)")
+    chart = scatter(points, title, "Average precision (classifier)")
     if len(points) <= _NAMED_POINTS:
         chart["data"][0] |= {"mode": "markers+text", "textposition": "top center", "cliponaxis": False}
     return chart

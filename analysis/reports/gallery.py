@@ -26,12 +26,29 @@ class GalleryForm(forms.Form):
     property_to = forms.FloatField(required=False)
     show = forms.ChoiceField(required=False, choices=[("", "Those with a photo"), ("all", "All images")])
 
-    def __init__(self, study: Study, data: Any) -> None:
+    unfamiliar = forms.ChoiceField(
+        required=False, choices=[("", "With the others"), ("only", "Only these"), ("none", "Left out")]
+    )
+
+    def __init__(self, study: Study, data: Any, score_set: ScoreSet | None) -> None:
+        """It has only the fields that could make a difference."""
         super().__init__(data)
         self.study = study
         names = study.categories.order_by("name").values_list("name", flat=True)
         category = cast(forms.ChoiceField, self.fields["category"])
         category.choices = [("", "Any"), *((name, spoken_name(name)) for name in names)]
+        if not (score_set and score_set.counts.get("unfamiliar")):
+            del self.fields["unfamiliar"]
+        if not names:
+            for name in ("category", "property", "property_from", "property_to"):
+                del self.fields[name]
+        lacking = {
+            *(() if names else PROPERTIES),
+            *(["standard_error"] if score_set and score_set.is_predicted else ()),
+        }
+        cast(forms.ChoiceField, self.fields["sort"]).choices = [
+            pair for pair in MEASURES.items() if pair[0] not in lacking
+        ]
 
     def matches(self, score_set: ScoreSet) -> pd.DataFrame:
         """The images that pass the filters. A field that was filled in wrongly shows its error, and filters nothing."""
@@ -42,6 +59,8 @@ class GalleryForm(forms.Form):
             keep &= table["has_file"]
         if category := asked.get("category"):
             keep &= table["categories"].map(lambda present: category in present)
+        if unfamiliar := asked.get("unfamiliar"):
+            keep &= table["unfamiliar"] == (unfamiliar == "only")
         if name := asked.get("name"):
             keep &= table["image"].str.contains(name, case=False, regex=False)
         for field, column in (("score", "score"), ("property", asked.get("property"))):

@@ -19,7 +19,8 @@ from annotation.photos import THUMBNAIL_SIDE, sized_copy
 
 def html_report(study: Study, user: Researcher | None = None) -> str:
     score_set, stored = catch_up(study), study.stored_models.first()
-    agreement = panels.agreement(study, score_set)
+    peoples = study.score_sets.of_people()
+    agreement = panels.agreement(study, peoples)
     distribution = score_panels.distribution(score_set) if score_set else {}
     for images in distribution.get("galleries", {}).values():
         content_hash = dict(study.images.filter(pk__in=[i["id"] for i in images]).values_list("pk", "content_hash"))
@@ -30,7 +31,8 @@ def html_report(study: Study, user: Researcher | None = None) -> str:
         "standalone": True,
         "study": study,
         "score_set": score_set,
-        "methods": methods_paragraph(study, score_set, agreement["found"]),
+        "peoples": peoples,
+        "methods": methods_paragraph(study, peoples, agreement["found"]),
         "distribution": distribution,
         "agreement": agreement,
         "properties": panels.properties(study, score_set),

@@ -20,29 +20,30 @@ from predictor.verdict import conclusions
 def build_report(study: Study, user: Researcher | None = None) -> dict[str, Any]:
     score_set, stored = catch_up(study), study.stored_models.first()
     agreement, classes = agreement_of(study), labels.classes(study, score_set)
-    properties = labels.properties(study, score_set)
+    properties, peoples = labels.properties(study, score_set), study.score_sets.of_people()
     properties["combined"].pop("points", None)
     return {
         "study": study.slug,
         "simulated": study.simulated or bool(score_set and score_set.simulated),
+        "predicted": bool(score_set and score_set.is_predicted),
         "images": study.images.count(),
         "images_with_file": study.images.with_file().count(),
         "progress": study_progress(study),
         "score_set": score_set and _describe(score_set),
         "scores": score_set and _scores(score_set),
-        "reliability": score_set and score_set.reliability,
+        "reliability": peoples and peoples.reliability,
         "agreement": agreement,
         "properties": properties,
         "classes": classes,
         "classifier": labels.people_against_classifier(study, classes),
         "doubtful_labels": doubts.doubtful_labels_to_publish(study),
         "predictor": stored and _predictor(study, stored, user),
-        "methods": methods_paragraph(study, score_set, agreement),
+        "methods": methods_paragraph(study, peoples, agreement),
     }
 
 
 def _describe(score_set: ScoreSet) -> dict[str, Any]:
-    fields = ("id", "method", "simulated", "source", "settings", "removed", "counts")
+    fields = ("id", "method", "origin", "simulated", "source", "settings", "removed", "counts", "model")
     return {name: getattr(score_set, name) for name in fields} | {
         "name": str(score_set),
         "out_of_date": score_set.is_out_of_date,

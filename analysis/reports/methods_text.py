@@ -24,6 +24,7 @@ GATE_RULES = {
 
 
 def methods_paragraph(study: Study, score_set: ScoreSet | None, agreement: dict[str, Any] | None) -> str:
+    """`score_set` is people's: the paragraph says how scores were measured, and so nothing of predicted ones."""
     sentences = []
     if study.simulated or (score_set and score_set.simulated):
         sentences.append("The annotators were simulated by a program; no person took part.")

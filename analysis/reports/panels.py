@@ -30,11 +30,12 @@ def properties(study: Study, score_set: ScoreSet | None) -> Panel:
     found = labels.properties(study, score_set)
     trends = {figures.PROPERTY_LABELS[name]: row["trend"] for name, row in found.items() if row.get("trend")}
     points = found["combined"].get("points")
+    titles = ("Predicted score", "Its estimate from the properties") if score_set and score_set.is_predicted else ()
     return {
         "rows": [{"label": figures.PROPERTY_LABELS[name], **row} for name, row in found.items()],
         "chart": any(row["tau"] is not None for row in found.values()) and figures.property_taus(found),
-        "trends": [figures.trend(rows, label) for label, rows in trends.items()],
-        "combined_chart": points and predicted_against_true(points),
+        "trends": [figures.trend(rows, label, _mean_of(score_set)) for label, rows in trends.items()],
+        "combined_chart": points and predicted_against_true(points, *titles),
     }
 
 
@@ -43,7 +44,11 @@ def classes(study: Study, score_set: ScoreSet | None) -> Panel:
     classifier = labels.people_against_classifier(study, found)
     return {
         "rows": [{"name": name, "label": spoken_name(name), **row} for name, row in found.items()],
-        "chart": found and figures.class_means(found),
+        "chart": found and figures.class_means(found, _mean_of(score_set)),
         "classifier": classifier,
-        "classifier_chart": classifier and figures.classes_against_classifier(found),
+        "classifier_chart": classifier and figures.classes_against_classifier(found, _mean_of(score_set, " (people)")),
     }
+
+
+def _mean_of(score_set: ScoreSet | None, whose: str = "") -> str:
+    return "Mean predicted score" if score_set and score_set.is_predicted else f"Mean score{whose}"

@@ -9,7 +9,7 @@ from analysis.reports.gallery import GalleryForm
 from analysis.scores import findings
 from analysis.scores.agreement import agreement_of
 from analysis.scores.models import ScoreSet
-from analysis.scores.score_sets import current_score_set, score_sets_to_compare
+from analysis.scores.score_sets import current_score_set, score_sets_to_compare, shown_score_set
 from annotation.models import Study
 from annotation.studies.monitoring import annotators_of, answers_over_time, study_progress
 from howhard.errors import HowhardError
@@ -20,13 +20,19 @@ Query = Mapping[str, Any]
 
 
 def table_lines(study: Study, name: str, query: Query) -> Iterator[str]:
-    """A table as CSV. Every row says whether its annotators are simulated, and which score set it rests on, if any."""
-    score_set = current_score_set(study) if name in _OF_SCORES else None
+    """A table as CSV. Every row says whether its annotators are simulated, and which score set it rests on, if any.
+
+    Rows that rest on predicted scores end with an `origin` that says so.
+    """
+    find = current_score_set if name in ("cleaning", "reliability") else shown_score_set
+    score_set = find(study) if name in _OF_SCORES else None
     rows = _OF_SCORES[name](score_set, query) if score_set else _OF_ANSWERS[name](study, query)
     if not rows:
         raise HowhardError("there is no data for that table yet")
     origin = {"score_set": score_set.pk} if score_set else {}
     rows = [row | origin | {"simulated": score_set.simulated if score_set else study.simulated} for row in rows]
+    if score_set and score_set.is_predicted:
+        rows = [row | {"origin": score_set.origin} for row in rows]
     return csv_lines(list(rows[0]), (list(row.values()) for row in rows))
 
 
@@ -73,7 +79,10 @@ def _predictions(study: Study, query: Query) -> Rows:
 def _comparison(study: Study, query: Query) -> Rows:
     if (pair := score_sets_to_compare(study, query)) is None:
         return []
-    return findings.side_by_side(*pair).assign(first_set=pair[0].pk, second_set=pair[1].pk).to_dict("records")
+    table = findings.side_by_side(*pair).assign(first_set=pair[0].pk, second_set=pair[1].pk)
+    if any(each.is_predicted for each in pair):
+        table = table.assign(first_origin=pair[0].origin, second_origin=pair[1].origin)
+    return table.to_dict("records")
 
 
 def _distribution(score_set: ScoreSet, query: Query) -> Rows:
@@ -83,7 +92,7 @@ def _distribution(score_set: ScoreSet, query: Query) -> Rows:
 
 
 def _images(score_set: ScoreSet, query: Query) -> Rows:
-    table = GalleryForm(score_set.study, query).matches(score_set).drop(columns="id")
+    table = GalleryForm(score_set.study, query, score_set).matches(score_set).drop(columns="id")
     table["categories"] = table["categories"].map("|".join)
     return table.astype(object).where(table.notna(), None).to_dict("records")
 
@@ -111,8 +120,9 @@ def _trends(score_set: ScoreSet, query: Query) -> Rows:
 
 
 def _combined(score_set: ScoreSet, query: Query) -> Rows:
-    points = labels.properties(score_set.study, score_set)["combined"]["points"]
-    return [dict(zip(("image", "true", "predicted"), point, strict=True)) for point in points]
+    points = labels.properties(score_set.study, score_set)["combined"].get("points", [])
+    names = ("image", "score", "from_properties") if score_set.is_predicted else ("image", "true", "predicted")
+    return [dict(zip(names, point, strict=True)) for point in points]
 
 
 def _classes(score_set: ScoreSet, query: Query) -> Rows:

@@ -6,9 +6,9 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from analysis.scores.exports import SCORE_COLUMNS, export_rows, score_rows
+from analysis.scores.exports import export_rows, score_columns, score_rows
 from analysis.scores.frames import first_and_last_response
-from analysis.scores.score_sets import current_score_set
+from analysis.scores.score_sets import shown_score_set
 from annotation.studies.lookup import study_or_404
 from howhard.web.paging import Pages
 
@@ -41,8 +41,8 @@ def rows(request: Request, slug: str, kind: str) -> Response:
     if kind == "scores":
         # The links name the set, since another may become the active one between two pages.
         number = asked.get("score_set")
-        score_set = get_object_or_404(study.score_sets, pk=number) if number else current_score_set(study)
-        columns, found = SCORE_COLUMNS, score_rows(score_set).annotate(name=F("image__name"))
+        score_set = get_object_or_404(study.score_sets, pk=number) if number else shown_score_set(study)
+        columns, found = score_columns(score_set), score_rows(score_set).annotate(name=F("image__name"))
         pages = Pages("name", in_links={"score_set": score_set.pk})
     else:
         columns, found = export_rows(study, kind, asked["identify"], score_again=not asked["cursor"], in_pages=True)

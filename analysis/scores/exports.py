@@ -7,7 +7,7 @@ from django.db.models import QuerySet, Value
 from analysis.scores.frames import responses_as_scored
 from analysis.scores.further_columns import spread
 from analysis.scores.models import ScoreSet
-from analysis.scores.score_sets import catch_up, current_score_set
+from analysis.scores.score_sets import catch_up, shown_score_set
 from annotation.collecting.absence import settle_closed
 from annotation.collecting.truths import settle_truths
 from annotation.importing.unfinished import whole_rows
@@ -45,6 +45,11 @@ SCORE_COLUMNS = {
     "simulated": "score_set__simulated",
     "file_name": "image__file_name",
     "out_of_date": "out_of_date",
+    "origin": "origin",
+}
+PREDICTION_COLUMNS = {
+    "model": "score_set__model__name",
+    **{name: f"prediction__{name}" for name in ("percentile", "low", "high", "unfamiliar", "reasons", "in_words")},
 }
 
 
@@ -65,7 +70,7 @@ def export_rows(
         settle_truths(study)
         return QUESTION_COLUMNS, study.questions.order_by("image__name", "-expected_answer", "pk")
     if kind == "scores":
-        return SCORE_COLUMNS, score_rows(current_score_set(study))
+        return score_columns(score_set := shown_score_set(study)), score_rows(score_set)
     if score_again:
         catch_up(study)
     columns = RESPONSE_COLUMNS | ({"platform_id": "enrolment__annotator__platform_id"} if identify else {})
@@ -73,6 +78,12 @@ def export_rows(
     return columns, responses_as_scored(study, in_pages)
 
 
+def score_columns(score_set: ScoreSet) -> dict[str, str]:
+    return SCORE_COLUMNS | PREDICTION_COLUMNS if score_set.is_predicted else SCORE_COLUMNS
+
+
 def score_rows(score_set: ScoreSet) -> QuerySet:
     scores = score_set.scores.filter(image__study=score_set.study_id)  # so that the index of names gives the order
-    return scores.annotate(out_of_date=Value(score_set.is_out_of_date)).order_by("image__name")
+    return scores.annotate(out_of_date=Value(score_set.is_out_of_date), origin=Value(str(score_set.origin))).order_by(
+        "image__name"
+    )

@@ -18,7 +18,8 @@ BIGGEST_MOVES = 10
 def distribution(score_set: ScoreSet) -> dict[str, Any]:
     scores, errors = np.array(score_set.scores.values_list("score", "standard_error"), dtype=float).T
     counts, edges = np.histogram(scores, bins=min(HISTOGRAM_BINS, max(len(scores) // 6, 5)))
-    return {
+    middle = score_set.scores.order_by("score")[len(scores) // 2].prediction if score_set.is_predicted else None
+    return ({"in_words": middle["in_words"]} if middle else {}) | {
         "images": len(scores),
         "mean": float(scores.mean()),
         "sd": float(scores.std(ddof=1)) if len(scores) > 1 else None,
@@ -35,10 +36,11 @@ def extremes(score_set: ScoreSet, hardest: bool) -> list[dict[str, Any]]:
     with_file = score_set.scores.exclude(image__content_hash="")
     scores = with_file if with_file.exists() else score_set.scores.all()
     ranked = scores.order_by("-score" if hardest else "score", "image__name")[:SHOWN_AT_EACH_END]
-    rows = ranked.values_list("image__name", "score", "standard_error", "image", "image__content_hash")
+    rows = ranked.values_list("image__name", "score", "standard_error", "image", "image__content_hash", "prediction")
     return [
         {"image": name, "score": score, "standard_error": error, "id": pk, "has_file": bool(content)}
-        for name, score, error, pk, content in rows
+        | (prediction or {})
+        for name, score, error, pk, content, prediction in rows
     ]
 
 
@@ -50,7 +52,8 @@ def against_planted(score_set: ScoreSet) -> dict[str, Any] | None:
         pairs = list(planted.values_list("score", "image__planted_difficulty"))
         return rank_agreement(*zip(*pairs, strict=True)) if pairs else None
 
-    return cached(score_set.study, "planted", score_set.pk, compute) if score_set.simulated else None
+    is_simulation = score_set.simulated and not score_set.is_predicted
+    return cached(score_set.study, "planted", score_set.pk, compute) if is_simulation else None
 
 
 def side_by_side(first: ScoreSet, second: ScoreSet) -> pd.DataFrame:

@@ -19,7 +19,7 @@ from annotation.models import Study, UnfinishedImport
 from annotation.studies.lookup import find_or_create_study, find_or_imagine_study, lock_study
 from howhard.bulk import write_in_turns
 from howhard.errors import HowhardError
-from howhard.files.tables import SCORE_COLUMNS, Unread, read_table
+from howhard.files.tables import MARKED_SCORE_COLUMNS, Unread, is_predicted, read_table
 from howhard.files.text import decoding, printable
 
 
@@ -41,7 +41,13 @@ def import_scores(slug: str, path: Path, use: bool = False, encoding: str = "", 
     `store`, it only says what would happen.
     """
     with decoding(encoding) as notes:
-        rows = read_table(path, SCORE_COLUMNS, optional=["simulated"], numeric=["score"], unread=(unread := Unread()))
+        rows = read_table(path, MARKED_SCORE_COLUMNS, ["simulated", "origin"], ["score"], unread=(unread := Unread()))
+    predicted, rows = list(filter(is_predicted, rows)), [row for row in rows if not is_predicted(row)]
+    if predicted and not rows:
+        raise HowhardError(
+            f"{path}: these scores are predicted, and imported ones count as people's; "
+            f"`howhard score {slug} --method predicted` makes a predicted set"
+        )
     with import_lock(slug):
         study = find_or_imagine_study(slug)
         matcher = ImageMatcher(study)
@@ -60,7 +66,12 @@ def import_scores(slug: str, path: Path, use: bool = False, encoding: str = "", 
             counts={"images": len(scores)},
         )
         active = study.score_sets.active()
-        if use or not active or not (earlier or active.chosen or active.counts["images"] > len(scores)):
+        if (
+            use
+            or not active
+            or active.is_stand_in
+            or not (earlier or active.chosen or active.counts["images"] > len(scores))
+        ):
             active = score_set
         if store and not earlier:
             table = pd.DataFrame(scores.items(), columns=["image", "score"])
@@ -69,12 +80,17 @@ def import_scores(slug: str, path: Path, use: bool = False, encoding: str = "", 
             activate(score_set)
     warnings = [
         f"{path}: passed over {len(passed):,} {what}, first on line {passed[0].line} ({passed[0].cells['image']})"
-        for passed, what in ((empty, "rows with no score"), (unknown, "rows whose image is not in the study"))
+        for passed, what in (
+            (empty, "rows with no score"),
+            (unknown, "rows whose image is not in the study"),
+            (predicted, "rows with a predicted score"),
+        )
         if passed
     ]
     passed_over = {
         **unread.rows,
         "with no score": len(empty),
+        "with a predicted score": len(predicted),
         "whose image is not in the study": len(unknown),
         "with an earlier row's image and score": len(rows) - len(scores) - len(empty) - len(unknown),
     }
@@ -84,7 +100,7 @@ def import_scores(slug: str, path: Path, use: bool = False, encoding: str = "", 
 
 
 def undo_scores(study: Study, number: int) -> str:
-    """Deletes an imported set. If it was the active one, the newest of the others takes its place."""
+    """Deletes an imported set. If it was the active one, the newest other takes its place, people's first."""
     with import_lock(study.slug):
         if not (found := study.score_sets.filter(pk=number, method=ScoreSet.Method.IMPORTED).first()):
             raise HowhardError(f"the study {study.slug} has no imported score set {number}")
@@ -96,7 +112,7 @@ def undo_scores(study: Study, number: int) -> str:
                 raise HowhardError(f"{found} stays, since {cause}; choose other scores instead")
             study.score_sets.filter(pk=number).update(is_whole=False, is_active=False)
             UnfinishedImport.objects.create(study=study, images=images)
-            if was_active and (newest := study.score_sets.first()):
+            if was_active and (newest := study.score_sets.of_people() or study.score_sets.first()):
                 activate(newest)
                 said += f" The active one is now {newest}."
         clear_up(study)

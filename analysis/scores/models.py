@@ -18,10 +18,17 @@ class ScoreSetQuerySet(models.QuerySet["ScoreSet"]):
         return self.filter(is_active=True).first()
 
     def measured(self) -> "ScoreSetQuerySet":
-        return self.exclude(method=ScoreSet.Method.IMPORTED)
+        return self.exclude(method__in=[ScoreSet.Method.IMPORTED, ScoreSet.Method.PREDICTED])
+
+    def predicted(self) -> "ScoreSetQuerySet":
+        return self.filter(method=ScoreSet.Method.PREDICTED)
+
+    def of_people(self) -> "ScoreSet | None":
+        """The active set, or where that is predicted, the newest one that was measured or imported."""
+        return self.exclude(method=ScoreSet.Method.PREDICTED).order_by("-is_active", "-pk").first()
 
     def last_measured(self) -> "ScoreSet | None":
-        """The active set, or where that was imported, the newest measured one."""
+        """The active set, or where that was imported or predicted, the newest measured one."""
         return self.measured().order_by("-is_active", "-pk").first()
 
 
@@ -31,12 +38,13 @@ class _WholeSets(models.Manager["ScoreSet"]):
 
 
 class ScoreSet(models.Model):
-    """One scoring run or import. Its scores never change, and are on a scale of their own."""
+    """One scoring run, import or prediction. Its scores never change, and are on a scale of their own."""
 
     class Method(models.TextChoices):
         IMPORTED = "imported", "Imported"
         PAPER = "paper", "The paper's method"
         MODEL = "model", "Crossed model"
+        PREDICTED = "predicted", "Predicted"
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="score_sets")
     method = models.CharField(max_length=10, choices=Method)
@@ -55,6 +63,7 @@ class ScoreSet(models.Model):
     reliability = models.JSONField(null=True, help_text="Of the responses that it was made from.")
     collection = models.JSONField(null=True, help_text="How those were collected; null where it was not kept.")
     anchor = models.JSONField(null=True, help_text="The earlier set whose scale it has, and the link to it.")
+    model = models.JSONField(null=True, help_text="The one that predicted it.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = _WholeSets.from_queryset(ScoreSetQuerySet)()
@@ -66,15 +75,35 @@ class ScoreSet(models.Model):
         ]
 
     def __str__(self) -> str:
+        if self.model:
+            learned = ", which learned from simulated annotators" if self.simulated else ""
+            return f"score set {self.pk} (predicted by {self.model['name']}{learned})"
         origin = f"imported from {self.source}" if self.method == self.Method.IMPORTED else f"{self.method} method"
         return f"score set {self.pk} ({origin}{', simulated annotators' if self.simulated else ''})"
 
     @property
+    def is_predicted(self) -> bool:
+        return self.method == self.Method.PREDICTED
+
+    @property
+    def origin(self) -> str:
+        if self.simulated and not self.is_predicted:
+            return "simulated"
+        return self.method if self.method in (self.Method.IMPORTED, self.Method.PREDICTED) else "measured"
+
+    @property
     def follows_answers(self) -> bool:
-        return not self.chosen and self.method != self.Method.IMPORTED
+        return not self.chosen and self.method not in (self.Method.IMPORTED, self.Method.PREDICTED)
+
+    @property
+    def is_stand_in(self) -> bool:
+        """It is active only for want of people's scores."""
+        return self.is_predicted and not self.chosen
 
     @property
     def is_out_of_date(self) -> bool:
+        if self.is_predicted:
+            return False
         has_other_rules = self.follows_answers and self.replicates_paper != self.study.replicates_paper
         return has_other_rules or self.revision != revision_of(self.study)
 
@@ -101,6 +130,7 @@ class Score(models.Model):
     standard_error = models.FloatField(null=True)
     answers = models.PositiveIntegerField(null=True)
     wrong = models.PositiveIntegerField(null=True)
+    prediction = models.JSONField(null=True, help_text="What a model says of the photo besides its score.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["score_set", "image"], name="one_score_an_image")]

@@ -11,7 +11,7 @@ from analysis.scores.models import ScoreSet
 def distribution(score_set: ScoreSet) -> dict[str, Any]:
     found = findings.distribution(score_set)
     return found | {
-        "chart": _histogram(found["histogram"]),
+        "chart": _histogram(found["histogram"], "Predicted score" if score_set.is_predicted else "Score"),
         "planted": findings.against_planted(score_set),
         "galleries": {end: findings.extremes(score_set, hardest=end == "hardest") for end in ("easiest", "hardest")},
     }
@@ -25,7 +25,8 @@ def comparison(first: ScoreSet, second: ScoreSet) -> dict[str, Any]:
         removed = {
             f"removed: {rule['description']}": rule["responses"] for rule in score_set.removed if rule["responses"]
         }
-        return {"method": score_set.method, **score_set.settings, **counts, **removed}
+        model = score_set.model and score_set.model["name"]
+        return {"method": score_set.method, "model": model, **score_set.settings, **counts, **removed}
 
     one, other = facts(first), facts(second)
     return found | {
@@ -36,12 +37,16 @@ def comparison(first: ScoreSet, second: ScoreSet) -> dict[str, Any]:
             for name in one | other
             if one.get(name) != other.get(name)
         ],
-        "chart": found["points"] and scatter(found["points"], f"Score set {first.pk}", f"Score set {second.pk}"),
+        "chart": found["points"] and scatter(found["points"], _title(first), _title(second)),
     }
 
 
-def _histogram(histogram: dict[str, list[float]]) -> Figure:
+def _title(score_set: ScoreSet) -> str:
+    return f"Score set {score_set.pk}{' (predicted)' * score_set.is_predicted}"
+
+
+def _histogram(histogram: dict[str, list[float]], name: str) -> Figure:
     middles = [(low + high) / 2 for low, high in pairwise(histogram["edges"])]
     return figure(
-        [{"type": "bar", "x": middles, "y": histogram["counts"]}], "Score (higher is harder)", "Images", bargap=0.06
+        [{"type": "bar", "x": middles, "y": histogram["counts"]}], f"{name} (higher is harder)", "Images", bargap=0.06
     )

@@ -2,6 +2,7 @@
 
 A set that was chosen or imported stays active until the researcher chooses, imports or scores again. Any other follows
 the answers: once they have changed, it is replaced by a run with the same settings before anything is made from it.
+A predicted set that nobody chose gives way to the first measured or imported one.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -42,23 +43,30 @@ def follow_answers(study: Study) -> ScoreSet:
     score_set = _measure(study, **last_settings(study))
     with transaction.atomic():
         active = lock_study(study).score_sets.active()
-        if active is None or (active == before and active.follows_answers):
+        if active is None or active.is_stand_in or (active == before and active.follows_answers):
             activate(score_set)
     return score_set
 
 
 def current_score_set(study: Study) -> ScoreSet:
-    """The active set, scored again first if it follows answers that have changed."""
+    """People's scores, never predicted ones. They are scored again first if they follow answers that have changed."""
     wait_until_whole(study)
-    if not (active := study.score_sets.active()):
-        raise HowhardError(f"the study {study.slug} has no scores yet; score its answers, or import scores")
+    if not (found := study.score_sets.of_people()):
+        has = "only predicted scores, and this needs people's" if study.score_sets.exists() else "no scores yet"
+        raise HowhardError(f"the study {study.slug} has {has}; score its answers, or import scores")
     settle_absent()
     settle_truths(study)
-    return follow_answers(study) if active.follows_answers and active.is_out_of_date else active
+    return follow_answers(study) if found.follows_answers and found.is_out_of_date else found
+
+
+def shown_score_set(study: Study) -> ScoreSet:
+    """The active set, which may be predicted: for what shows scores, and says where they come from."""
+    active = study.score_sets.active()
+    return active if active and active.is_predicted else current_score_set(study)
 
 
 def catch_up(study: Study) -> ScoreSet | None:
-    """The current set, or the older one where nothing can be scored: a report is of use even then."""
+    """The active set, or the older one where nothing can be scored: a report is of use even then."""
     settle_truths(study)
     with suppress(HowhardError):
         current_score_set(study)
@@ -102,7 +110,7 @@ def write_score_set(
     for start in range(0, len(scores), BATCH_ROWS):
         part = scores[start : start + BATCH_ROWS]
         rows = zip(repeat(score_set.pk), map(image_id.__getitem__, part["image"]), *(part[n].tolist() for n in names))
-        yield insert_rows(Score, ("score_set", "image", *names), rows)
+        yield insert_rows(Score, ("score_set", "image", *names), rows, prepare={"prediction"}.intersection(names))
     for batch in batches((score_set.pk, *each) for each in dropped):
         yield insert_rows(DroppedAnswer, ("score_set", "response", "rule"), batch)
     score_set.is_whole = True

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from analysis.scores.score_sets import current_score_set
+from analysis.scores.score_sets import shown_score_set
 from annotation.datasets.coco import file_name_of
 from annotation.datasets.layout import image_set_of_list, may_be_one_set
 from annotation.datasets.listings import Entry, locate
@@ -23,14 +23,14 @@ class ScoredCoco:
     """Reads the whole file first, so that a fault in it shows before anything is written."""
 
     def __init__(self, study: Study, path: Path) -> None:
-        self.path, score_set = path, current_score_set(study)
+        self.path, score_set = path, shown_score_set(study)
         self.origin = {
             "study": study.slug,
             "score_set": score_set.pk,
             "method": score_set.method,
             "simulated": score_set.simulated,
             "out_of_date": score_set.is_out_of_date,
-        }
+        } | ({"origin": score_set.origin, "model": score_set.model["name"]} if score_set.model else {})
         stated = list(dict.fromkeys(file_name_of(piece.value) for piece in json_pieces(path) if _is_image(piece)))
         if not stated:
             raise HowhardError(f"{path}: this is not a COCO file: it has no images")

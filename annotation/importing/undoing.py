@@ -58,7 +58,8 @@ def take_back(source: ResponseImport) -> Iterator[None]:
         if added or changes or str(person) in source.gates_before:
             _settle(lock_enrolment(person), source)
         yield
-    if source.made_simulated and not (study.enrolments.exists() or study.score_sets.filter(simulated=True).exists()):
+    simulated_sets = study.score_sets.filter(simulated=True, model__isnull=True)
+    if source.made_simulated and not (study.enrolments.exists() or simulated_sets.exists()):
         Study.objects.filter(pk=study.pk).update(simulated=False)
     source.delete()
 

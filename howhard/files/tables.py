@@ -12,12 +12,14 @@ from howhard.files.table_lines import Line, NoSuchColumns, Table, check_width, o
 
 __all__ = [
     "IMAGE_HEADERS",
+    "MARKED_SCORE_COLUMNS",
     "MISSING",
     "SCORE_COLUMNS",
     "Columns",
     "NoSuchColumns",
     "Row",
     "Unread",
+    "is_predicted",
     "plain_header",
     "read_header",
     "read_table",
@@ -31,7 +33,13 @@ SCORE_COLUMNS = {
     "score": ("score", "difficulty", "difficulty score", "vsd"),
     "simulated": ("simulated",),
 }
+MARKED_SCORE_COLUMNS = {**SCORE_COLUMNS, "origin": ("origin",)}
 MAX_SCORE = 1e15  # statistics take powers of scores, which must not overflow
+
+
+def is_predicted(row: Row) -> bool:
+    """Of a row of `MARKED_SCORE_COLUMNS`, as our own exports mark it. Such a score must not pass for people's."""
+    return row.cells.get("origin", "").lower() == "predicted"
 
 
 def score_of(row: Row) -> float | None:

@@ -71,12 +71,16 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
         yield "No scores yet."
         return
     origin = report["score_set"]["name"] + ", which is older than the answers" * report["score_set"]["out_of_date"]
-    yield f"Scores: mean {figure(scores['mean'])}, SD {figure(scores['sd'])}, from {origin}"
+    kind = "Predicted scores" if report["predicted"] else "Scores"
+    yield f"{kind}: mean {figure(scores['mean'])}, SD {figure(scores['sd'])}, from {origin}"
     if reliability := report["reliability"]:
         yield f"Split-half reliability: {figure(reliability['reliability'])}"
     if predictor := report["predictor"]:
         yield f"Predictor: test tau {_tau(predictor['test_tau'], predictor['test_pairs'])}, from {predictor['scores']}"
         yield from (f"  {sentence}" for sentence in predictor["conclusions"])
+    if report["predicted"] and not report["classes"]:
+        yield "The scores of image properties and of classes need labels."
+        return
     yield "\nKendall's tau of each image property"
     for name, row in report["properties"].items():
         yield f"  {name:17} {row.get('lacking') or _tau(row['tau'], row['pairs'])}"

@@ -26,7 +26,7 @@ _PANELS = {"agreement": panels.agreement, "properties": panels.properties}
 
 def one_panel(request: HttpRequest, slug: str, name: str) -> HttpResponse:
     study = study_or_404(request, slug)
-    score_set = study.score_sets.active()
+    score_set = study.score_sets.of_people() if name == "agreement" else study.score_sets.active()
     context = {"study": study, "score_set": score_set, "panel": _PANELS[name](study, score_set)}
     return render(request, f"dashboards/{name}.html", context)
 

@@ -18,7 +18,7 @@ REASONS = LEFT_OUT | {"unscored": "It has not been through a scoring run", "unkn
 
 def gallery(request: HttpRequest, slug: str) -> HttpResponse:
     study = study_or_404(request, slug)
-    form, score_set = GalleryForm(study, request.GET), study.score_sets.active()
+    form = GalleryForm(study, request.GET, score_set := study.score_sets.active())
     context: dict[str, Any] = {"study": study, "score_set": score_set, "form": form}
     if score_set:
         matches = form.matches(score_set)
