@@ -7,6 +7,7 @@ urlpatterns = [
     path("", include("analysis.uploads.urls")),
     path("", include("analysis.predictors.urls")),
     path("", include("analysis.evaluation_page.urls")),
+    path("", include("analysis.collection.urls")),
     path("", include("analysis.reports.urls")),
     path("", include("analysis.concepts.urls")),
     path("studies/<slug:slug>/", include("analysis.comparison.urls")),

@@ -7,6 +7,7 @@ from kombu.transport import TRANSPORT_ALIASES
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "howhard.settings")
 TASK_MODULES = [
     "annotation.tasks",
+    "analysis.collection.tasks",
     "analysis.comparison.tasks",
     "analysis.concepts.tasks",
     "analysis.evaluation_page.tasks",

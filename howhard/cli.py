@@ -12,15 +12,16 @@ Measure and predict how hard an image is for people to search.
 usage: howhard COMMAND ...        (howhard COMMAND --help says more)
 
   serve                          run the web app and its workers; --demo adds a demo study
-  import_images STUDY PATH       read VOC, COCO, YOLO, a table or class folders, and make the questions
+  import_images STUDY PATH       read photos: alone, or with VOC, COCO, YOLO, a table or class folders for questions
   import_scores STUDY FILE       read scores that were measured elsewhere
   import_responses STUDY PATH... read response times that were collected elsewhere: files, folders or zips
   undo_import STUDY [NUMBER]     list the imports of responses, scores and clicks, or take one back
   import_clicks STUDY FILE       read a search site's log of clicks and impressions
   options STUDY [NAME=VALUE...]  set a study's options, and print them all as JSON
   state STUDY open|paused|closed launch, pause or close a study, and print its link
+  budget STUDY [N|all]           choose N photos that cover the collection, and ask people only about those
   simulate STUDY                 fill a study with simulated annotators
-  score STUDY                    turn response times into scores
+  score STUDY                    turn response times into scores; --method predicted asks a model instead
   report STUDY [--json|--html]   print the figures of the dashboards
   export STUDY KIND              write responses, scores, questions or clicks as CSV, or scores into a COCO file
   train STUDY [--out FILE]       fit, test and store a predictor

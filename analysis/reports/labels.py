@@ -59,7 +59,7 @@ def image_table(study: Study, score_set: ScoreSet) -> pd.DataFrame:
         rows = score_set.scores.values_list("image__name", "image", "image__content_hash", "score", "standard_error")
         table = pd.DataFrame(list(rows), columns=columns).astype({"has_file": bool}).set_index("image").sort_index()
         if score_set.is_predicted:
-            predictions = dict(score_set.scores.values_list("image__name", "prediction"))
+            predictions: dict[str, Any] = dict(score_set.scores.values_list("image__name", "prediction"))
             for column in ("percentile", "in_words", "unfamiliar", "reasons"):
                 table[column] = [predictions[name][column] for name in table.index]
         objects = objects_frame(study)

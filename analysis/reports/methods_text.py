@@ -68,6 +68,11 @@ def _collection(facts: dict[str, Any], images: int | None) -> list[str]:
         if gated := imported["gated"]:
             sentences.append(f"{gated:,} of these people {_were(gated)} kept only if {gate}.")
     if own := facts["own"]:
+        if (budget := facts.get("budget")) and budget["photos"] < budget["of"]:
+            sentences.append(
+                f"Collection was limited to {budget['photos']:,} of {budget['of']:,} photos: any that already had "
+                "answers, and others that kernel herding chose to cover the rest in looks and estimated difficulty."
+            )
         sentences += _trials(own, min(own["images"], images or own["images"]))
         sentences.append(
             f"Annotators were trusted if {gate}: {own['passed']:,} of {own['judged']:,} {_were(own['passed'])}."

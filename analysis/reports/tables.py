@@ -79,10 +79,7 @@ def _predictions(study: Study, query: Query) -> Rows:
 def _comparison(study: Study, query: Query) -> Rows:
     if (pair := score_sets_to_compare(study, query)) is None:
         return []
-    table = findings.side_by_side(*pair).assign(first_set=pair[0].pk, second_set=pair[1].pk)
-    if any(each.is_predicted for each in pair):
-        table = table.assign(first_origin=pair[0].origin, second_origin=pair[1].origin)
-    return table.to_dict("records")
+    return findings.side_by_side(*pair).assign(first_set=pair[0].pk, second_set=pair[1].pk).to_dict("records")
 
 
 def _distribution(score_set: ScoreSet, query: Query) -> Rows:

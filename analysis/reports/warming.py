@@ -3,6 +3,7 @@ from analysis.reports import doubts, labels
 from analysis.reports.following import people_not_following
 from analysis.scores import findings
 from analysis.scores.agreement import agreement_of
+from analysis.scores.score_sets import score_sets_to_compare
 from annotation.models import Study
 
 
@@ -20,5 +21,5 @@ def warm_up(study: Study) -> None:
         labels.people_against_classifier(study, labels.classes(study, score_set))
         labels.image_table(study, score_set)
         findings.against_planted(score_set)
-        if other := study.score_sets.exclude(pk=score_set.pk).first():
-            findings.comparison(other, score_set)
+    if pair := score_sets_to_compare(study, {}):
+        findings.comparison(*pair)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from django.db.models import QuerySet, Value
 
+from analysis.scores import one_scale
 from analysis.scores.frames import responses_as_scored
 from analysis.scores.further_columns import spread
 from analysis.scores.models import ScoreSet
@@ -13,9 +14,10 @@ from annotation.collecting.truths import settle_truths
 from annotation.importing.unfinished import whole_rows
 from annotation.models import Study
 from annotation.pay.records import PAYMENT_COLUMNS, payment_rows
+from howhard.errors import HowhardError
 from howhard.files.csv_export import csv_lines
 
-KINDS = ("responses", "scores", "questions", "payments")
+KINDS = ("responses", "scores", "questions", "payments", "collection", "budget")
 _SAME_NAME = (
     *("rt_ms", "correct", "left_out", "kind", "true_answer", "position", "sitting", "received_at", "surplus"),
     *("too_quick", "impossibly_long", "onset_method", "input_device", "frame_rate", "timer_resolution_ms"),
@@ -57,6 +59,13 @@ def export_lines(study: Study, kind: str, identify: bool = False) -> Iterator[st
     if kind == "payments":
         settle_closed()
         return csv_lines(PAYMENT_COLUMNS, payment_rows(study))
+    if kind == "collection":
+        return csv_lines(one_scale.COLUMNS, one_scale.OneScale(study).rows())
+    if kind == "budget":
+        if study.photo_budget is None:
+            raise HowhardError(f"the study {study.slug} has no budget; `howhard budget {study.slug} N` sets one")
+        chosen = study.images_to_ask().order_by("budget_rank").values_list("name", "file_name", "budget_rank")
+        return csv_lines(("image", "file_name", "rank"), chosen)
     columns, rows = export_rows(study, kind, identify)
     header, found = list(columns), whole_rows(study, rows.values_list(*columns.values()))
     return csv_lines(*spread(study, header, found) if kind == "responses" else (header, found))

@@ -23,9 +23,12 @@ class ScoreSetQuerySet(models.QuerySet["ScoreSet"]):
     def predicted(self) -> "ScoreSetQuerySet":
         return self.filter(method=ScoreSet.Method.PREDICTED)
 
+    def unpredicted(self) -> "ScoreSetQuerySet":
+        return self.exclude(method=ScoreSet.Method.PREDICTED)
+
     def of_people(self) -> "ScoreSet | None":
         """The active set, or where that is predicted, the newest one that was measured or imported."""
-        return self.exclude(method=ScoreSet.Method.PREDICTED).order_by("-is_active", "-pk").first()
+        return self.unpredicted().order_by("-is_active", "-pk").first()
 
     def last_measured(self) -> "ScoreSet | None":
         """The active set, or where that was imported or predicted, the newest measured one."""

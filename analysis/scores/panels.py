@@ -25,8 +25,7 @@ def comparison(first: ScoreSet, second: ScoreSet) -> dict[str, Any]:
         removed = {
             f"removed: {rule['description']}": rule["responses"] for rule in score_set.removed if rule["responses"]
         }
-        model = score_set.model and score_set.model["name"]
-        return {"method": score_set.method, "model": model, **score_set.settings, **counts, **removed}
+        return {"method": score_set.method, **score_set.settings, **counts, **removed}
 
     one, other = facts(first), facts(second)
     return found | {
@@ -37,12 +36,8 @@ def comparison(first: ScoreSet, second: ScoreSet) -> dict[str, Any]:
             for name in one | other
             if one.get(name) != other.get(name)
         ],
-        "chart": found["points"] and scatter(found["points"], _title(first), _title(second)),
+        "chart": found["points"] and scatter(found["points"], f"Score set {first.pk}", f"Score set {second.pk}"),
     }
-
-
-def _title(score_set: ScoreSet) -> str:
-    return f"Score set {score_set.pk}{' (predicted)' * score_set.is_predicted}"
 
 
 def _histogram(histogram: dict[str, list[float]], name: str) -> Figure:

@@ -91,7 +91,8 @@ def stored_predictions(study: Study, predictor: Predictor) -> dict[str, Predicti
     if not (score_set := study.score_sets.predicted().filter(model__key=predictor.key).first()):
         return {}
     found = {}
-    for name, score, details in score_set.scores.values_list("image__name", "score", "prediction").iterator():
+    rows: Iterable[Any] = score_set.scores.values_list("image__name", "score", "prediction").iterator()
+    for name, score, details in rows:
         details.pop("learned")
         details["reasons"] = tuple(filter(None, details["reasons"].split(_SEPARATOR)))
         found[name] = Prediction(name, score, **details)

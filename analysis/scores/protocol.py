@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Count, Q, QuerySet
 
 from annotation.collecting.standing import gate_of
+from annotation.importing.copies import count_pictures
 from annotation.models import Annotator, Enrolment, ProtocolVersion, Response, Standing, Study, TrialKind
 
 
@@ -27,6 +28,7 @@ def collection_facts(study: Study) -> dict[str, Any]:
         "own": _own(study, own) if own.exists() else None,
         "sources": dict(asked.values_list("source").annotate(Count("pk", distinct=True))),
         "by_hand": dict(Counter(study.enrolments.exclude(standing_by_hand="").values_list("standing", flat=True))),
+        "budget": study.photo_budget and {"photos": study.photo_budget, "of": count_pictures(study.images.with_file())},
         "erased": study.erasures.count(),
     }
 

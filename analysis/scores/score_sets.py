@@ -118,9 +118,9 @@ def write_score_set(
 
 
 def score_sets_to_compare(study: Study, query: Mapping[str, Any]) -> tuple[ScoreSet, ScoreSet] | None:
-    """The two that `query` names as first and second; by default, the newest other one and the active one."""
-    by_id = {str(score_set.pk): score_set for score_set in study.score_sets.all()}
-    second = by_id.get(query.get("second", "")) or study.score_sets.active()
+    """People's sets that `query` names as first and second; by default, the newest other one and the current one."""
+    by_id = {str(score_set.pk): score_set for score_set in study.score_sets.unpredicted()}
+    second = by_id.get(query.get("second", "")) or study.score_sets.of_people()
     first = by_id.get(query.get("first", "")) or next((each for each in by_id.values() if each != second), None)
     return (first, second) if first and second else None
 

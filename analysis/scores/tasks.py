@@ -12,6 +12,8 @@ from howhard.jobs.queueing import enqueue, jobs_of
 from howhard.jobs.registry import job_task
 from howhard.progress import Progress
 
+PREDICTING = "predict_scores"
+"""The job of `analysis.collection` that the Scores page also shows."""
 scored = Signal()
 """Sent with the `study` before a scoring job ends, for the features that build on its scores."""
 

@@ -8,6 +8,7 @@ from analysis.scores import panels, tasks
 from analysis.scores.forms import ScoringForm
 from analysis.scores.score_sets import activate, last_settings, score_sets_to_compare
 from annotation.studies.lookup import study_or_404
+from howhard.jobs.models import Job
 from howhard.jobs.queueing import enqueue, jobs_of
 
 
@@ -22,6 +23,12 @@ def scores(request: HttpRequest, slug: str) -> HttpResponse:
         "study": study,
         "form": form,
         "job": jobs_of(tasks.score, study.job_subject).first(),
+        "predicting": Job.objects.filter(task=tasks.PREDICTING, subject=study.job_subject).first(),
+        "photos": study.images.with_file().count(),
+        "unscored": score_set
+        and score_set.is_predicted
+        and study.images.with_file().exclude(scores__score_set=score_set).count(),
+        "has_answers": study.enrolments.exists(),
         "score_sets": study.score_sets.all(),
         "score_set": score_set,
         "panel": score_set and panels.distribution(score_set),
@@ -35,7 +42,7 @@ def cleaning(request: HttpRequest, slug: str) -> HttpResponse:
     context = {
         "study": study,
         "score_set": study.score_sets.active(),
-        "score_sets": study.score_sets.all(),
+        "score_sets": study.score_sets.unpredicted(),
         "panel": pair and panels.comparison(*pair),
     }
     return render(request, "dashboards/cleaning.html", context)

@@ -66,7 +66,7 @@ def _completion(study: Study, request: Request) -> Completion:
 
 def _sample(study: Study, seed: str) -> list[Question]:
     rng = random.Random(seed)
-    images = list(study.images.with_file().order_by("pk").values_list("pk", flat=True))
+    images = list(study.images_to_ask().exclude(questions=None).order_by("pk").values_list("pk", flat=True))
     images = rng.sample(images, min(len(images), study.practice_questions + PREVIEW_QUESTIONS))
     questions = list(study.questions.filter(image__in=images).select_related("category").order_by("pk"))
     rng.shuffle(questions)

@@ -17,10 +17,14 @@ def gold_wanted(study: Study, questions_a_person: int) -> int:
     return max(min(max(in_proportion, study.qualifying_questions), questions_a_person - 1), 0)
 
 
+def is_gold_met(study: Study) -> bool:
+    return Trial.objects.filter(enrolment__study=study, kind=TrialKind.GOLD).exists()
+
+
 def pick_gold(study: Study, may_shrink: bool = False, candidates: list[tuple[int, str]] | None = None) -> None:
     """Bring the gold set to its size, around what was chosen by hand. Once met, it changes only by hand."""
     study.questions.filter(image__in=study.gold_images(), gold=False).update(gold=True)  # a gold image's new questions
-    if Trial.objects.filter(enrolment__study=study, kind=TrialKind.GOLD).exists():
+    if is_gold_met(study):
         return
     wanted = gold_wanted(study, study.planned_questions)
     by_hand = set(study.questions.filter(gold_by_hand=True).values_list("image__copy_group", flat=True))
@@ -46,7 +50,7 @@ def gold_candidates(study: Study) -> list[tuple[int, str]]:
     """
     askable = Question.objects.filter(image=OuterRef("pk"), retired=False)
     large_target = _clear_objects().filter(image=OuterRef("image"), category=OuterRef("category"))
-    images = study.images.with_file().filter(Exists(askable))
+    images = study.images_to_ask().filter(Exists(askable))
     ranked = images.alias(
         has_no=Exists(askable.filter(expected_answer=False)),
         has_yes=Exists(askable.filter(expected_answer=True)),

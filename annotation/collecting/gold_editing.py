@@ -22,6 +22,8 @@ def set_gold(image: Image, gold: bool) -> None:
     study = lock_study(image.study)
     if gold and not (image.content_hash and image.questions.filter(retired=False).exists()):
         raise HowhardError(f"{image.name} has no photo or no question, so it cannot be gold")
+    if gold and not study.images_to_ask().filter(pk=image.pk).exists():
+        raise HowhardError(f"{image.name} is not among the photos of the budget, so it cannot be gold")
     others = study.gold_images().exclude(pk=image.pk)
     if gold and (twin := others.filter(copy_group=image.copy_group).first()):
         raise HowhardError(f"{image.name} is the same picture as the gold image {twin.name}")

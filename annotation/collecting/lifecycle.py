@@ -26,7 +26,7 @@ def launch_problem(study: Study) -> str | None:
     """Why the study cannot be opened to people, if it cannot."""
     if study.simulated:
         return "a simulated study cannot be launched, because real and simulated people never mix"
-    if not study.questions.exists() and study.images.with_file().filter(labels_hash="").exists():
+    if not study.showable_images and study.images_to_ask().filter(labels_hash="").exists():
         return "its photos have no labels, so there are no questions to ask yet; import labels for them first"
     if study.showable_images < (needed := study.least_photos):
         return (

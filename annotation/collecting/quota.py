@@ -35,10 +35,12 @@ def recount(question_ids: Collection[int]) -> None:
 
 @transaction.atomic
 def apply_quotas(study: Study, among: Collection[int] | None = None) -> None:
-    """After a change to the questions, to the gold set or to the number of answers wanted."""
+    """After a change to the questions, the gold set, the budget or the number of answers wanted."""
     # A copy of a gold picture could never be filled: everyone sees the picture as gold.
     unshowable = ["", *study.gold_images().values_list("copy_group", flat=True)]
     wanted = Q(retired=False) & ~Q(image__copy_group__in=unshowable)
+    if study.photo_budget:
+        wanted &= Q(image__budget_rank__isnull=False)
     quota = F("extra_answers") + study.answers_per_question
     questions = study.questions.all() if among is None else Question.objects.filter(pk__in=among)
     stale = questions.filter((wanted & ~Q(quota=quota)) | (~wanted & Q(quota__gt=0)))

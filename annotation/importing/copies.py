@@ -44,7 +44,7 @@ def find_copies(progress: Progress = silent) -> None:
 
 
 def showable_pictures(study: Study) -> int:
-    return count_pictures(study.images.with_file().filter(questions__retired=False))
+    return count_pictures(study.images_to_ask().filter(questions__retired=False))
 
 
 def count_pictures(images: QuerySet[Image]) -> int:

@@ -81,6 +81,7 @@ def draw_questions(study: Study, known_absent: KnownAbsent) -> bytes:
 def store_questions(study: Study, drawn: bytes) -> None:
     """Nobody is handed one before it has its quota, which comes last. If it is stopped, a second call goes on."""
     write_in_turns(insert_questions(study, drawn))
+    study.refresh_from_db(fields=["photo_budget"])  # which may have changed since the import began
     showable, candidates = showable_pictures(study), gold_candidates(study) if drawn else []
     with turn():
         study = lock_study(study)

@@ -40,6 +40,7 @@ class Counts:
     """None in a dry run, as are the next two: all follow from the draw."""
     best_guess: float | None = None
     assumed: int | None = None
+    budget: int | None = None
 
 
 def count_study(study: Study) -> Counts:
@@ -60,6 +61,7 @@ def count_study(study: Study) -> Counts:
         gold=study.gold_images().count(),
         best_guess=best_guess_accuracy(asked_by_class(study.questions.filter(image__in=with_file), category_ids)),
         assumed=study.questions.filter(source=Source.ASSUMED, retired=False).count(),
+        budget=study.photo_budget,
     )
 
 
@@ -91,6 +93,8 @@ def summarise(comparison: Comparison, counts: Counts, added: int, updated: int) 
             lines.append(f"{_some(count, 'image')} {'has' if count == 1 else 'have'} {what}.")
     if dataset.format == CLASS_FOLDERS and not comparison.earlier_classes:
         lines.append("If the folders are no classes, import them into a new study with --format none.")
+    if counts.budget and added:
+        lines.append(f"The study has a budget of {counts.budget:,} photos, so nobody is asked about the new ones yet.")
     if counts.assumed:
         lines.append(
             f"The labels do not say what is absent for {_some(counts.assumed, 'No question')}: nobody is graded on "

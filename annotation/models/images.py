@@ -50,6 +50,7 @@ class Image(models.Model):
     width = models.PositiveIntegerField(null=True)
     height = models.PositiveIntegerField(null=True)
     image_set = models.CharField(max_length=50, blank=True, help_text="The data set's own split, such as train.")
+    budget_rank = models.PositiveIntegerField(null=True, help_text="Its place among those chosen for the budget.")
     planted_difficulty = models.FloatField(null=True, help_text="What simulated annotators respond to.")
 
     objects = ImageQuerySet.as_manager()

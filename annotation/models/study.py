@@ -176,6 +176,8 @@ class Study(models.Model):
     )
     currency = models.CharField(max_length=3, blank=True, validators=[_CURRENCY], help_text="Such as GBP or USD.")
 
+    photo_budget = models.PositiveIntegerField(null=True, editable=False, help_text="See studies.budget.")
+
     # Kept by imports, so that pages and trials need not count.
     showable_images = models.PositiveIntegerField(default=0, editable=False)
     labels_version = models.PositiveIntegerField(default=0, editable=False)
@@ -200,6 +202,10 @@ class Study(models.Model):
     def clean(self) -> None:
         if self.replicates_paper and self.accuracy_threshold != 0.9:
             raise ValidationError({"accuracy_threshold": "To replicate the paper, it must be 0.9."})
+
+    def images_to_ask(self) -> "ImageQuerySet":
+        """Those with a photo, and under a budget only the chosen ones."""
+        return self.images.with_file().filter(**{"budget_rank__isnull": False} if self.photo_budget else {})
 
     def gold_images(self) -> "ImageQuerySet":
         return self.images.filter(pk__in=self.questions.filter(gold=True).values("image"))

@@ -62,9 +62,12 @@ def _save(study: Study, changed: Collection[str], candidates: list[tuple[int, st
         current_protocol(study)
 
 
+def is_on_prolific(study: Study) -> bool:
+    return study.prolific_studies.exclude(status__in=[ProlificStudy.DRAFT, *ProlificStudy.OVER]).exists()
+
+
 def _check_terms(stored: Study, changed: set[str]) -> None:
-    running = stored.prolific_studies.exclude(status__in=[ProlificStudy.DRAFT, *ProlificStudy.OVER])
-    if (fixed := FIXED_ON_PROLIFIC & changed) and running.exists():
+    if (fixed := FIXED_ON_PROLIFIC & changed) and is_on_prolific(stored):
         raise HowhardError(f"{min(fixed)} cannot change while the study is published on Prolific; the hourly rate can")
     if "currency" in changed and stored.currency and stored.enrolments.exclude(protocol=None).exists():
         raise HowhardError(f"people have taken part for {stored.currency}, so the currency cannot change")

@@ -54,7 +54,9 @@ class Plan:
 
 def usual_assumptions(study: Study) -> Assumptions:
     """Prolific always has a reward: where the study names none, it is a whole sitting's pay."""
-    images, rate = study.showable_images or 1000, float(study.hourly_rate)
+    # Chosen photos that wait for their labels are planned for too.
+    chosen = study.images_to_ask().count() if study.photo_budget else 0
+    images, rate = chosen or study.showable_images or 1000, float(study.hourly_rate)
     if study.recruiting != Study.Recruiting.PROLIFIC:
         return Assumptions(images, rate, reward=float(study.reward or 0))
     sitting = round(_seconds(study, study.questions_a_person(images), SECONDS_A_TRIAL) * rate / 3600, 2)

@@ -53,7 +53,11 @@ def _audit(study, full):
     holding = trials.filter(state="leased").exclude(kind="practice").exclude(enrolment__in=unqualified)
     leased = Counter(holding.values_list("question", flat=True))
     unshowable = ["", *study.gold_images().values_list("copy_group", flat=True)]
-    for question in study.questions.filter(retired=False).exclude(image__copy_group__in=unshowable):
+    study.refresh_from_db(fields=["photo_budget"])
+    assert not study.questions.exclude(image__in=study.images_to_ask()).filter(quota__gt=0).exists()
+    for question in study.questions.filter(retired=False, image__in=study.images_to_ask()).exclude(
+        image__copy_group__in=unshowable
+    ):
         pk, quota = question.pk, study.answers_per_question + question.extra_answers
         assert counted[pk] + leased[pk] + question.open_slots == quota, (pk, counted[pk], leased[pk])
         assert not (surplus[pk] and question.open_slots), "a surplus answer should have filled the open slot"

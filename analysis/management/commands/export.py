@@ -15,7 +15,10 @@ from howhard.files.private import OWNER_ONLY
 
 
 class Command(ScoresCommand):
-    help = "Write a study's responses, questions, payments, clicks or scores as CSV, or its scores into a COCO file."
+    help = (
+        "Write a study's responses, questions, payments, clicks or scores as CSV, or its scores into a COCO file. "
+        "collection is every photo on one scale, measured or predicted, and budget the photos chosen for measuring."
+    )
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
@@ -34,7 +37,7 @@ class Command(ScoresCommand):
         if out:
             self.check_destination(out, [coco] if coco else [])
         found = find_study(study)
-        if kind == "scores":
+        if kind in ("scores", "collection"):
             self.warn_if_out_of_date(found)
         if coco:
             copy = ScoredCoco(found, coco)

@@ -24,6 +24,7 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         "link": link,
         "link_is_local": link.split("/")[2].startswith(("127.", "localhost", "[::1]")),
         "launch_problem": launch_problem(study),
+        "has_only_unlabelled": not study.showable_images and study.images.with_file().filter(labels_hash="").exists(),
         "doubtful_gold": doubtful_gold(study),
         "not_following": people_not_following(study),
         "over_time": times and figures.answers_over_time(times, progress["answers_wanted"]),
