@@ -13,6 +13,11 @@ SHARED = ("format", "images", "encoding", "scores", "model", "quality", "device"
 """The names of what `add_shared` adds, which the Python functions take too."""
 
 
+def add_path(parser: ArgumentParser) -> None:
+    about = "a folder of photos, or a data set as `import_images` reads it"
+    parser.add_argument("path", metavar="PATH", type=Path, help=about)
+
+
 def add_shared(parser: ArgumentParser) -> None:
     about = "a table of image and score, as `import_scores` reads (default: scores are predicted)"
     parser.add_argument("--scores", metavar="FILE", type=Path, help=about)

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date
 from functools import cache
 from html import escape
@@ -19,7 +19,9 @@ from howhard.files.atomic import replacing
 from howhard.files.destinations import check_destination
 from howhard.files.memory import one_photo
 from howhard.files.photos import DamagedPhoto, glance
-from howhard.locations import ASSET_DIR
+from howhard.errors import HowhardError
+from howhard.files.text import beginning
+from howhard.locations import ASSET_DIR, data_dir, own_paths
 
 THUMBNAIL_SIDE = 400
 _STYLES = ("base", "layout", "parts", "standalone")
@@ -44,8 +46,8 @@ class Report:
 
     def save(self, path: PathLike) -> None:
         """Write the page as one HTML file, which needs no network."""
-        check_destination(Path(path), self.inputs)
-        with replacing(Path(path)) as stream:
+        check_page_destination(path := Path(path).expanduser(), self.inputs)
+        with replacing(path) as stream:
             stream.write(self.html().encode())
 
     def _repr_html_(self) -> str:
@@ -68,17 +70,33 @@ def render(template: str, context: Mapping[str, Any]) -> str:
     return _engine().get_template(template).render(Context({**shared, **context}, use_l10n=False, use_tz=False))
 
 
-@one_photo()
+def check_page_destination(path: Path, inputs: Iterable[Path]) -> None:
+    """No reader takes an .html file, so one may lie among the photos. Nothing else is replaced, but for a page.
+
+    A label file's photos are read too, and `inputs` cannot name those.
+    """
+    is_html, own = path.suffix.lower() in (".html", ".htm"), own_paths(data_dir())
+    check_destination(path, [each for each in inputs if each in own or not (is_html and each.is_dir())])
+    if path.exists() and not is_html and path.stat().st_size and not beginning(str(path)).startswith("<!doctype html"):
+        raise HowhardError(f"{path}: this would overwrite a file that is no report; choose a name that ends in .html")
+
+
 def thumbnail(photo: Photo, side: int = THUMBNAIL_SIDE) -> Thumbnail | None:
-    """None where the photo is absent or damaged."""
+    found = small_copy(photo, side)
+    return Thumbnail(data_url(found[0]), *found[1:]) if found else None
+
+
+@one_photo()
+def small_copy(photo: Photo, side: int) -> tuple[Image.Image, tuple[int, int], int] | None:
+    """What `glance` gives, no larger than `side`. None where the photo is absent or damaged."""
     if photo.read is None:
         return None
     try:
-        pixels, size, orientation = glance(photo.read(), at_least=side)
+        found = glance(photo.read(), at_least=side)
     except (DamagedPhoto, FileNotFoundError):
         return None
-    pixels.thumbnail((side, side), Image.Resampling.LANCZOS)
-    return Thumbnail(data_url(pixels), size, orientation)
+    found[0].thumbnail((side, side), Image.Resampling.LANCZOS)
+    return found
 
 
 def data_url(picture: Image.Image) -> str:

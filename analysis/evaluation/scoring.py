@@ -14,6 +14,7 @@ from howhard.progress import Progress, silent
 from predictor.inference import NamedPhoto, Prediction, predict_each
 from predictor.model import Model
 
+_COLUMNS = {**MARKED_SCORE_COLUMNS, "unfamiliar": ("unfamiliar",)}
 _ABOUT_FILES = {
     "measured": "Scores measured on people, from {}.",
     "imported": "Scores from {}.",
@@ -64,7 +65,7 @@ def scores_of(
 def read_scores(collection: Collection, path: Path, encoding: str = "") -> Scores:
     """Reads and matches as `import_scores` does. The photos need not be there."""
     with decoding(encoding) as notes:
-        rows = read_table(path, MARKED_SCORE_COLUMNS, optional=["simulated", "origin"], numeric=["score"])
+        rows = read_table(path, _COLUMNS, optional=["simulated", "origin", "unfamiliar"], numeric=["score"])
     matcher = IdMatcher({photo.image: photo for photo in collection.photos})
     found, empty, unknown = match_scores(rows, matcher)
     if unknown and not found:
@@ -112,12 +113,12 @@ def counted(count: int, thing: str) -> str:
 
 
 def _origin(rows: list[dict[str, str]]) -> str:
-    """As our own exports say it."""
-    origins = {row.get("origin", "").lower() for row in rows}
+    """As our own exports say it. `predict --details` is known by its columns."""
+    origins = {row.get("origin", "predicted" * ("unfamiliar" in row)).lower() for row in rows}
     if "simulated" in origins or any(row.get("simulated") == "1" for row in rows):
         return "simulated"
-    if "predicted" in origins:
-        return "predicted" if len(origins) == 1 else "mixed"
+    if origins & {"predicted", "mixed"}:
+        return "predicted" if origins == {"predicted"} else "mixed"
     return "measured" if origins == {"measured"} else "imported"
 
 

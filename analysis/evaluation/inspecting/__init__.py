@@ -1,0 +1,1 @@
+"""`howhard inspect`: one page on how hard a collection is, and what is odd in it."""
