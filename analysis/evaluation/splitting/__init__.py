@@ -1,0 +1,1 @@
+"""`howhard split`: levels of difficulty, and a data set for each."""
