@@ -13,6 +13,8 @@ from howhard.telemetry import turn_off_telemetry
 
 if TYPE_CHECKING:
     from analysis.evaluation.grading.evaluating import evaluate
+    from analysis.evaluation.inspecting.inspection import inspect
+    from analysis.evaluation.splitting.split import split
     from analysis.stats.scoring import score
     from predictor.concepts.embedding_photos import embed
     from predictor.concepts.exporting import load_detector
@@ -21,7 +23,18 @@ if TYPE_CHECKING:
     from predictor.inference import predict
 
 __version__ = "0.2.0"
-__all__ = ["CurriculumSampler", "HowhardError", "OnlineSVM", "embed", "evaluate", "load_detector", "predict", "score"]
+__all__ = [
+    "CurriculumSampler",
+    "HowhardError",
+    "OnlineSVM",
+    "embed",
+    "evaluate",
+    "inspect",
+    "load_detector",
+    "predict",
+    "score",
+    "split",
+]
 
 _HOME_OF = {
     "CurriculumSampler": "predictor.experiments.curriculum.sampler",
@@ -29,8 +42,10 @@ _HOME_OF = {
     "embed": "predictor.concepts.embedding_photos",
     "load_detector": "predictor.concepts.exporting",
     "evaluate": "analysis.evaluation.grading.evaluating",
+    "inspect": "analysis.evaluation.inspecting.inspection",
     "predict": "predictor.inference",
     "score": "analysis.stats.scoring",
+    "split": "analysis.evaluation.splitting.split",
 }
 
 turn_off_telemetry()

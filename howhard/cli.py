@@ -28,6 +28,8 @@ usage: howhard COMMAND ...        (howhard COMMAND --help says more)
   compare STUDY [--json]         test the baselines and the predictors on one split
   predict PATH...                score any photos
   evaluate LABELS PREDICTIONS    a detector's AP or a classifier's accuracy, on easy and on hard images
+  inspect PATH --out FILE        one HTML report on how hard a folder's photos are, and what is odd among them
+  split PATH                     sort photos into levels of difficulty, balanced by class
   experiment KIND STUDY          localization, self-training, curriculum or clicks
   backup [PATH]                  write the whole installation to one file, while it runs
   restore FILE                   fill an empty installation from a backup
@@ -35,7 +37,7 @@ usage: howhard COMMAND ...        (howhard COMMAND --help says more)
 
 `howhard help` also lists Django's commands, such as changepassword.
 """
-WITHOUT_DATABASE = ("predict", "evaluate")
+WITHOUT_DATABASE = ("predict", "evaluate", "inspect", "split")
 DJANGOS_DATABASE_COMMANDS = ("changepassword", "createsuperuser", "drf_create_token", "dumpdata", "runserver", "shell")
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from annotation.datasets.archive import unpack
 from annotation.datasets.reading import READERS, read_dataset
 from annotation.datasets.records import Dataset, ImageRecord, Loss, Spool
-from annotation.wording import one_spelling
+from annotation.wording import class_key, one_spelling
 from howhard.errors import HowhardError
 from howhard.files.photos import read_photo
 from howhard.files.text import decoding, printable
@@ -75,6 +75,18 @@ def read_collection(
     for line in (*notes, *dataset.warnings, *dataset.passed_over):
         collection.note(line.replace(str(folder), str(path)))
     return collection
+
+
+def class_order(dataset: Dataset) -> tuple[list[str], dict[int, int]]:
+    """The classes in the order in which tools number them, and the class of each id, unless the files disagree."""
+    present = sorted({item.category for record in dataset.images for item in record.objects})
+    names = {class_key(name): name for name in (*dataset.classes, *present)}
+    ids = dataset.class_ids
+    pairs = sorted({(number, names[class_key(name)]) for number, name in ids if class_key(name) in names})
+    if len(dict(pairs)) < len(pairs):
+        pairs = []
+    classes = list(dict.fromkeys([*(name for _, name in pairs), *names.values(), *present]))
+    return classes, {number: classes.index(name) for number, name in pairs}
 
 
 def _photo(record: ImageRecord) -> Photo:

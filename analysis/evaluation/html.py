@@ -15,11 +15,11 @@ from PIL import Image
 
 from analysis.evaluation.collection import PathLike, Photo
 from howhard import __version__
+from howhard.errors import HowhardError
 from howhard.files.atomic import replacing
 from howhard.files.destinations import check_destination
 from howhard.files.memory import one_photo
 from howhard.files.photos import DamagedPhoto, glance
-from howhard.errors import HowhardError
 from howhard.files.text import beginning
 from howhard.locations import ASSET_DIR, data_dir, own_paths
 

@@ -15,6 +15,7 @@ from predictor.inference import NamedPhoto, Prediction, predict_each
 from predictor.model import Model
 
 _COLUMNS = {**MARKED_SCORE_COLUMNS, "unfamiliar": ("unfamiliar",)}
+MANY_UNFAMILIAR = 0.2
 _ABOUT_FILES = {
     "measured": "Scores measured on people, from {}.",
     "imported": "Scores from {}.",
@@ -108,8 +109,16 @@ def predict_scores(collection: Collection, model: Model, device: str = "auto", p
     return Scores.predicted(predictions, model)
 
 
+def unfamiliar_warning(scores: Scores) -> str:
+    """Empty unless the predictor finds many photos unfamiliar."""
+    marks = [each.unfamiliar for each in scores.predictions.values() if each.unfamiliar is not None]
+    if sum(marks) <= MANY_UNFAMILIAR * len(marks):
+        return ""
+    return f"{sum(marks):,} of {counted(len(marks), 'photo')} are unlike those that the predictor learned from."
+
+
 def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 'es' if thing.endswith('s') else 's'}"
+    return f"{count:,} {thing}{'' if count == 1 else 'es' if thing.endswith(('s', 'x')) else 's'}"
 
 
 def _origin(rows: list[dict[str, str]]) -> str:

@@ -92,7 +92,9 @@ def with_maps(
     """Adds a map to the predictions of the few photos that the page shows with one."""
     easiest, hardest = ends(collection, scores)
     wanted = {image for image in (*easiest, *hardest) if image in scores.predictions}
-    named = [NamedPhoto(one.image, one.image, one.read) for one in collection.photos if one.image in wanted and one.read]
+    named = [
+        NamedPhoto(one.image, one.image, one.read) for one in collection.photos if one.image in wanted and one.read
+    ]
     predictions = dict(scores.predictions)
     for done, mapped in enumerate(predict_each(named, model, device, maps=True) if named else (), 1):
         progress("Drawing maps", done, len(named))
@@ -104,7 +106,11 @@ def _with_predictions(collection: Collection, given: Scores, model: Model, devic
     """A photo that has a score and no file, or a damaged one, still counts."""
     photos = [photo for photo in collection.photos if photo.read]
     if absent := [photo.image for photo in collection.photos if not photo.read and photo.image in given.values]:
-        collection.note(f"Counted, but not looked at: {counted(len(absent), 'image')} with no photo, such as {absent[0]}.")
+        collection.note(
+            f"Counted, but not looked at: {counted(len(absent), 'image')} with no photo, such as {absent[0]}."
+        )
     if not photos:
         return given
-    return replace(given, predictions=predict_scores(Collection(collection.name, photos), model, device, progress).predictions)
+    return replace(
+        given, predictions=predict_scores(Collection(collection.name, photos), model, device, progress).predictions
+    )

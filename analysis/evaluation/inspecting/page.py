@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from PIL import Image
+from predictor.maps import draw_map
 
 from analysis.evaluation.collection import Collection
 from analysis.evaluation.html import THUMBNAIL_SIDE, data_url, render, small_copy
@@ -19,7 +20,6 @@ from analysis.evaluation.levels import easiest_first
 from analysis.evaluation.scoring import Scores
 from howhard.files.csv_export import csv_lines
 from predictor.cards import scale_in_words
-from predictor.maps import draw_map
 from predictor.model import Model
 
 AT_EACH_END = 8
@@ -135,7 +135,9 @@ def _splits(scored: pd.DataFrame, picture: Picture) -> list[dict[str, Any]] | No
     members = _members((image, (name,)) for image, name in scored["split"].items())
     if len(members) < 2:
         return None
-    ordered = {name or "in no split": members[name] for name in dict.fromkeys((*SET_NAMES, *members)) if name in members}
+    ordered = {
+        name or "in no split": members[name] for name in dict.fromkeys((*SET_NAMES, *members)) if name in members
+    }
     return _pictured(_rows(scored, ordered), picture)
 
 

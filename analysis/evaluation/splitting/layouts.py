@@ -79,7 +79,9 @@ class Yolo(Layout):
         self.names = dict(enumerate(self.classes))
         if dataset.format == "YOLO" and len(self.class_of_id) >= len(self.classes):  # a model keeps its numbers
             numbers = range(max(self.class_of_id) + 1)
-            self.names = {at: self.classes[self.class_of_id[at]] if at in self.class_of_id else "unused" for at in numbers}
+            self.names = {
+                at: self.classes[self.class_of_id[at]] if at in self.class_of_id else "unused" for at in numbers
+            }
         self.number = {name: at for at, name in reversed(self.names.items())}
         self.parts: dict[str, set[str]] = defaultdict(set)
         self.ignored = 0

@@ -49,7 +49,9 @@ class Split(Report):
         by_image, levels = {photo.image: photo for photo in self.collection.photos}, self._about_levels()
         for level, images in zip(levels[:10], self.levels.values(), strict=False):
             whole = [image for image in images if by_image[image].read]
-            shown = dict.fromkeys(whole[(2 * at + 1) * len(whole) // (2 * _EXAMPLES)] for at in range(_EXAMPLES) if whole)
+            shown = dict.fromkeys(
+                whole[(2 * at + 1) * len(whole) // (2 * _EXAMPLES)] for at in range(_EXAMPLES) if whole
+            )
             pictures = ((image, thumbnail(by_image[image], _EXAMPLE_SIDE)) for image in shown)
             level["examples"] = [(image, self.scores.values[image], found.url) for image, found in pictures if found]
         context = {
@@ -146,7 +148,9 @@ def split_of(collection: Collection, scores: Scores, levels: int = DEFAULT_LEVEL
             counts[name][level] += 1
     names = pd.Index(sorted(counts), name="class")
     by_class = pd.DataFrame([[counts[name][level] for level in found] for name in names], names, list(found))
-    return Split(pd.DataFrame(rows, columns=["image", "score", "level"]), found, by_class, is_balanced, scores, collection)
+    return Split(
+        pd.DataFrame(rows, columns=["image", "score", "level"]), found, by_class, is_balanced, scores, collection
+    )
 
 
 def _groups(photo: Photo) -> list[tuple[str | None, str | None]]:

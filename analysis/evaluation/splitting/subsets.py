@@ -22,7 +22,13 @@ from howhard.files.memory import one_photo
 from howhard.files.photos import DamagedPhoto, decode, examine, read_photo
 from howhard.progress import Progress
 
-_AS_THEY_ARE = {"JPEG": (".jpg", ".jpeg"), "MPO": (".jpg", ".jpeg"), "PNG": (".png",), "BMP": (".bmp",), "WEBP": (".webp",)}
+_AS_THEY_ARE = {
+    "JPEG": (".jpg", ".jpeg"),
+    "MPO": (".jpg", ".jpeg"),
+    "PNG": (".png",),
+    "BMP": (".bmp",),
+    "WEBP": (".webp",),
+}
 
 
 def check_subsets(collection: Collection, out: Path, layout: str | None, inputs: Iterable[Path]) -> str:
@@ -73,7 +79,10 @@ def write_subsets(
         notes.append(f"The subsets lack {counted(len(images), 'image')}, such as {images[0]}: {cause}.")
     if redone[True]:
         notes.append(f"Saved again, upright and in a form that every loader reads: {counted(redone[True], 'photo')}.")
-    for note in (*notes, f"Wrote {counted(redone.total(), 'image')} to {out}, in a folder for each level. {writer.use}"):
+    for note in (
+        *notes,
+        f"Wrote {counted(redone.total(), 'image')} to {out}, in a folder for each level. {writer.use}",
+    ):
         collection.note(note)
 
 
