@@ -10,12 +10,10 @@ from analysis.evaluation.collection import Collection
 from analysis.evaluation.inspecting.duplicates import Duplicates, find_duplicates
 from analysis.evaluation.inspecting.splits import CONFIDENCE, Gap, gaps_from_training
 from analysis.evaluation.levels import easiest_first
-from analysis.evaluation.scoring import Scores, counted
+from analysis.evaluation.scoring import Scores, counted, unfamiliar_warning
 from howhard.errors import HowhardError
 from predictor.inference import Prediction
 from predictor.model import Model
-
-MANY_UNFAMILIAR = 0.2
 
 
 class Caution(NamedTuple):
@@ -91,13 +89,8 @@ def _cautions(photos: pd.DataFrame, gaps: list[Gap], scores: Scores) -> Iterator
             "near-duplicate in another split.",
             f"One pair is {image} and {twin}. A model may be tested on what it has seen: keep each pair in one split.",
         )
-    unfamiliar, judged = int(photos["unfamiliar"].sum()), int(photos["unfamiliar"].count())
-    if unfamiliar > MANY_UNFAMILIAR * judged:
-        yield Caution(
-            "unfamiliar",
-            f"{unfamiliar:,} of {counted(judged, 'photo')} {'is' if unfamiliar == 1 else 'are'} unlike those that the "
-            "predictor learned from.",
-            "Do not rely on what it predicts for them. Measure some with people, and train a predictor on those.",
-        )
+    if warning := unfamiliar_warning(scores):
+        advice = "Do not rely on what it predicts for them. Measure some with people, and train a predictor on those."
+        yield Caution("unfamiliar", warning, advice)
     if damaged := sum(bool(each.problem) for each in scores.predictions.values()):
         yield Caution("damaged", f"{counted(damaged, 'photo')} could not be read.", "Replace or remove the files.")

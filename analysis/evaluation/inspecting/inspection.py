@@ -111,6 +111,7 @@ def _with_predictions(collection: Collection, given: Scores, model: Model, devic
         )
     if not photos:
         return given
-    return replace(
-        given, predictions=predict_scores(Collection(collection.name, photos), model, device, progress).predictions
-    )
+    predictions = predict_scores(Collection(collection.name, photos), model, device, progress).predictions
+    for problem in filter(None, (each.problem for each in predictions.values())):
+        collection.note(problem)
+    return replace(given, predictions=predictions)

@@ -45,7 +45,7 @@ def page_of(collection: Collection, scores: Scores, model: Model, findings: Find
     easiest, hardest = ends(collection, scores)
     unfamiliar = list(photos.index[photos["unfamiliar"].fillna(False)])
     damaged = [each.problem for each in scores.predictions.values() if each.problem]
-    shown_elsewhere = {f"{problem}; left out" for problem in damaged}
+    shown_elsewhere = {*damaged, *(f"{problem}; left out" for problem in damaged)}
     classes = _members((photo.image, photo.classes) for photo in collection.photos if photo.image in scores.values)
     context = {
         "name": collection.name,

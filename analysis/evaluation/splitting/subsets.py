@@ -1,4 +1,4 @@
-"""A data set for each level, in a new folder. Photos are copied: a loader that repairs one would write through a link."""
+"""A data set for each level. Photos are copied, since a loader that repairs one would write through a link."""
 
 import io
 import os
