@@ -30,6 +30,8 @@ class Photo:
     """Each once, in order."""
     image_set: str = ""
     """train, val, test or trainval, where that is known."""
+    file_name: str = ""
+    """The path below the image folder, where that is known."""
 
 
 @dataclass
@@ -91,7 +93,8 @@ def class_order(dataset: Dataset) -> tuple[list[str], dict[int, int]]:
 
 def _photo(record: ImageRecord) -> Photo:
     classes = tuple(sorted({item.category for item in record.objects}))
-    return Photo(record.name, partial(read_photo, record.photo) if record.photo else None, classes, record.image_set)
+    read = partial(read_photo, record.photo) if record.photo else None
+    return Photo(record.name, read, classes, record.image_set, record.file_name)
 
 
 def _merge_spellings(dataset: Dataset) -> list[str]:

@@ -90,7 +90,7 @@ def read_scores(collection: Collection, path: Path, encoding: str = "") -> Score
 
 
 def predict_scores(collection: Collection, model: Model, device: str = "auto", progress: Progress = silent) -> Scores:
-    named = [NamedPhoto(photo.image, photo.image, photo.read) for photo in collection.photos if photo.read]
+    named = [NamedPhoto(one.image, one.file_name or one.image, one.read) for one in collection.photos if one.read]
     if not named:
         raise HowhardError(
             f"{collection.name}: found no photo of its {counted(len(collection.photos), 'image')}, so no score can be "

@@ -59,6 +59,7 @@ def _table(collection: Collection, scores: Scores, duplicates: Duplicates) -> pd
             "duplicate_group": group_of.get(photo.image),
             "duplicate_in_other_split": duplicates.across.get(photo.image, ""),
             "problem": prediction.problem or ("" if photo.read else "no photo"),
+            "file_name": photo.file_name,
         }
     order = [*easiest_first(scores.values), *(image for image in rows if image not in scores.values)]
     numbers = dict.fromkeys(("score", "predicted_score", "percentile"), float)

@@ -1,0 +1,1 @@
+"""`inspect` and `split` on the public photos."""
