@@ -135,7 +135,7 @@ def test_a_report_replaces_no_input(tmp_path):
     picture(0).save(photo := tmp_path / "photos" / "a.jpg")
     (scores := tmp_path / "scores.html").write_text("a,1")
     for path, inputs in ((photo, []), (photo.with_name("new.csv"), [photo.parent]), (scores, [scores])):
-        with pytest.raises(HowhardError, match="overwrite|lies in"):
+        with pytest.raises(HowhardError, match=r"overwrite|lies in"):
             check_page_destination(path, inputs)
 
 
