@@ -96,6 +96,15 @@ def evidence_for(stream: ClickStream, index: Index, meaning: Meaning) -> Evidenc
     return Evidence(index, text_vectors, ranker, found, taught_by if ranker.has_clicks else None)
 
 
+def before_any_click(
+    stream: ClickStream, index: Index, meaning: Meaning
+) -> tuple[np.ndarray | None, np.ndarray | None]:
+    """The `prior` and the `labels` of `feedback.scores`."""
+    text_vectors = text_vectors_of(stream, index)
+    prior = None if text_vectors is None else text_vectors @ _text(stream, meaning.query)
+    return prior, _labels(stream.study, index, meaning.classes) if meaning.classes else None
+
+
 def _feedback_of(concept: Concept, index: Index) -> Feedback:
     feedback = Examples.of(concept).feedback(index)
     if feedback.detector_share and (stored := concept.stored_detector()):

@@ -12,11 +12,15 @@ KEPT = 300
 
 
 class Examples:
-    """Stored as rows of the image, the synonym that its query held if any, and its clicks. A misfit has 0."""
+    """Stored as rows of the image, the synonym that its query held if any, and its clicks. A misfit has 0.
+
+    A number below 0 counts the times that the photo was shown and passed over.
+    """
 
     def __init__(self, stored: list[list]) -> None:
-        self._clicked = {(image, synonym): clicks for image, synonym, clicks in stored if clicks}
+        self._clicked = {(image, synonym): clicks for image, synonym, clicks in stored if clicks > 0}
         self._misfits = {image: None for image, _, clicks in stored if not clicks}
+        self._passes = {image: -clicks for image, _, clicks in stored if clicks < 0}
 
     @classmethod
     def of(cls, concept: Concept) -> "Examples":
@@ -28,7 +32,8 @@ class Examples:
         return list(self._misfits)
 
     def stored(self) -> list[list]:
-        return [[*key, clicks] for key, clicks in self._clicked.items()] + [[image, "", 0] for image in self._misfits]
+        against = [*((image, 0) for image in self._misfits), *self._passes.items()]
+        return [[*key, clicks] for key, clicks in self._clicked.items()] + [[image, "", -n] for image, n in against]
 
     def add_clicks(self, image: int, synonym: str, clicks: int) -> None:
         self._clicked[image, synonym] = self._clicked.pop((image, synonym), 0) + clicks
@@ -38,6 +43,10 @@ class Examples:
         self._misfits[image] = None
         _trim(self._misfits)
 
+    def add_passes(self, image: int, passes: int) -> None:
+        self._passes[image] = self._passes.pop(image, 0) + passes
+        _trim(self._passes)
+
     def feedback(self, index: Index, under: Callable[[str], bool] | None = None) -> Feedback:
         """By the index's rows. With `under`, only the clicks under the synonyms that it accepts."""
         clicks = Counter[int]()
@@ -45,7 +54,9 @@ class Examples:
         for row, ((image, synonym), count) in zip(rows, self._clicked.items(), strict=True):
             if row >= 0 and image not in self._misfits and (not under or under(synonym)):
                 clicks[row] += count
-        return Feedback(clicks, [row for row in index.rows(self.misfits) if row >= 0])
+        passes = dict(zip(index.rows(list(self._passes)), self._passes.values(), strict=True)) if not under else {}
+        passes.pop(-1, None)
+        return Feedback(clicks, [row for row in index.rows(self.misfits) if row >= 0], passes=passes)
 
 
 def _trim(oldest_first: dict) -> None:

@@ -36,6 +36,7 @@ class IndexedClick(NamedTuple):
     time: datetime
     kind: str
     origin: str
+    image: int
     row: int
 
     @property
@@ -101,14 +102,13 @@ def _next_clicks(stream: ClickStream, index: Index, offset: int, end: int) -> tu
     """The clicks up to `end` that the index allows, and the position that they reach. A deleted image leaves gaps."""
     rows = (
         stream.clicks.filter(position__gt=offset, position__lte=end)
-        .exclude(kind=Kind.IMPRESSION)
         .exclude(image__content_hash="")
+        .order_by("position")
     )
-    rows = rows.order_by("position")
     found = list(rows.values_list("position", "query", "count", "time", "kind", "origin", "image"))
     places = index.rows([image for *_, image in found])
-    clicks = [IndexedClick(*click[:-1], row) for click, row in zip(found, places, strict=True)]
-    end = next((click.position - 1 for click in clicks if click.row < 0), end)
+    clicks = [IndexedClick(*click, row) for click, row in zip(found, places, strict=True)]
+    end = next((click.position - 1 for click in clicks if click.row < 0 and click.kind != Kind.IMPRESSION), end)
     return [click for click in clicks if click.position <= end], end
 
 
@@ -152,14 +152,19 @@ def _learn(
     readings, svm, labels = [], detector.svm, cache(partial(labels_of, concept, index))
     synonyms = [(synonym, Relevance([synonym])) for synonym in concept.synonyms]
     synonym_in = cache(lambda query: next((synonym for synonym, holds in synonyms if holds(query)), ""))
+    is_named = cache(concept.is_named)  # what is no black cat may still be a cat
     for click in clicks:
         if click.query not in relevant:
             if click.may_be_negative:
                 detector.pool.append(click.row)
             continue
-        image = int(index.image_ids[click.row])
+        image = click.image
+        if click.kind == Kind.IMPRESSION:
+            if is_named(click.query):
+                examples.add_passes(image, click.clicks)
+            continue
         if click.kind == Kind.MISFIT:
-            if concept.is_named(click.query):  # what is no black cat may still be a cat
+            if is_named(click.query):
                 examples.add_misfit(image)
                 if concept.clicks:
                     svm.learn(index.vectors[click.row], False)
@@ -178,6 +183,10 @@ def _learn(
 def _svm(concept: Concept, index: Index) -> Lasvm:
     if stored := concept.stored_detector():
         return storing.svm_of(bytes(stored.data))
+    return new_svm(concept, index)
+
+
+def new_svm(concept: Concept, index: Index) -> Lasvm:
     rules = Rules(choices.C, Kernel(concept.kernel, choices.GAMMA), choices.BUDGET, half_life=choices.HALF_LIFE)
     return Lasvm.empty(rules, index.vectors.shape[1])
 

@@ -90,6 +90,25 @@ class Ranking(serializers.Serializer):
     results = Found(many=True)
 
 
+class Rerank(serializers.Serializer):
+    query = Phrase()
+    candidates = serializers.ListField(
+        child=serializers.CharField(max_length=2000, trim_whitespace=False),
+        max_length=MAX_RESULTS,
+        help_text="Photos' ids, files' names, paths or URLs, in your own order.",
+    )
+
+
+class Reranked(Found):
+    candidate = serializers.CharField(help_text="As it was sent.")
+    image = serializers.CharField(allow_null=True, help_text="Null where search has no such photo.")
+    thumbnail = serializers.CharField(allow_null=True)
+
+
+class Reranking(Ranking):
+    results = Reranked(many=True)
+
+
 class ConceptSerializer(serializers.ModelSerializer[Concept]):
     name = Phrase()
     synonyms = serializers.ListField(child=Phrase(), default=list, max_length=MAX_PHRASES)

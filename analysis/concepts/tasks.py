@@ -1,11 +1,14 @@
+from datetime import timedelta
 from typing import Any
 
 from django.db.models import Q
 
 from analysis.concepts.index import build_index, build_text_index, images_version, is_current
+from analysis.concepts.later.results import measure_concepts
 from analysis.concepts.models import ClickStream, WaitingClick
 from analysis.concepts.unfinished import import_lock, take_back
 from analysis.concepts.waiting import admit_waiting
+from howhard.jobs.clock import recent
 from howhard.jobs.models import Job, Queue
 from howhard.jobs.queueing import enqueue, jobs_of
 from howhard.jobs.registry import job_task
@@ -13,6 +16,7 @@ from howhard.jobs.uploads import delete_uploads
 from howhard.progress import Progress
 
 _TURN_SECONDS = 0.5
+_RETRY = timedelta(minutes=5)
 
 
 @job_task("learn", Queue.CLICKS)
@@ -54,6 +58,11 @@ def add_photos(progress: Progress, stream_id: int, uploads: list[list[str]]) -> 
     return result
 
 
+@job_task("measure_rankings", Queue.LONG)
+def measure(progress: Progress, stream_id: int) -> None:
+    measure_concepts(ClickStream.objects.get(pk=stream_id), progress)
+
+
 @job_task("take_back_clicks", Queue.LONG)
 def take_back_clicks(progress: Progress, stream_id: int) -> None:
     with import_lock(stream := ClickStream.objects.get(pk=stream_id), wait=False) as is_held:
@@ -64,6 +73,15 @@ def take_back_clicks(progress: Progress, stream_id: int) -> None:
 def nudge(stream: ClickStream) -> None:
     """Queues learning. Call it after the clicks are committed: a job that is already queued is taken to cover them."""
     enqueue(learn, stream.study.job_subject, stream_id=stream.pk)
+
+
+def keep_measured(stream: ClickStream) -> Job:
+    """Queues the test of its rankings on later clicks. After one that failed or was cancelled, it waits a while."""
+    earlier = jobs_of(measure, stream.study.job_subject)
+    if job := earlier.filter(Q(ended_at=None) | (recent("ended_at", _RETRY) & ~Q(state=Job.State.DONE))).first():
+        return job
+    earlier.exclude(ended_at=None).delete()
+    return enqueue(measure, stream.study.job_subject, stream_id=stream.pk)
 
 
 def keep_index_current(stream: ClickStream, again: bool = False) -> None:

@@ -19,6 +19,7 @@ urlpatterns = [
     path("studies/<slug:slug>/", include(of_a_study)),
     path("api/v1/clicks", clicks.clicks, name="api-clicks"),
     path("api/v1/studies/<slug:slug>/search", ranking.search, name="api-search"),
+    path("api/v1/studies/<slug:slug>/rerank", ranking.rerank, name="api-rerank"),
     path("api/v1/studies/<slug:slug>/concepts", concepts.concepts, name="api-concepts"),
     path("api/v1/studies/<slug:slug>/concepts/<int:pk>", concepts.concept, name="api-concept"),
     path("api/v1/studies/<slug:slug>/photos", photos.photos, name="api-photos"),

@@ -10,6 +10,8 @@ from analysis.charts import Figure, figure
 from analysis.concepts import editing, marking, searching, tasks
 from analysis.concepts.forms import BackboneForm, ConceptForm, NewConceptForm
 from analysis.concepts.index import is_current
+from analysis.concepts.later import wording
+from analysis.concepts.later.results import results_of
 from analysis.concepts.models import MAX_QUERY_LENGTH, ClickStream, Concept, Reading
 from analysis.concepts.quality import ndcg_now
 from analysis.concepts.recording import stream_of
@@ -21,6 +23,7 @@ from howhard.jobs.queueing import jobs_of
 from howhard.web.pages import reporting
 from predictor.backbone_spec import TEXT_MODEL, TEXT_MODEL_DOWNLOAD
 from predictor.concepts import choices
+from predictor.concepts.held_out import LEAST_CLICKS, over_queries
 from predictor.requirements import check_backbone
 
 _TOP = 12
@@ -50,9 +53,17 @@ def concepts(request: HttpRequest, slug: str) -> HttpResponse:
             editing.add_concept(stream, **form.cleaned_data)
         return redirect("concepts", slug)
     latest = Reading.objects.filter(concept=OuterRef("pk")).order_by("-clicks").values("ndcg")[:1]
+    listed = list(stream.concepts.defer("pool", "examples").annotate(ndcg=Subquery(latest)))
+    results, measuring = _on_later_clicks(stream, listed)
+    means = {view: over_queries([each[view] for each in results.values() if each[view]]) for view in wording.VIEWS}
+    means |= {"at_random": any(each["at_random"] for each in results.values())}
+    most = max((each.clicks for each in listed), default=0)
     context = {
         "form": form,
-        "concepts": stream.concepts.defer("pool", "examples").annotate(ndcg=Subquery(latest)),
+        "concepts": [(each, wording.by_order(results[each.pk]) if each.pk in results else None) for each in listed],
+        "has_labels": any(each.ndcg is not None for each in listed),
+        "later": wording.described(means | {"clicks": most}) if means["all"] or len(results) == len(listed) else None,
+        "measuring": measuring,
         "proposals": editing.proposals(stream),
     }
     return render(request, "concepts/list.html", _shared(stream) | context)
@@ -70,8 +81,10 @@ def concept(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     if form.is_valid():
         editing.change_concept(shown, **form.cleaned_data)
         return redirect(shown)
-    readings = list(shown.readings.all())
+    readings, (results, measuring) = list(shown.readings.all()), _on_later_clicks(stream, [shown])
     context = {
+        "later": wording.described(results[shown.pk]) if results else None,
+        "measuring": measuring,
         "concept": shown,
         "form": form,
         "behind": stream.length - shown.offset,
@@ -117,6 +130,15 @@ def _shared(stream: ClickStream) -> dict[str, Any]:
         "learning": jobs_of(tasks.learn, subject).filter(state=Job.State.FAILED).first(),
         "backbone_form": BackboneForm(initial={"backbone": stream.next_backbone or stream.backbone}),
     }
+
+
+def _on_later_clicks(stream: ClickStream, listed: list[Concept]) -> tuple[dict[int, dict[str, Any]], Job | None]:
+    """By concept, and the job if some have none yet. A result that only lags is replaced without a word."""
+    results, is_due = results_of(stream, listed)
+    counted = (each for each in listed if each.clicks or each.offset >= stream.settled_length)
+    results |= {each.pk: wording.of_too_few(each.clicks) for each in counted if each.clicks < LEAST_CLICKS}
+    job = tasks.keep_measured(stream) if is_due else None
+    return results, job if len(results) < len(listed) else None
 
 
 def _top(request: HttpRequest, shown: Concept) -> list[dict[str, Any]]:

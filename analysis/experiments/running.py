@@ -10,6 +10,7 @@ from django.conf import settings
 from django.db.models import Sum
 
 from analysis.concepts.recording import stream_of
+from analysis.experiments.later_clicks import on_later_clicks
 from analysis.experiments.models import Experiment
 from analysis.features.photos import photos_of
 from analysis.features.sharing import shared_extraction
@@ -18,11 +19,10 @@ from analysis.scores.models import ScoreSet
 from analysis.scores.score_sets import current_score_set
 from annotation.models import Study
 from annotation.wording import spoken_name
-from howhard.errors import HowhardError
 from howhard.progress import Progress, silent
 from predictor.concepts.relevance import Relevance
 from predictor.copies import first_of_each_group
-from predictor.experiments.material import ClickLog, LabelledPhotos, LoggedClick, RunContext, TrueBox
+from predictor.experiments.material import ClickLog, LabelledPhotos, LoggedClick, RunContext, TrueBox, Unsuitable
 from predictor.experiments.settings import EXPERIMENTS
 
 MIN_PHOTOS = 20
@@ -40,11 +40,18 @@ def run_experiment(
     """Runs an experiment and stores it. `chosen` overrules its defaults, and its quick settings."""
     options = EXPERIMENTS[kind](**(EXPERIMENTS[kind].quick if quick else {}) | chosen)
     score_set = current_score_set(study) if study.score_sets.of_people() else None
-    data = labelled_photos(study, score_set)
-    if (count := min(len(data.photos), options.photos or MIN_PHOTOS)) < MIN_PHOTOS:
-        raise HowhardError(f"an experiment needs at least {MIN_PHOTOS} different labelled photos; found {count}")
-    if chosen.get("source") == "log":
-        data = replace(data, log=click_log(study, data.classes))
+    is_of_log = chosen.get("source") == "log"
+    figures = on_later_clicks(study, options, quick, device, progress) if is_of_log else {}
+    try:
+        data = labelled_photos(study, score_set)
+        if (count := min(len(data.photos), options.photos or MIN_PHOTOS)) < MIN_PHOTOS:
+            raise Unsuitable(f"an experiment needs at least {MIN_PHOTOS} different labelled photos; found {count}")
+        data = replace(data, log=click_log(study, data.classes)) if is_of_log else data
+        figures |= options.run(data, RunContext(settings.FEATURE_CACHE_DIR, device, progress))
+    except Unsuitable as error:
+        if not is_of_log:
+            raise
+        figures["without_labels"], score_set = str(error), None
     simulated = bool(score_set and score_set.simulated)
     result = {
         "experiment": kind,
@@ -52,7 +59,7 @@ def run_experiment(
         "scores": str(score_set) if score_set else None,
         "simulated": simulated,
         "settings": asdict(options),
-        **options.run(data, RunContext(settings.FEATURE_CACHE_DIR, device, progress)),
+        **figures,
     }
     stored = json.dumps(result, allow_nan=False)
     return study.experiments.create(kind=kind, settings=asdict(options), result=stored, simulated=simulated)

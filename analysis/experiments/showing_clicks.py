@@ -1,10 +1,13 @@
 """The click experiment as plots and tables, and as lines of text. Each of its panels has an axis of its own."""
 
 from collections.abc import Iterator
+from textwrap import fill
 from typing import Any
 
 from analysis.charts import figure
+from analysis.concepts.later import wording
 from analysis.experiments.showing import banded_lines
+from howhard.files.text import printable
 from predictor.experiments.clicks.findings import CONTROL, END, NOISE, START, WEIGHTED
 
 _ABOUT = {
@@ -45,7 +48,39 @@ def difference(claim: dict[str, Any]) -> str:
     return "{mean:+.4f} ({low:+.4f} to {high:+.4f})".format(**claim)
 
 
+def of_later_clicks(result: dict[str, Any]) -> dict[str, Any]:
+    if not (later := result.get("later_clicks")):
+        return {}
+    by_query = [(each["name"], each["clicks"], wording.by_order(each)) for each in later["queries"]]
+    return {"later": wording.described(later), "by_query": by_query}
+
+
 def as_lines(result: dict[str, Any]) -> Iterator[str]:
+    if shown := of_later_clicks(result):
+        yield from _later_lines(shown["later"], shown["by_query"], result["emulated"])
+    if "without_labels" in result:
+        yield f"The comparison with batch SVMs goes by labels, and is left out: {result['without_labels']}."
+    else:
+        yield from _labelled_lines(result)
+
+
+def _later_lines(later: dict[str, Any], by_query: list[tuple], emulated: bool) -> Iterator[str]:
+    def line(title: str, cells: list[tuple[str, ...]]) -> str:
+        return f"  {title:<32}" + "".join(f"{' '.join(cell):>30}" for cell in cells)
+
+    yield later["answer"] + " The study has emulated clicks, made by a program." * emulated
+    yield from (fill(note, 120) for note in later["notes"])
+    if columns := later["table"]["columns"]:
+        yield "\n" + line("", [(title,) for title, _ in columns])
+        yield line("", [(f"{clicks:,}", "later clicks") for _, clicks in columns])
+        yield from (line(title, cells) for title, cells in later["table"]["rows"])
+        yield "\n" + line("By query, on all photos", [(title,) for title in wording.ORDERS.values()])
+        for name, clicks, cells in by_query:
+            yield line(f"{printable(name)[:22]} ({clicks:,})", cells or [("too few clicks",)])
+    yield ""
+
+
+def _labelled_lines(result: dict[str, Any]) -> Iterator[str]:
     yield (
         f"{result['settings']['repeats']} streams of about {result['clicks']:,.0f} "
         f"{'emulated clicks, made by a program' if result['emulated'] else 'logged clicks'}; "

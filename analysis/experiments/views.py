@@ -43,8 +43,10 @@ def run(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     result = json.loads(shown.result)
     context = {"study": study, "run": shown, "result": result}
     if shown.kind == "clicks":
-        context["panels"] = showing_clicks.panels(result)
-        context["findings"] = [claim | {"points": showing_clicks.difference(claim)} for claim in result["findings"]]
+        context |= showing_clicks.of_later_clicks(result)
+        if "without_labels" not in result:
+            context["panels"] = showing_clicks.panels(result)
+            context["findings"] = [claim | {"points": showing_clicks.difference(claim)} for claim in result["findings"]]
         return render(request, "experiments/clicks.html", context)
     context |= {
         "measure": showing.AXES[shown.kind][1],

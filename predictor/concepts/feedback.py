@@ -18,6 +18,8 @@ DETECTOR_ALONE = 200
 FEW = 5
 TIER = 100.0
 """More than any sum of the terms, so that it puts photos before or after all the others."""
+PASSED_OVER = 20
+"""How often a photo must be shown in vain before that says anything. Most results are never looked at."""
 _MISFIT = -0.25  # Rocchio's usual share
 _SAMPLE = 5000
 
@@ -32,6 +34,8 @@ class Feedback:
     """The paper's, learned from the same clicks. It has no say unless `detector_share` is above 0."""
     counts_as: int | None = None
     """At most this many photos, where the clicks were made for a wider query."""
+    passes: Mapping[int, int] = field(default_factory=dict)
+    """How often each was shown and not clicked."""
 
     @property
     def weight(self) -> float:
@@ -118,9 +122,15 @@ def scores(
 
 
 def _likeness(vectors: np.ndarray, centre: np.ndarray, feedback: Feedback) -> np.ndarray:
-    """From the average photo towards the clicked ones. Misfits look like what is sought, so they only trim it."""
-    rows, votes = feedback.votes()
-    misfits = list(feedback.misfits)
+    """From the average photo towards the clicked ones. Misfits look like what is sought, so they only trim it.
+
+    A click counts less on a photo that was often passed over, and one that always was is a misfit.
+    """
+    (rows, votes), passes = feedback.votes(), feedback.passes
+    counts = np.array([[feedback.clicks[row], max(passes.get(row, 0), PASSED_OVER)] for row in rows])
+    votes *= (counts[:, 0] + PASSED_OVER) / counts.sum(axis=1)
+    spurned = (row for row, count in passes.items() if count >= PASSED_OVER and row not in feedback.clicks)
+    misfits = list(dict.fromkeys([*feedback.misfits, *spurned]))
     against = np.full(len(misfits), _MISFIT * min(votes.sum() / max(len(misfits), 1), 1))
     return (np.append(votes, against) @ (vectors[rows + misfits] - centre)).astype(np.float32)
 

@@ -14,6 +14,10 @@ from predictor.copies import clusters_of
 from predictor.learning import Photo
 
 
+class Unsuitable(HowhardError):
+    """The study's labelled photos do not allow this experiment."""
+
+
 class TrueBox(NamedTuple):
     category: int
     corners: tuple[float, float, float, float]
@@ -76,7 +80,7 @@ class LabelledPhotos:
         """The classes that are both present and absent on each side."""
         kinds = [(self.labels[rows] == label).any(axis=0) for rows in (train, test) for label in (0, 1)]
         if not (usable := np.flatnonzero(np.all(kinds, axis=0))).size:
-            raise HowhardError("no class is both present and absent among the training photos and the test photos")
+            raise Unsuitable("no class is both present and absent among the training photos and the test photos")
         return usable
 
 

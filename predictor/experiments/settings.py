@@ -108,7 +108,9 @@ class Clicks(Settings):
     quick = {"photos": 200, "repeats": 2}
 
     source: str = setting(
-        "emulator", "emulator: clicks made from the labels; log: the study's own clicks", choices=("emulator", "log")
+        "emulator",
+        "emulator: clicks made from the labels; log: the study's own clicks, which need no labels",
+        choices=("emulator", "log"),
     )
     held_out: str = setting(
         "test", "validation measures on a third of the training photos, for tuning", choices=("test", "validation")

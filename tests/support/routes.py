@@ -131,6 +131,7 @@ ROUTES = {
     "concept": Route(STUDY, lambda study: study.click_stream.concepts.values_list("pk", flat=True).first()),
     "dismiss-proposal": Route(STUDY, lambda study: study.click_stream.queries.values_list("pk", flat=True).first()),
     "api-search": Route(STUDY),
+    "api-rerank": Route(STUDY),
     "api-concepts": Route(STUDY),
     "api-concept": Route(STUDY, lambda study: study.click_stream.concepts.values_list("pk", flat=True).first()),
     "api-photos": Route(STUDY),

@@ -13,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analysis.concepts import editing, tasks
-from analysis.concepts.index import images_version
+from analysis.concepts.index import is_current
 from analysis.concepts.models import ClickStream
 from analysis.concepts.photo_names import PhotoNames
 from analysis.concepts.recording import stream_of
@@ -27,7 +27,7 @@ from howhard.jobs.queueing import enqueue, jobs_of
 from howhard.jobs.uploads import store_upload
 from howhard.web.api import validated
 from howhard.web.paging import Pages
-from predictor.backbone_spec import SUGGESTED_BACKBONES
+from predictor.backbone_spec import SUGGESTED_BACKBONES, TEXT_MODEL, TEXT_MODEL_DOWNLOAD
 from predictor.requirements import check_backbone
 
 
@@ -63,10 +63,14 @@ class AddedPhotos(serializers.Serializer):
 
 class Describing(serializers.Serializer):
     backbone = serializers.ChoiceField(list(SUGGESTED_BACKBONES), required=False, help_text="Without it, the same.")
+    text_search = serializers.BooleanField(
+        required=False, help_text=f"True downloads a model of {TEXT_MODEL_DOWNLOAD}, once, to rank by a query's words."
+    )
 
 
 class SearchIndex(serializers.Serializer):
     backbone = serializers.CharField()
+    text_search = serializers.BooleanField(help_text="It was asked for.")
     described = serializers.BooleanField(help_text="True once every photo can be ranked.")
     waiting_clicks = serializers.IntegerField(help_text="On photos that the study does not have.")
     job = JobSerializer(allow_null=True, help_text="The latest that described photos.")
@@ -118,13 +122,17 @@ def describe(request: Request, slug: str) -> Response:
     """POST has a network describe the photos, which ranking by clicks needs. Later ones are described unasked."""
     stream = stream_of(study_or_404(request, slug))
     if request.method == "POST":
-        check_backbone(backbone := validated(Describing, request).get("backbone", stream.backbone))
+        asked = validated(Describing, request)
+        check_backbone(backbone := asked.get("backbone", stream.next_backbone or stream.backbone))
         if not stream.study.images.with_file().exists():
             raise HowhardError("the study has no photos; add some first")
         editing.prepare_search(stream, backbone)
+        if asked.get("text_search", bool(stream.text_model)) != bool(stream.text_model):
+            editing.set_text_search(stream, TEXT_MODEL if asked["text_search"] else "")
     state = {
         "backbone": stream.backbone,
-        "described": stream.index_version == images_version(stream.study) and not stream.next_backbone,
+        "text_search": bool(stream.text_model),
+        "described": is_current(stream),
         "waiting_clicks": stream.waiting.count(),
         "job": jobs_of(tasks.describe, stream.study.job_subject).first(),
     }

@@ -13,7 +13,7 @@ from predictor.experiments.clicks import findings as named
 from predictor.experiments.clicks.methods import DEPTHS, Bench
 from predictor.experiments.clicks.stream import EASE, Stream, emulate, from_log, standardised
 from predictor.experiments.descriptions import predicted_difficulty
-from predictor.experiments.material import LabelledPhotos, RunContext
+from predictor.experiments.material import LabelledPhotos, RunContext, Unsuitable
 from predictor.experiments.results import over_repeats
 from predictor.experiments.settings import Clicks
 from predictor.one_pass.learner import pooled_features
@@ -28,7 +28,7 @@ Lines = Iterator[tuple[str, str, np.ndarray]]
 
 def run(data: LabelledPhotos, settings: Clicks, context: RunContext) -> dict[str, Any]:
     if len(data.photos) > MAX_PHOTOS:
-        raise HowhardError(f"this experiment takes at most {MAX_PHOTOS:,} photos; set `photos` to use a sample")
+        raise Unsuitable(f"this experiment takes at most {MAX_PHOTOS:,} photos; set `photos` to use a sample")
     train, test, split = _split(data, settings)
     columns = data.in_both(train, test).tolist()
     if settings.source == "log":
@@ -95,7 +95,7 @@ def _logged(
     groups, names = [data.photos[at].group for at in train], [log.names[name] for name in data.classes]
     clicked = from_log(log.clicks, groups, names, np.random.default_rng(0)).relevant.sum(axis=0)
     if not clicked[columns].any():
-        raise HowhardError("no click on a training photo has a query that names one of the study's classes")
+        raise Unsuitable("no click on a training photo has a query that names one of the study's classes")
     return lambda rng: from_log(log.clicks, groups, names, rng), [column for column in columns if clicked[column]]
 
 

@@ -105,3 +105,26 @@ def test_a_concept_is_changed_in_part_and_deleted(api, stream):
     assert [learned()[name] for name in ("name", "kernel", "clicks")] == ["pet", "rbf", 2]
     assert [api.patch(pet, bad).status_code for bad in ({"name": "cows"}, {"synonym": ["x"]}, [1])] == [400] * 3
     assert [api.delete(pet).status_code for _ in range(2)] == [204, 404] and stream.clicks.count() == 2
+
+
+def test_candidates_are_reranked_and_none_is_lost(api, stream):
+    def reranked():
+        catch_up(ClickStream.objects.get())
+        results = api.post(f"{STUDY}/rerank", {"query": "lawn", "candidates": candidates}).json()["results"]
+        return [(each["candidate"], each["image"]) for each in results]
+
+    candidates = ["gone.jpg", "cat03.jpg", "/a/dog04.jpg?w=9", "cat06", "cat03"]
+    cat, dog, unknown = [("cat03.jpg", "cat03"), ("cat03", "cat03")], [(candidates[2], "dog04")], [("gone.jpg", None)]
+    api.delete(f"{STUDY}/photos/cat06")
+    assert reranked() == [*cat, *dog, *unknown, ("cat06", None)]
+    api.post(f"{STUDY}/concepts", {"name": "lawn"})
+    api.post(
+        "/api/v1/clicks",
+        [CLICK | {"query": "lawn", "image": name} for name in ("dog01", "dog07", "cat00", "cat09", "cat12")],
+    )
+    assert reranked()[:3] == [*cat, *dog]
+    # The cats were clicked only because they were shown so often.
+    shown = CLICK | {"query": "lawn", "clicked": False, "count": 500}
+    api.post("/api/v1/clicks", [shown | {"image": name} for name in ("cat00", "cat09", "cat12", "cat15")])
+    assert reranked()[:3] == [*dog, *cat]
+    assert api.post(f"{STUDY}/rerank", {"query": "lawn", "candidates": []}).json()["results"] == []
