@@ -84,12 +84,12 @@ def evidence_for(stream: ClickStream, index: Index, meaning: Meaning) -> Evidenc
         labels = _labels(stream.study, index, meaning.classes)
     own, taught_by = Feedback(), meaning.own
     if meaning.own:
-        own = _feedback_of(meaning.own, index)
+        own = feedback_of(meaning.own, index)
     elif taught_by := meaning.listing:
         own = Examples.of(taught_by).feedback(index, Relevance([query]).is_named)
     feedback, wider = [own], meaning.wider or (None if own.clicks or labels is not None else meaning.listing)
     if wider and text_vectors is None:
-        feedback.append(replace(_feedback_of(wider, index), counts_as=FEW))
+        feedback.append(replace(feedback_of(wider, index), counts_as=FEW))
         taught_by = taught_by if len(own.clicks) >= min(FEW, len(feedback[1].clicks)) else wider
     ranker = fit_ranker(index.vectors, feedback, text_vectors, None if text_vectors is None else _text(stream, query))
     found = tiers(len(index.vectors), labels, own)
@@ -105,7 +105,7 @@ def before_any_click(
     return prior, _labels(stream.study, index, meaning.classes) if meaning.classes else None
 
 
-def _feedback_of(concept: Concept, index: Index) -> Feedback:
+def feedback_of(concept: Concept, index: Index) -> Feedback:
     feedback = Examples.of(concept).feedback(index)
     if feedback.detector_share and (stored := concept.stored_detector()):
         return replace(feedback, detector=expansion_of(bytes(stored.data)))
