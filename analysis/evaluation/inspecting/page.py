@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from PIL import Image
-from predictor.maps import draw_map
 
 from analysis.evaluation.collection import Collection
 from analysis.evaluation.html import THUMBNAIL_SIDE, data_url, render, small_copy
@@ -20,6 +19,7 @@ from analysis.evaluation.levels import easiest_first
 from analysis.evaluation.scoring import Scores
 from howhard.files.csv_export import csv_lines
 from predictor.cards import scale_in_words
+from predictor.maps import draw_map
 from predictor.model import Model
 
 AT_EACH_END = 8
