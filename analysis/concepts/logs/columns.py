@@ -6,7 +6,7 @@ from pathlib import Path
 
 from analysis.concepts.logs.options import NO_COLUMN
 from analysis.concepts.logs.table import LogTable, read_log_table
-from analysis.concepts.logs.times import is_clock, is_date, is_unix_time
+from analysis.concepts.logs.times import is_clock, is_date, is_numeric_time
 from analysis.concepts.logs.words import MAY_SAY_CLICKED, is_flag, is_known_event, listed_in
 from annotation.importing.accounting import listed
 from howhard.files.cells import is_number
@@ -162,8 +162,8 @@ class ColumnChoice:
 
     def _time(self) -> list[str]:
         known = self._called(_PLAIN["time"])
-        unix = [each for each in self._all(is_unix_time) if _MAY_BE_A_TIME.search(plain_header(each))]
-        others = [each for each in (*self._all(is_date), *unix) if not _OTHER_TIME.search(each.lower())]
+        numbers = [each for each in self._all(is_numeric_time) if _MAY_BE_A_TIME.search(plain_header(each))]
+        others = [each for each in (*self._all(is_date), *numbers) if not _OTHER_TIME.search(each.lower())]
         # `query_time` may be how long the search took.
         return [each for each in known if not self._holds(each, _is_duration) and self.table.values[each]] or others
 

@@ -15,6 +15,7 @@ from analysis.concepts.photo_names import PhotoNames
 from analysis.concepts.recording import MAX_BATCH, NewClick, append_clicks, stream_of
 from analysis.concepts.tasks import nudge
 from analysis.concepts.unfinished import all_or_nothing, finish
+from annotation.importing.accounting import account_of
 from annotation.models import Study
 from howhard.bulk import batches, turn
 from howhard.errors import HowhardError
@@ -65,6 +66,9 @@ def _read(study: Study, path: Path, options: LogOptions, progress: Progress) -> 
         cause = f"it has ids such as {min(photos.known)!r}, and this row has {log.unknown[1]!r}"
         advice = "--image-column names another column"
         raise UnreadableFile(path, f"no image of the file is in the study: {cause}; {advice}", log.unknown[0])
+    if not log.usable:
+        rows = " ".join(account_of(0, log.passed_over.counts))
+        raise UnreadableFile(path, f"the file holds no clicks. {rows}")
     return log
 
 

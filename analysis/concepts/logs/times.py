@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 from howhard.files.tables import MISSING, Row
@@ -12,6 +12,8 @@ _DATES = ("%d.%m.%Y", "%Y/%m/%d", "%Y-%m-%d", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y
 _WHOLE = ("", "%d/%b/%Y:%H:%M:%S %z", "%a, %d %b %Y %H:%M:%S %Z", "%a, %d %b %Y %H:%M:%S %z", "%a %b %d %H:%M:%S %Y")
 _DAY_OR_MONTH_FIRST = re.compile(r"(\d\d?)/(\d\d?)/\d\d")
 _UNIX = re.compile(r"(\d{9,13}|\d{16}|\d{19})([.,]\d*)?")
+_SERIAL = re.compile(r"[3-5]\d{4}([.,]\d+)?")
+_DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)  # of a spreadsheet
 _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AP]M)?")
 
 
@@ -26,6 +28,8 @@ class Times:
             return None
         if _UNIX.fullmatch(text):
             return datetime.fromtimestamp(_seconds(text), UTC)
+        if _SERIAL.fullmatch(text):
+            return _DAY_ZERO + timedelta(milliseconds=round(float(text.replace(",", ".")) * 86_400_000))
         if time := _parsed(text, self.last_form):  # trying every form takes a hundred times as long
             return time
         for form in _forms([self.slashes] if _DAY_OR_MONTH_FIRST.match(text) else []):
@@ -59,8 +63,8 @@ def is_date(cell: str) -> bool:
     return bool(may_be) and any(_parsed(cell, form) for form in _forms(["%d/%m/", "%m/%d/"]))
 
 
-def is_unix_time(cell: str) -> bool:
-    return bool(_UNIX.fullmatch(cell)) and 1e9 < _seconds(cell) < 3e9
+def is_numeric_time(cell: str) -> bool:
+    return bool(_SERIAL.fullmatch(cell) or (_UNIX.fullmatch(cell) and 1e9 < _seconds(cell) < 3e9))
 
 
 def is_clock(cell: str) -> bool:

@@ -48,6 +48,8 @@ def test_importing_again_adds_only_what_is_new(db, tmp_path):
     assert [row[0] for row in rows_of()] == ["dog01", "cat00", "cat00", "dog04", "dog01"]
     with pytest.raises(HowhardError, match="line 1: no image of the file is in the study"):
         imported(tmp_path, "x1\tcat\t7\n")
+    with pytest.raises(HowhardError, match=r"holds no clicks.* 1 row with no query"):
+        imported(tmp_path, "image,query,time\ncat00,,2026-01-01\n")
 
 
 def test_a_log_with_no_time_or_id_is_known_again_by_its_rows(db, tmp_path):

@@ -96,6 +96,7 @@ def test_the_summary_accounts_for_every_row_and_column_and_options_overrule_the_
         "1/31/26 2:05 PM",
         "31.01.2026 14:05:00",
         "1769868300000000",
+        "46053,586805556",
         "31/Jan/2026:15:05:00 +0100",
         "Sat, 31 Jan 2026 14:05:00 GMT",
     ],
