@@ -48,6 +48,9 @@ def search(request: HttpRequest, slug: str) -> HttpResponse:
 
 def concepts(request: HttpRequest, slug: str) -> HttpResponse:
     stream, form = stream_of(study_or_404(request, slug)), NewConceptForm(request.POST or None)
+    if "discard-waiting" in request.POST:
+        stream.waiting.all().delete()
+        return redirect("concepts", slug)
     if form.is_valid():
         with reporting(request):
             editing.add_concept(stream, **form.cleaned_data)

@@ -66,13 +66,13 @@ def as_lines(result: dict[str, Any]) -> Iterator[str]:
 
 def _later_lines(later: dict[str, Any], by_query: list[tuple], emulated: bool) -> Iterator[str]:
     def line(title: str, cells: list[tuple[str, ...]]) -> str:
-        return f"  {title:<32}" + "".join(f"{' '.join(cell):>30}" for cell in cells)
+        return f"  {title:<32}" + "".join(f"{' '.join(filter(None, cell)):>33}" for cell in cells)
 
     yield later["answer"] + " The study has emulated clicks, made by a program." * emulated
     yield from (fill(note, 120) for note in later["notes"])
     if columns := later["table"]["columns"]:
         yield "\n" + line("", [(title,) for title, _ in columns])
-        yield line("", [(f"{clicks:,}", "later clicks") for _, clicks in columns])
+        yield line("", [(basis,) for _, basis in columns])
         yield from (line(title, cells) for title, cells in later["table"]["rows"])
         yield "\n" + line("By query, on all photos", [(title,) for title in wording.ORDERS.values()])
         for name, clicks, cells in by_query:

@@ -22,8 +22,8 @@ AT_RANDOM = "Totals with no time have no earlier and later, so their clicks were
 
 def described(result: dict[str, Any]) -> dict[str, Any]:
     notes = [METHOD, *[AT_RANDOM] * result["at_random"], *[CAUTION] * bool(result["all"])]
-    if result["all"] and (count := result["all"].get("queries")):
-        notes.insert(0, f"These are means over the {count} quer{'ies' if count > 1 else 'y'} with enough clicks.")
+    if result["all"] and "queries" in result["all"]:
+        notes.insert(0, "Each column is a mean over the queries that have enough clicks for it.")
     return {"answer": _answer(result), "table": _table(result), "notes": notes}
 
 
@@ -70,13 +70,20 @@ def _table(result: dict[str, Any]) -> dict[str, Any]:
         for order in _RIVALS
     ]
     return {
-        "columns": [(title, each["clicks"]) for title, each in views.items()],
+        "columns": [(title, _basis(each)) for title, each in views.items()],
         "rows": [(title, [_cell(each, sign) for each in figures]) for title, figures, sign in rows],
     }
 
 
+def _basis(compared: Comparison) -> str:
+    count = compared.get("queries")
+    return f"{compared['clicks']:,} later clicks" + (f", {count} quer{'ies' if count > 1 else 'y'}" if count else "")
+
+
 def _cell(figure: dict[str, float], sign: str = "") -> tuple[str, str]:
-    return f"{figure['mean']:{sign}.3f}", f"({figure['low']:{sign}.3f} to {figure['high']:{sign}.3f})"
+    """An order in which all photos tie has no interval: it gives the same whatever is clicked."""
+    interval = f"({figure['low']:{sign}.3f} to {figure['high']:{sign}.3f})"
+    return f"{figure['mean']:{sign}.3f}", interval if figure["low"] < figure["high"] else ""
 
 
 def _verdict(lead: dict[str, float], order: str) -> str:

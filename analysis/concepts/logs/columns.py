@@ -60,7 +60,9 @@ _HEADERS = {
 }
 _PLAIN = {column: list(dict.fromkeys(map(plain_header, names))) for column, names in _HEADERS.items()}
 _MAY_BE_A_TIME = re.compile(r"time|date|stamp|epoch|unix|when|(ed|ts)(at|on)?(ms|s)?$|^t$")
-_OTHER_TIME = re.compile("upload|publish|birth|signup|regist|export|load|updat|modif|taken|expir|photo|image|user")
+_OTHER_TIME = re.compile(
+    "(?!.*(click|download)).*(load|publish|birth|signup|regist|export|updat|modif|taken|expir|photo|image|user)"
+)
 
 
 def open_log(path: Path, named: Mapping[str, str], is_photo: Callable[[str], bool]) -> LogTable:
@@ -163,7 +165,9 @@ class ColumnChoice:
     def _time(self) -> list[str]:
         known = self._called(_PLAIN["time"])
         numbers = [each for each in self._all(is_numeric_time) if _MAY_BE_A_TIME.search(plain_header(each))]
-        others = [each for each in (*self._all(is_date), *numbers) if not _OTHER_TIME.search(each.lower())]
+        # One bad cell must stop the import: read with no times, a grown log would be stored again.
+        dates = [each for each in self.unread if _are_mostly_dates(list(self.table.values[each])[:20])]
+        others = [each for each in (*dates, *numbers) if not _OTHER_TIME.match(each.lower())]
         # `query_time` may be how long the search took.
         return [each for each in known if not self._holds(each, _is_duration) and self.table.values[each]] or others
 
@@ -188,6 +192,10 @@ class ColumnChoice:
 
 def _last_part(header: str) -> str:
     return plain_header(header.rpartition(".")[2])
+
+
+def _are_mostly_dates(cells: list[str]) -> bool:
+    return sum(map(is_date, cells)) > len(cells) / 2
 
 
 def _is_duration(cell: str) -> bool:

@@ -19,7 +19,7 @@ IMPRESSION = re.compile(
 VIEW = re.compile(rf"{_ON}view(ed|s)?{_ON}(ids)?")
 CONVERSION = re.compile(rf"{_ON}(download|purchase|buy|order|addtocart|like|save|open|conversion|license)e?d?{_ON}")
 MAY_SAY_CLICKED = re.compile(
-    r"(?!.*(prev|double|right|not|no|un)click).*click.*|(is|was)?(label|relevant|selected|chosen)"
+    r"(?!.*((prev|double|right|not|no|un)click|(id|pos|position|rank|index)$)).*click.*|(is|was)?(label|relevant|selected|chosen)"
 )
 _FLAGS = {
     **dict.fromkeys(("1", "1.0", "1,0", "true", "t", "yes", "y", "wahr", "vrai", "verdadero"), True),

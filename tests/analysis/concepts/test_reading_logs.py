@@ -59,14 +59,21 @@ def test_clicks_are_told_from_impressions_however_a_log_writes_them(tmp_path, te
     "text",
     [
         "AnonID\tQuery\tQueryTime\tItemRank\tClickURL\n1\tdog\t2026-01-31 14:00\n1\tcat\t2026-01-31 14:05:00\t1\ta\n",
+        "uploaded_at,downloaded_at,click_position,image,query\n2020-01-01,2026-01-31 14:05,0,a,cat\n",
         "date,time,image,query\n2026-01-31,14:05,a,cat\n",
         "exported_at,query_time,seen,image,query\n2026-02-09,0.03,2026-01-31T14:05Z,a,cat\n",
         "image,query,ts\na,https://example.org/find?page=2&q=cat,1769868300\n",
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_the_time_is_found_beside_what_looks_like_one(tmp_path, text):
-    assert read(tmp_path, text) == [("a", "cat", 1, "2026-01-31 14:05:00+00:00")]
+    [click] = clicks_of(opened(tmp_path, text))
+    assert (click.image_id, click.query, click.kind, str(click.time)) == (
+        "a",
+        "cat",
+        "click",
+        "2026-01-31 14:05:00+00:00",
+    )
 
 
 def test_the_summary_accounts_for_every_row_and_column_and_options_overrule_the_guess(tmp_path):
@@ -116,6 +123,7 @@ def test_times_are_read_as_logs_and_spreadsheets_write_them(tmp_path, time):
         ("a\tcat\t-1\n", "line 1: the count '-1'"),
         ("image,query,time\na,cat,01/02/2026\n", "line 2: '01/02/2026' may begin with the day or the month"),
         ("image,query,time\na,cat,noon\n", "line 2: the time 'noon'"),
+        ("image,query,when\na,cat,2026-01-01\nb,cat,2026-01-02\nc,cat,noon\n", "line 4: the time 'noon'"),
         ("image,query\n", "holds no clicks"),
         ("image,query,clicked\na,cat,1\nb,cat,perhaps\n", "line 3: clicked is 'perhaps'"),
         ("image,query,event\na,cat,view\nb,cat,purchase\n", "say which are clicks with --click-events"),

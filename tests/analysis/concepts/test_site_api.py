@@ -63,6 +63,8 @@ def test_impressions_are_no_clicks_and_a_click_waits_for_its_photo(api, stream, 
     tasks.follow_click_streams()
     assert api.post("/api/v1/clicks", batch).json() == {"stored": 0, "impressions": 0, "duplicates": 3, "position": 3}
     assert (ClickStream.objects.get().total, stream.waiting.count()) == (2, 0)
+    assert api.post("/api/v1/clicks", CLICK | {"image": "never"}).json()["waiting"] == 1
+    assert "for a photo" not in admin_client.post("/studies/study/concepts/", {"discard-waiting": ""}, follow=True).text
 
 
 def test_photos_are_added_described_removed_and_added_again(api, stream, client):
