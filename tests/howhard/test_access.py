@@ -59,7 +59,9 @@ def outcomes(client, path, body=None):
             found.add(ASKED_TO_SIGN_IN)
         elif response.status_code != 405:
             found.add(
-                {200: IN, 302: IN, 400: IN, 415: IN, 404: NOT_FOUND}.get(response.status_code, response.status_code)
+                {200: IN, 202: IN, 302: IN, 400: IN, 415: IN, 404: NOT_FOUND}.get(
+                    response.status_code, response.status_code
+                )
             )
         if IN in found:
             break
