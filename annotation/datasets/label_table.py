@@ -1,5 +1,6 @@
 """A CSV file or a workbook of labels, or one for each split."""
 
+import re
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
@@ -13,16 +14,18 @@ from annotation.datasets.tree import Tree
 from annotation.wording import class_key, classes_within
 from howhard.errors import HowhardError
 from howhard.files.tables import NoSuchColumns
+from howhard.files.text import beginning
 from howhard.progress import Progress
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls")
+_OF_SCORES = re.compile(r"image,score(,level|,percentile,.*)?\r?\n")
 
 
 def read_label_tables(tree: Tree, progress: Progress) -> Dataset | None:
     """None where there is none. Beside folders of photos, a table of another kind is passed by in silence."""
     dataset, listings, misfits = Dataset("a table of labels"), [], []
     files = [tree.chosen] if tree.chosen else [f for f in tree.files(*SUFFIXES) if "submission" not in f.lower()]
-    files = [file for file in files if tree.chosen or not is_file_of_names(tree.where(file))]
+    files = [file for file in files if tree.chosen or not _holds_no_labels(tree.where(file))]
     is_only_hope = bool(tree.chosen) or len(set(map(folder_of, tree.photos))) < 2
     for done, file in enumerate(files):
         progress("Reading labels", done, len(files))
@@ -42,6 +45,12 @@ def read_label_tables(tree: Tree, progress: Progress) -> Dataset | None:
         return gather(dataset, tree, listings)
     dataset.passed_over += misfits * is_only_hope
     return dataset if dataset.passed_over else None
+
+
+def _holds_no_labels(path: str) -> bool:
+    """What `predict` and `split` write is often kept among the photos, where the shell first makes it empty."""
+    is_empty = Path(path).is_file() and not Path(path).stat().st_size
+    return is_empty or bool(_OF_SCORES.match(beginning(path))) or is_file_of_names(path)
 
 
 def _read(path: Path, file: str, takes_any_header: bool) -> tuple[Listing, list[str]]:

@@ -1,7 +1,8 @@
 """The report's size, CPU time and peak memory at 1,000 and 10,000 photos: `python -m benchmarks.inspecting.size`.
 
 The photos and labels are VOC 2012's, repeated under new names. The predictions are made up, so that every gallery and
-list is as full as it gets: a tenth are damaged, a third unfamiliar, and each photo has copies in the other split.
+list is as full as it gets: a tenth are damaged, a third unfamiliar, each has copies in the other split, and every
+ten have a class of their own.
 """
 
 import time
@@ -24,11 +25,11 @@ def main() -> None:
     vectors = rng.normal(size=(len(real), 384)).astype(np.float32)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     heat, reasons = rng.random((16, 16)).tolist(), ("many objects", "small objects")
-    for count, classes in ((1000, 0), (10_000, 0), (10_000, 1000)):
+    for count in (1000, 10_000):
         photos, predictions = [], []
         for at in range(count):
             photo, name = real[source := at // 4], f"camera-{at % 4}/2026-01-01/{real[at // 4].image}"
-            labels = (f"class {at % classes}",) if classes else photo.classes
+            labels = (*photo.classes, f"class {at // 10}")
             photos.append(replace(photo, image=name, classes=labels, image_set="val" if at % 4 else "train"))
             made_up = Prediction(name, rng.normal(3.3, 0.3), 50.0, unfamiliar=at % 3 == 0, reasons=reasons)
             made_up = made_up._replace(heat=heat, embedding=vectors[source])
@@ -39,7 +40,7 @@ def main() -> None:
         seconds, peak = time.process_time() - start, tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         figures = f"{len(page.encode()) / 1e6:.1f} MB, {seconds:.1f} CPU s, peak {peak / 1e6:.0f} MB"
-        print(f"{count:,} photos, {classes or 20} classes: {figures}", flush=True)
+        print(f"{count:,} photos: {figures}", flush=True)
 
 
 if __name__ == "__main__":

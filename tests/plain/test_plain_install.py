@@ -77,6 +77,14 @@ def test_predict_makes_no_data_folder_and_uses_the_cpu_beside_a_driver(shell):
     assert float(with_driver) == pytest.approx(pd.read_csv(io.StringIO(printed))["score"][0], abs=1e-4)
 
 
+def test_inspect_and_split_make_no_data_folder(shell):
+    backbone(DEFAULT_BACKBONE)
+    shell.run("HOWHARD_DATA_DIR=unused howhard inspect photos/cat --quality fast --out inspected.html")
+    shell.run("HOWHARD_DATA_DIR=unused howhard split photos --scores predicted.csv --subsets levels")
+    assert "The hardest photos" in (shell.folder / "inspected.html").read_text()
+    assert (shell.folder / "levels/hard/cat").is_dir() and not (shell.folder / "unused").exists()
+
+
 def test_the_default_training_runs(shell):
     backbone(DEFAULT_BACKBONE)
     shell.run("howhard train dry-run --out default-model")

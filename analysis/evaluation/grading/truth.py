@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.evaluation.collection import Collection
+from analysis.evaluation.collection import Collection, class_order
 from analysis.stats.box_matching import BOX
 from annotation.datasets.ids import IdMatcher
 from annotation.datasets.layout import name_of
@@ -35,10 +35,9 @@ class Truth:
             pairs.sort(key=lambda pair: int(pair[0].label_id))
         self.records, self.photos = [record for record, _ in pairs], [photo for _, photo in pairs]
         self.counts_pixels_from_zero = dataset.format in ("COCO", "YOLO")
-        present = {item.category for record in self.records for item in record.objects}
-        if not present:
+        if not any(record.objects for record in self.records):
             raise HowhardError(f"{collection.name}: it has no labels to judge a model by")
-        self.classes, self.class_of_id = _in_order(dataset.classes, present, dataset.class_ids)
+        self.classes, self.class_of_id = class_order(dataset)
         number = {name: at for at, name in enumerate(self.classes)}
         rows = [
             (image, number[item.category], *(item.box or [np.nan] * 4), item.crowd, item.crowd or bool(item.difficult))
@@ -122,13 +121,3 @@ class Truth:
 
 def _key(name: str) -> str:
     return re.sub(r"[\s_-]+", "", class_key(name))
-
-
-def _in_order(declared: list[str], present: set[str], ids: set[tuple[int, str]]) -> tuple[list[str], dict[int, int]]:
-    """The classes in the order in which tools number them, and the class of each id, unless the files disagree."""
-    names = {class_key(name): name for name in (*declared, *sorted(present))}
-    pairs = sorted({(number, names[class_key(name)]) for number, name in ids if class_key(name) in names})
-    if len(dict(pairs)) < len(pairs):
-        pairs = []
-    classes = list(dict.fromkeys([*(name for _, name in pairs), *names.values(), *sorted(present)]))
-    return classes, {number: classes.index(name) for number, name in pairs}

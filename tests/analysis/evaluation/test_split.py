@@ -158,3 +158,12 @@ def test_subsets_stay_in_their_new_folder_and_name_what_they_lack(coco):
         howhard.split(coco / "labels.json", subsets=coco / "one" / "out")
     with pytest.raises(HowhardError, match="no boxes"):
         howhard.split(coco, format="none", subsets=coco.with_name("other"), layout="yolo")
+
+
+def test_the_result_may_be_kept_among_the_photos(tmp_path):
+    for name in "ab":
+        Image.new("RGB", (4, 4)).save(tmp_path / f"{name}.png")
+    (scores := tmp_path / "scores.csv").write_text("image,score\na,2\nb,1\n")
+    with (tmp_path / "levels.csv").open("w") as redirected:
+        redirected.writelines(howhard.split(tmp_path, scores, 2).csv())
+    assert howhard.split(tmp_path, tmp_path / "levels.csv", 2).levels == {"easy": ["b"], "hard": ["a"]}
