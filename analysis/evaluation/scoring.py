@@ -15,7 +15,7 @@ from predictor.inference import NamedPhoto, Prediction, predict_each
 from predictor.model import Model
 
 _COLUMNS = {**MARKED_SCORE_COLUMNS, "unfamiliar": ("unfamiliar",)}
-MANY_UNFAMILIAR = 0.2
+MANY_UNFAMILIAR = 0.1
 _ABOUT_FILES = {
     "measured": "Scores measured on people, from {}.",
     "imported": "Scores from {}.",
@@ -114,7 +114,8 @@ def unfamiliar_warning(scores: Scores) -> str:
     marks = [each.unfamiliar for each in scores.predictions.values() if each.unfamiliar is not None]
     if sum(marks) <= MANY_UNFAMILIAR * len(marks):
         return ""
-    return f"{sum(marks):,} of {counted(len(marks), 'photo')} are unlike those that the predictor learned from."
+    verb = "is" if sum(marks) == 1 else "are"
+    return f"{sum(marks):,} of {counted(len(marks), 'photo')} {verb} unlike those that the predictor learned from."
 
 
 def counted(count: int, thing: str) -> str:

@@ -60,7 +60,7 @@ def _tiles(
     """The places of some photos, those of others, and their cosines, which are 0 but for near-duplicates."""
     # To the network, different drawings or screenshots are much alike, and other networks have other scales.
     is_measured = isinstance(model.scorer, OnePassScorer) and model.scorer.extractor.spec.backbone == DEFAULT_BACKBONE
-    is_plain = np.array([is_measured and not each.unfamiliar for each in predictions])
+    is_plain = np.array([is_measured and each.unfamiliar is False for each in predictions])
     appearance = cache(lambda at: _appearance(photos[at]))
     blocks = np.split(np.arange(len(photos)), range(_TILE, len(photos), _TILE))
     for rows, columns in combinations_with_replacement(blocks, 2):

@@ -77,7 +77,7 @@ class Split(Report):
         lines = pd.concat([table, shown.map("{:,}".format)]).to_string(col_space=8).splitlines()
         if len(shown):
             lines.insert(len(rows) + 1, "\nPhotos of each class:")
-        lines += [f"Those are the least even; {counted(more, 'class')} are not shown."] * bool(more)
+        lines += [f"Those are the least even. Not shown: {counted(more, 'class')}."] * bool(more)
         return "\n".join([self._headline(), self.scores.about, "", *lines])
 
     def _headline(self) -> str:
