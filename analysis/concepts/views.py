@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import OuterRef, Subquery
@@ -23,7 +24,7 @@ from howhard.jobs.queueing import jobs_of
 from howhard.web.pages import reporting
 from predictor.backbone_spec import TEXT_MODEL, TEXT_MODEL_DOWNLOAD
 from predictor.concepts import choices
-from predictor.concepts.held_out import LEAST_CLICKS, over_queries
+from predictor.concepts.held_out import LEAST_CLICKS
 from predictor.requirements import check_backbone
 
 _TOP = 12
@@ -58,14 +59,12 @@ def concepts(request: HttpRequest, slug: str) -> HttpResponse:
     latest = Reading.objects.filter(concept=OuterRef("pk")).order_by("-clicks").values("ndcg")[:1]
     listed = list(stream.concepts.defer("pool", "examples").annotate(ndcg=Subquery(latest)))
     results, measuring = _on_later_clicks(stream, listed)
-    means = {view: over_queries([each[view] for each in results.values() if each[view]]) for view in wording.VIEWS}
-    means |= {"at_random": any(each["at_random"] for each in results.values())}
-    most = max((each.clicks for each in listed), default=0)
+    means = wording.mean_of(results.values())
     context = {
         "form": form,
         "concepts": [(each, wording.by_order(results[each.pk]) if each.pk in results else None) for each in listed],
         "has_labels": any(each.ndcg is not None for each in listed),
-        "later": wording.described(means | {"clicks": most}) if means["all"] or len(results) == len(listed) else None,
+        "later": wording.described(means) if means["all"] or len(results) == len(listed) else None,
         "measuring": measuring,
         "proposals": editing.proposals(stream),
     }
@@ -135,7 +134,7 @@ def _shared(stream: ClickStream) -> dict[str, Any]:
     }
 
 
-def _on_later_clicks(stream: ClickStream, listed: list[Concept]) -> tuple[dict[int, dict[str, Any]], Job | None]:
+def _on_later_clicks(stream: ClickStream, listed: Sequence[Concept]) -> tuple[dict[int, dict[str, Any]], Job | None]:
     """By concept, and the job if some have none yet. A result that only lags is replaced without a word."""
     results, is_due = results_of(stream, listed)
     counted = (each for each in listed if each.clicks or each.offset >= stream.settled_length)

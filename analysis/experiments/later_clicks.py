@@ -6,6 +6,7 @@ import numpy as np
 
 from analysis.concepts.index import Index
 from analysis.concepts.later.replay import Replay
+from analysis.concepts.later.wording import mean_of
 from analysis.concepts.models import ClickStream, Concept
 from analysis.concepts.recording import stream_of
 from analysis.features.extraction import study_features
@@ -13,7 +14,6 @@ from annotation.models import Study
 from howhard.errors import HowhardError
 from howhard.progress import Progress
 from predictor.concepts.embedding import embed
-from predictor.concepts.held_out import over_queries
 from predictor.experiments.settings import Settings
 
 MOST_QUERIES, QUICK_QUERIES = 50, 5
@@ -30,9 +30,7 @@ def on_later_clicks(study: Study, options: Settings, quick: bool, device: str, p
     for done, concept in enumerate(concepts):
         progress("Testing the rankings on later clicks", done, len(concepts))
         queries.append(replay.judge(concept))
-    means = {view: over_queries([each[view] for each in queries if each[view]]) for view in ("all", "new")}
-    most = max((each["clicks"] for each in queries), default=0)
-    later = means | {"clicks": most, "at_random": any(each["at_random"] for each in queries), "queries": queries}
+    later = mean_of(queries) | {"queries": queries}
     return {"photos": len(ids), "emulated": stream.emulated > 0, "later_clicks": later}
 
 

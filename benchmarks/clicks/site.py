@@ -25,7 +25,6 @@ from howhard.bulk import batches
 from howhard.database import prepare_database
 from predictor.backbone_spec import TEXT_MODEL
 from predictor.concepts.feedback import scores
-from predictor.concepts.held_out import over_queries
 from predictor.concepts.ranking import ndcg
 from predictor.experiments.results import over_repeats
 from predictor.image_text import phrase_vector
@@ -93,9 +92,7 @@ def run(material: Material) -> None:
         for title, (without, heeding) in zip(("clicks alone", "with text"), figures.transpose(1, 2, 0), strict=True):
             gain = "{mean:+.3f} ({low:+.3f} to {high:+.3f})".format(**over_repeats(heeding - without))
             print(f"  {title}: {without.mean():.3f} without impressions, {heeding.mean():.3f} with: {gain}")
-        judged = list(map(Replay(stream, index).judge, concepts))
-        means = {view: over_queries([each[view] for each in judged if each[view]]) for view in wording.VIEWS}
-        later = wording.described(means | {"clicks": max(each["clicks"] for each in judged), "at_random": False})
+        later = wording.described(wording.mean_of(list(map(Replay(stream, index).judge, concepts))))
         print(f"  {later['answer']}", later["table"]["columns"], *later["table"]["rows"], sep="\n    ", flush=True)
 
 

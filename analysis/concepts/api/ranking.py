@@ -32,6 +32,6 @@ def rerank(request: Request, slug: str) -> Response:
     names = dict(stream.study.images.filter(pk__in=ids.values()).values_list("pk", "name"))
     places = {found["image"]: (place, found) for place, found in enumerate(ranking["results"])}
     unknown = (len(places), {"image": None, "score": None, "clicks": 0, "mark": None, "thumbnail": None})
-    placed = {given: places.get(names.get(pk), unknown) for given, pk in ids.items()}
+    placed = {given: places.get(names.get(pk or 0), unknown) for given, pk in ids.items()}
     results = [{"candidate": given, **placed[given][1]} for given in sorted(placed, key=lambda given: placed[given][0])]
     return Response(ranking | {"results": results})

@@ -1,6 +1,7 @@
 """Each concept's result, which a job works out and its pages show."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 from analysis.concepts.index import index_of
@@ -13,7 +14,7 @@ _NAME = "later clicks"
 _GROWTH = 1.1
 
 
-def results_of(stream: ClickStream, concepts: list[Concept]) -> tuple[dict[int, dict[str, Any]], bool]:
+def results_of(stream: ClickStream, concepts: Iterable[Concept]) -> tuple[dict[int, dict[str, Any]], bool]:
     """By concept, and whether any is due. One that lags only by some clicks is still shown."""
     stored, found, is_due = kept(stream.study, _NAME, None) or {}, {}, False
     for concept in concepts:

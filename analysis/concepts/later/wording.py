@@ -1,8 +1,18 @@
 """A result in words and as a table, for the pages and the command."""
 
+from collections.abc import Collection
 from typing import Any
 
-from predictor.concepts.held_out import DEPTH, LEARNED, LEAST_CLICKS, LEAST_LATER, MOST_CLICKED, NO_CLICK, Comparison
+from predictor.concepts.held_out import (
+    DEPTH,
+    LEARNED,
+    LEAST_CLICKS,
+    LEAST_LATER,
+    MOST_CLICKED,
+    NO_CLICK,
+    Comparison,
+    over_queries,
+)
 
 ORDERS = {LEARNED: "Learned from clicks", MOST_CLICKED: "Most clicked first", NO_CLICK: "Before any click"}
 VIEWS = {"all": "All photos", "new": "Photos with no earlier click"}
@@ -25,6 +35,13 @@ def described(result: dict[str, Any]) -> dict[str, Any]:
     if result["all"] and "queries" in result["all"]:
         notes.insert(0, "Each column is a mean over the queries that have enough clicks for it.")
     return {"answer": _answer(result), "table": _table(result), "notes": notes}
+
+
+def mean_of(results: Collection[dict[str, Any]]) -> dict[str, Any]:
+    """Over queries. Its `clicks` are those of the query that has most."""
+    means = {view: over_queries([each[view] for each in results if each[view]]) for view in VIEWS}
+    most = max((each["clicks"] for each in results), default=0)
+    return {**means, "clicks": most, "at_random": any(each["at_random"] for each in results)}
 
 
 def of_too_few(clicks: int) -> dict[str, Any]:

@@ -46,7 +46,7 @@ def _records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
 
 
 def _flat(record: dict[str, Any], prefix: str, lists: dict[str, list[Any]]) -> dict[str, str]:
-    cells = {}
+    cells: dict[str, str] = {}
     for name, value in record.items():
         header = prefix + cell_text(name)
         if isinstance(value, dict) and prefix.count(".") < _MAX_DEPTH:

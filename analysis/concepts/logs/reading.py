@@ -52,7 +52,8 @@ class Log:
         """Rows, and events."""
         self.unknown: tuple[int, str] | None = None
         """The line and the name of the first photo that the study lacks."""
-        self._events, self._times, self._likenesses, self._marks = Spool(settings.TEMP_DIR), *map(array, "qqq")
+        self._events = Spool(settings.TEMP_DIR)
+        self._times, self._likenesses, self._marks = array("q"), array("q"), array("q")
         self._has_every_time = True
         for number, row in enumerate(table):
             if number % 10_000 == 0:
