@@ -1,5 +1,6 @@
 """Each feature has its own models. Django looks for them here."""
 
+import analysis.batches.models
 import analysis.comparison.models
 import analysis.concepts.models
 import analysis.experiments.models

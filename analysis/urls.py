@@ -8,9 +8,11 @@ urlpatterns = [
     path("", include("analysis.predictors.urls")),
     path("", include("analysis.evaluation_page.urls")),
     path("", include("analysis.collection.urls")),
+    path("predict/", include("analysis.batches.urls")),
     path("", include("analysis.reports.urls")),
     path("", include("analysis.concepts.urls")),
     path("studies/<slug:slug>/", include("analysis.comparison.urls")),
     path("studies/<slug:slug>/", include("analysis.experiments.urls")),
+    path("studies/<slug:slug>/", include("analysis.inspections.urls")),
     path("api/v1/jobs/<uuid:pk>", jobs_api.job, name="api-job"),
 ]

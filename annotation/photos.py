@@ -27,15 +27,18 @@ def read_stored(name: str) -> bytes:
         return stream.read()
 
 
-@one_photo()
 def sized_copy(content_hash: str, longest_side: int) -> bytes:
+    return stored_copy(_name("originals", content_hash), _name(f"copies-{longest_side}", content_hash), longest_side)
+
+
+@one_photo()
+def stored_copy(of: str, name: str, longest_side: int) -> bytes:
     """A JPEG with no metadata, so that neither a huge original nor its EXIF data reaches a browser."""
-    name = _name(f"copies-{longest_side}", content_hash)
     with suppress(FileNotFoundError):
         if copy := unsealed(name, storage.read(name)):
             return copy
         default_storage.delete(name)
-    if is_fit_to_show(original := read_original(content_hash), longest_side):
+    if is_fit_to_show(original := read_stored(of), longest_side):
         return original  # a second compression would only blur it
     copy = display_copy(original, longest_side)
     with suppress(OSError):  # on a full disk it is shown all the same

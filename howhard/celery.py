@@ -7,12 +7,14 @@ from kombu.transport import TRANSPORT_ALIASES
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "howhard.settings")
 TASK_MODULES = [
     "annotation.tasks",
+    "analysis.batches.tasks",
     "analysis.collection.tasks",
     "analysis.comparison.tasks",
     "analysis.concepts.tasks",
     "analysis.evaluation_page.tasks",
     "analysis.experiments.tasks",
     "analysis.features.tasks",
+    "analysis.inspections.tasks",
     "analysis.predictors.tasks",
     "analysis.reports.tasks",
     "analysis.scores.tasks",

@@ -14,6 +14,4 @@ of_a_study = [
 urlpatterns = [
     path("studies/<slug:slug>/", include(of_a_study)),
     path("api/v1/predict", api.predict, name="api-predict"),
-    path("predict/", views.predict, name="predict"),
-    path("predict/preview/", views.preview, name="predict-preview"),
 ]

@@ -1,22 +1,17 @@
-"""Training a predictor, choosing one, and using it."""
+"""Training a predictor and choosing one."""
 
 from django.contrib import messages
 from django.core.files.storage import default_storage
-from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBadRequest
+from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from analysis.jobs_api import MAX_PHOTO_BYTES, MAX_PHOTOS
 from analysis.predictors import panels, tasks
-from analysis.predictors.active_model import activate, active_beside, active_model, as_argument, usable_models
+from analysis.predictors.active_model import activate, active_beside, as_argument
 from analysis.predictors.forms import TrainingForm
 from annotation.studies.lookup import study_or_404
-from howhard.files.memory import make_room, one_photo
-from howhard.files.photos import DamagedPhoto, display_copy
 from howhard.jobs.queueing import enqueue, jobs_of
 from howhard.web.pages import reporting
-
-PREVIEW_SIDE = 720
 
 
 def predictor(request: HttpRequest, slug: str, pk: int | None = None) -> HttpResponse:
@@ -75,28 +70,3 @@ def head_to_head(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
 def model_file(request: HttpRequest, slug: str, pk: int) -> FileResponse:
     stored = get_object_or_404(study_or_404(request, slug).stored_models, pk=pk)
     return FileResponse(default_storage.open(stored.file_name), as_attachment=True, filename=f"{slug}-{pk}.safetensors")
-
-
-def predict(request: HttpRequest) -> HttpResponse:
-    models, active = list(usable_models(request.user)), active_model(request.user)
-    context = {
-        "models": models,
-        "active": active,
-        "chosen": next((model for model in models if str(model.pk) == request.GET.get("model")), active),
-        "max_photos": MAX_PHOTOS,
-    }
-    return render(request, "dashboards/predict.html", context)
-
-
-@require_POST
-def preview(request: HttpRequest) -> HttpResponse:
-    """A photo as the model saw it, for formats that a browser cannot show or may not turn upright. Nothing is kept."""
-    photo = request.FILES.get("image")
-    if photo is None or (photo.size or 0) > MAX_PHOTO_BYTES:
-        return HttpResponseBadRequest(f"Send one image of at most {MAX_PHOTO_BYTES >> 20} MB.", "text/plain")
-    try:
-        with one_photo():
-            make_room(photo.size or 0)
-            return HttpResponse(display_copy(photo.read(), PREVIEW_SIDE), "image/jpeg")
-    except DamagedPhoto as error:
-        return HttpResponseBadRequest(str(error), "text/plain")

@@ -76,7 +76,7 @@ LIMITS: dict[str, tuple[Limit, ...]] = {
     "api-photos": PHOTOS,
     "api-photo": PHOTOS,
     "api-describe": PHOTOS,
-    "predict-preview": PHOTOS,
+    "batch-add": PHOTOS,
     "api-clicks": CLICKS,
     "search-click": CLICKS,
 }

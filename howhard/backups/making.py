@@ -29,6 +29,7 @@ _NAMING_A_FILE = (
     ("analysis.storedmodel", "file_name"),
     ("analysis.clickstream", "index_file_name"),
     ("analysis.clickstream", "text_file_name"),
+    ("analysis.batchphoto", "file_name"),
 )
 """The columns that hold a name in storage. Photos go by their hash."""
 

@@ -21,15 +21,19 @@ from howhard.storage import stored_names
 logger = logging.getLogger(__name__)
 FOLDER = "uploads"
 KEPT_AFTER_FAILURE = timedelta(days=7)
-_KEPT_AT_LEAST = timedelta(days=1)
+KEPT_AT_LEAST = timedelta(days=1)
 """An upload is stored before its job is, and may wait for the researcher's word after it."""
 WAITS_FOR_BUCKET_SECONDS = 60
 _PLACE = re.compile(rf"{FOLDER}/[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}[\w.]*")
 
 
+def new_place() -> str:
+    return f"{FOLDER}/{uuid.uuid4()}"
+
+
 def store_upload(file: File) -> str:
     """Gives its place. It waits out a short outage, since sending the file again may take its owner hours."""
-    place, give_up_at = f"{FOLDER}/{uuid.uuid4()}", None
+    place, give_up_at = new_place(), None
     while True:
         try:
             return default_storage.save(place, file)
@@ -60,14 +64,14 @@ def discard_old_uploads() -> None:
     """
     now = timezone.now()
     failed_lately = Q(state=Job.State.FAILED, ended_at__gt=now - KEPT_AFTER_FAILURE)
-    wanting = Job.objects.filter(Q(ended_at=None) | Q(ended_at__gt=now - _KEPT_AT_LEAST) | failed_lately)
+    wanting = Job.objects.filter(Q(ended_at=None) | Q(ended_at__gt=now - KEPT_AT_LEAST) | failed_lately)
     wanted = {place for job in wanting.only("arguments").iterator() for place in _places(job)}
     for place in set(filter(_PLACE.fullmatch, stored_names(FOLDER))) - wanted:
         with suppress(FileNotFoundError):
-            if default_storage.get_modified_time(place) < now - _KEPT_AT_LEAST:
+            if default_storage.get_modified_time(place) < now - KEPT_AT_LEAST:
                 default_storage.delete(place)
     if settings.BUCKET_URL:
-        default_storage.abort_uploads(FOLDER, _PLACE, before=now - _KEPT_AT_LEAST)  # type: ignore[attr-defined]
+        default_storage.abort_uploads(FOLDER, _PLACE, before=now - KEPT_AT_LEAST)  # type: ignore[attr-defined]
 
 
 def _places(job: Job) -> list[str]:

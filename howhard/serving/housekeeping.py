@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from django.contrib.sessions.backends.db import SessionStore
 from django.db import close_old_connections
 
+from analysis.batches.files import discard_unnamed_files
 from analysis.concepts.tasks import follow_click_streams
 from analysis.scores.adaptive_collection import extend_adaptive_studies
 from analysis.scores.tasks import score_quiet_studies
@@ -47,7 +48,13 @@ CHORES = (
     follow_click_streams,
     drop_delivered_messages,
 )
-TIDYING = (discard_abandoned_uploads, discard_old_uploads, prune_jobs, SessionStore.clear_expired)
+TIDYING = (
+    discard_abandoned_uploads,
+    discard_old_uploads,
+    discard_unnamed_files,
+    prune_jobs,
+    SessionStore.clear_expired,
+)
 
 
 def start_housekeeping() -> None:

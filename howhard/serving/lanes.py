@@ -32,6 +32,7 @@ LANE_OF_ROUTE = {
     "api-photos": "uploads",  # also waits for its job
     "photo": "photos",
     "thumbnail": "photos",
+    "batch-thumbnail": "photos",
 }
 
 

@@ -1,97 +1,47 @@
-// The prediction page: photos in, and a gallery from easy to hard out.
+// The Predict page. The server keeps the batch; this sends it photos and changes, and shows what it then holds.
 
-import { followJob } from "./jobs.js";
-import { makeCard, placeCards } from "./prediction_card.js";
+import { dropped, chosen } from "./predict_files.js";
+import { refresh, show } from "./predict_parts.js";
+import { isSending, send } from "./predict_sending.js";
 
-const FIRST_BATCH = 12; // small, so that something shows soon
-const form = document.getElementById("predict");
-const [working, problems, results] = ["working", "problems", "results"].map((id) => document.getElementById(id));
-const picker = form.elements.image;
-const zone = picker.closest(".dropzone");
-let latestRun = 0;
-let photos = [];
-let lastPreview = Promise.resolve();
+const [form, change, refused] = ["predict", "change", "refused"].map((id) => document.getElementById(id));
+const zone = form.querySelector(".dropzone");
 
-function post(address, files, fields = {}) {
-  const body = new FormData();
-  for (const file of files) body.append("image", file);
+/** In place, since leaving the page would break off an upload. */
+async function post(address, fields) {
+  const body = new FormData(change);
   for (const [name, value] of Object.entries(fields)) body.append(name, value);
-  return fetch(address, { method: "POST", body, headers: { "X-CSRFToken": form.elements.csrfmiddlewaretoken.value } });
+  const response = await fetch(address, { method: "POST", body, headers: { Accept: "application/json" } }).catch(() => null);
+  const reply = await response?.json().catch(() => null);
+  const problem = reply ? reply.detail : "That did not work. Check the connection, and reload the page.";
+  Object.assign(refused, { textContent: problem ?? "", hidden: !problem });
+  await refresh({ anew: problem ? ["model"] : [] });
 }
 
-/** One at a time, which leaves the server to the annotators. */
-function preview(file) {
-  const copy = lastPreview
-    .then(() => post(form.dataset.preview, [file]))
-    .then((response) => (response.ok ? response.blob() : Promise.reject(new Error(response.statusText))));
-  lastPreview = copy.catch(() => null);
-  return copy;
-}
-
-async function scoresOf(files) {
-  const model = form.elements.model.value;
-  const choice = model === "fast" ? { quality: "fast" } : { model };
-  const response = await post(form.action, files, { ...choice, maps: true, wait: 2 }).catch(() => {
-    throw new Error("The photos could not be sent. Check the connection, and choose photos rather than a folder.");
-  });
-  const reply = await response.json().catch(() => ({ detail: `The server answered ${response.status}.` }));
-  if (!response.ok) throw new Error(reply.detail ?? Object.values(reply).flat().join(" "));
-  const job = response.status === 202 ? await followJob(response.headers.get("Location"), working) : { result: reply };
-  if (job.state === "cancelled") throw new Error("Cancelled. The remaining photos were not scored.");
-  if (job.error) throw new Error(job.error);
-  return job.result.predictions.map((prediction, index) => ({ ...prediction, file: files[index], simulated: job.result.simulated }));
-}
-
-function showResults(predictions) {
-  const scored = predictions.filter(({ score }) => score !== null).sort((first, second) => first.score - second.score);
-  for (const prediction of scored) prediction.card ??= makeCard(prediction, preview);
-  placeCards(scored);
-  results.querySelector(".gallery").replaceChildren(...scored.map(({ card }) => card));
-  results.querySelector(".simulated").hidden = !scored[0]?.simulated;
-  for (const part of results.querySelectorAll(".toggle, #about-maps")) part.hidden = !scored[0]?.regions;
-  results.hidden = !scored.length;
-  showProblems(predictions);
-}
-
-function showProblems(predictions) {
-  const lines = predictions.flatMap(({ problem }) => problem ?? []);
-  problems.replaceChildren(...lines.map((textContent) => Object.assign(document.createElement("div"), { textContent })));
-  problems.hidden = !lines.length;
-}
-
-async function predict(files) {
-  const visible = [...files].filter(({ name }) => !name.startsWith("."));
-  if (!visible.length) return;
-  photos = visible;
-  const [run, predictions] = [++latestRun, []];
-  showResults([]);
-  working.hidden = false;
-  try {
-    while (predictions.length < photos.length) {
-      const done = predictions.length;
-      working.querySelector("span").textContent = done ? `Scored ${done} of ${photos.length}…` : "Sending the photos…";
-      Object.assign(working.querySelector("progress"), { max: photos.length, value: done });
-      predictions.push(...(await scoresOf(photos.slice(done, done + (done ? Number(form.dataset.batch) : FIRST_BATCH)))));
-      if (run !== latestRun) return;
-      showResults(predictions);
-    }
-  } catch (error) {
-    if (run !== latestRun) return;
-    showProblems([...predictions, { problem: error.message }]);
-  }
-  working.hidden = true;
-}
-
-picker.addEventListener("change", () => {
-  predict(picker.files);
-  picker.value = ""; // so that the same photos can be chosen again
+change.addEventListener("submit", (event) => {
+  const { name, value, dataset } = event.submitter;
+  event.preventDefault();
+  if (dataset.ask && !confirm(dataset.ask)) return;
+  if (value === "clear") document.querySelector("#sending button").click();
+  post(event.submitter.getAttribute("formaction") ?? change.action, name ? { [name]: value } : {});
 });
-form.elements.model.addEventListener("change", () => predict(photos));
+
+form.addEventListener("change", ({ target }) => {
+  if (target.name === "model") return post(change.action, { do: "choose", model: target.value });
+  send(chosen(target.files));
+  target.value = ""; // so that the same photos can be chosen again
+});
+
 // On the whole page: a photo dropped beside the zone would otherwise replace the page.
+let isOurs = false; // a picture of the gallery that is being dragged
+document.addEventListener("dragstart", () => (isOurs = true));
+document.addEventListener("dragend", () => (isOurs = false));
 for (const type of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(type, (event) => {
     event.preventDefault();
-    zone.classList.toggle("over", type === "dragover");
-    if (type === "drop") predict(event.dataTransfer.files);
+    zone.classList.toggle("over", type === "dragover" && !isOurs);
+    if (type === "drop" && !isOurs) send(dropped(event.dataTransfer));
   });
 }
+addEventListener("beforeunload", (event) => isSending() && event.preventDefault());
+show();

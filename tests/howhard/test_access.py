@@ -21,7 +21,7 @@ from howhard.accounts.rate_limits import LIMITS
 from howhard.jobs.models import Job
 from tests.support.annotators import ApiAnnotator
 from tests.support.hostile import MARKUP, QUERY, TEXT, hostile_study
-from tests.support.routes import ANNOTATOR, ANYONE, RESEARCHER, ROUTES, STUDY, addresses, routes
+from tests.support.routes import ANNOTATOR, ANYONE, BATCH, RESEARCHER, ROUTES, STUDY, addresses, routes
 from tests.support.studies import command, make_study
 from tests.support.tiny_network import write_backbone
 
@@ -33,6 +33,7 @@ EXPECTED = {
     ANNOTATOR: (ASKED_TO_SIGN_IN, IN, ASKED_TO_SIGN_IN, ASKED_TO_SIGN_IN),
     RESEARCHER: (ASKED_TO_SIGN_IN, ASKED_TO_SIGN_IN, IN, IN),
     STUDY: (ASKED_TO_SIGN_IN, ASKED_TO_SIGN_IN, NOT_FOUND, IN),
+    BATCH: (ASKED_TO_SIGN_IN, ASKED_TO_SIGN_IN, NOT_FOUND, IN),
 }
 
 

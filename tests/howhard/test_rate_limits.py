@@ -147,7 +147,7 @@ def test_trials_are_never_limited_and_pay_no_query(study, settings):
     [
         "/studies/study/images/",
         "/studies/study/classes/precisions/",
-        "/predict/preview/",
+        "/predict/photos/",
         "/api/v1/clicks",
         "/studies/study/search/click/",
     ],

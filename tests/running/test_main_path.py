@@ -86,7 +86,7 @@ def test_training_by_button_and_by_admin_action_then_predicting(new_study, sign_
     page.locator("input[type=file]").set_input_files(
         [tmp_path / n for n in ("busy.png", "broken.jpg", "plain <b>.jpg")]
     )
-    expect(page.locator("#results figcaption span")).to_have_text(["plain <b>.jpg", "busy.png"], **SLOW)
+    expect(page.locator("#results figcaption span")).to_have_text(["plain <b>", "busy"], **SLOW)
     expect(page.locator("#problems")).to_contain_text("broken.jpg: the file is not a JPEG")
 
     page.goto("/account/")

@@ -1,20 +1,26 @@
 """Every route, who may open it, and how to fill in its address."""
 
+import io
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 from urllib.parse import quote
 
 from django.urls import URLResolver, get_resolver
 
+from analysis.batches.adding import Arrival, add_photos
+from analysis.batches.changes import batch_of
 from analysis.concepts.logs.undoing import log_imports_of
 from analysis.reports import tables
 from analysis.scores import exports
 from howhard.accounts.first_admin import setup_path
 from howhard.jobs.models import Job
 from tests.support.annotators import ApiAnnotator
+from tests.support.datasets import encoded, picture
 
 ANYONE, ANNOTATOR, RESEARCHER, STUDY = "anyone", "an annotator", "any researcher", "the study's researchers"
+BATCH = "the batch's owner"
 
 
 class Route(NamedTuple):
@@ -34,6 +40,12 @@ def _refused_evaluation(study):
     ].pk
 
 
+def photo_in_the_owners_batch(study):
+    data = encoded(picture(0))
+    add_photos(batch := batch_of(study.owner), [Arrival("a.jpg", len(data), partial(io.BytesIO, data))])
+    return batch.photos.get().pk
+
+
 ROUTES = {
     "login": Route(ANYONE),
     "logout": Route(RESEARCHER),
@@ -51,7 +63,14 @@ ROUTES = {
     "account": Route(RESEARCHER),
     "change-password": Route(RESEARCHER),
     "predict": Route(RESEARCHER),
-    "predict-preview": Route(RESEARCHER),
+    "batch-add": Route(RESEARCHER),
+    "batch-change": Route(RESEARCHER),
+    "batch-scores": Route(RESEARCHER),
+    "batch-levels": Route(RESEARCHER),
+    "batch-report": Route(RESEARCHER),
+    "batch-study": Route(RESEARCHER),
+    "batch-thumbnail": Route(BATCH, photo_in_the_owners_batch),
+    "batch-remove": Route(BATCH, photo_in_the_owners_batch),
     "api-predict": Route(RESEARCHER),
     "evaluate": Route(RESEARCHER),
     "evaluation": Route(STUDY, _refused_evaluation),

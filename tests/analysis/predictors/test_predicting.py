@@ -1,13 +1,10 @@
 """Training from the pages, the active model and who may use it, and the prediction API."""
 
-import io
-
 import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 from django.test import Client
-from PIL import Image
 
 import howhard
 from analysis.predictors import predicting
@@ -91,7 +88,7 @@ def test_a_model_is_private_to_its_study_and_each_researcher_chooses_alone(train
         assert other.post(f"{page}{trained.newer.pk}/activate/").status_code == 404
     assert ask(other, model=trained.newer.pk).status_code == 404
     assert model_used(other) is None
-    assert "of trained" not in other.get("/predict/", {"model": trained.newer.pk}).text
+    assert "of trained" not in other.get("/predict/").text
 
     trained.members.add(other.user)
     other.post(f"{PAGE}{trained.newer.pk}/activate/")
@@ -174,14 +171,3 @@ def test_the_admin_site_trains_a_chosen_recipe_and_activates(trained, admin_clie
     action = {"action": "make_active", "index": 0, "_selected_action": trained.older.pk}
     assert "(simulated annotators)" in admin_client.post("/admin/analysis/storedmodel/", action, follow=True).text
     assert model_used(admin_client) == trained.older.pk
-
-
-def test_a_preview_is_an_upright_jpeg(other):
-    def preview(data):
-        return other.post("/predict/preview/", {"image": SimpleUploadedFile("a.webp", data)})
-
-    turned = Image.Exif()
-    turned[0x0112] = 6
-    copy = Image.open(io.BytesIO(preview(encoded(picture(0), "WEBP", exif=turned)).content))
-    assert (copy.format, copy.size) == ("JPEG", (72, 96))
-    assert preview(b"no photo").status_code == other.post("/predict/preview/").status_code == 400
