@@ -8,7 +8,7 @@ from analysis.batches.adding import lock
 from analysis.batches.models import Batch, BatchPhoto
 from analysis.batches.scorers import Scorer, scorer_named, scorer_of
 from analysis.batches.scoring import finished
-from analysis.inspections.report_files import discard_reports
+from analysis.inspections.job_files import JobFile
 from analysis.predictors.active_model import Researcher, active_model
 from annotation.models import Study
 from howhard.errors import HowhardError
@@ -23,6 +23,10 @@ def batch_of(user: Researcher) -> Batch:
 
 def all_jobs(batch: Batch) -> QuerySet[Job]:
     return Job.objects.filter(subject=batch.job_subject)
+
+
+def report_file(batch: Batch) -> JobFile:
+    return JobFile(tasks.report, batch.job_subject)
 
 
 def check_free(batch: Batch) -> None:
@@ -61,7 +65,7 @@ def choose(batch: Batch, choice: str) -> None:
 def remove(batch: Batch, photos: QuerySet[BatchPhoto]) -> None:
     with transaction.atomic():
         _delete(lock(batch), photos)
-    discard_reports(batch.job_subject)  # which may show them
+    report_file(batch).discard()  # which may show them
 
 
 def remove_damaged(batch: Batch) -> None:
@@ -74,7 +78,7 @@ def clear(batch: Batch) -> None:
         locked.delete()
         Batch.objects.create(user_id=locked.user_id, choice=locked.choice)
     stop(batch)
-    discard_reports(batch.job_subject)
+    report_file(batch).discard()
     all_jobs(batch).filter(worker="").delete()
 
 

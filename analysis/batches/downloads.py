@@ -1,4 +1,4 @@
-"""A batch's scores as CSV, and as the collection that a report or a split is made of."""
+"""A batch's scores as CSV, its split into levels, and its report."""
 
 import hashlib
 from collections.abc import Iterator
@@ -8,9 +8,14 @@ from analysis.batches.models import Batch
 from analysis.batches.scorers import Scorer
 from analysis.batches.scoring import finished, prediction_of, read_photo
 from analysis.evaluation.collection import Collection, Photo
+from analysis.evaluation.inspecting.inspection import inspection_of
 from analysis.evaluation.scoring import Scores
+from analysis.evaluation.splitting.split import split_of
 from howhard.files.csv_export import csv_lines
+from howhard.progress import Progress
+from predictor.inference import Prediction
 
+_NAME = "The batch"
 _COLUMNS = ("image", "score", "percentile", "low", "high", "unfamiliar", "reasons", "origin", "simulated", "model")
 
 
@@ -28,13 +33,22 @@ def score_lines(batch: Batch, scorer: Scorer) -> Iterator[str]:
     return csv_lines(_COLUMNS, rows)
 
 
-def collection_of(batch: Batch, scorer: Scorer) -> tuple[Collection, Scores]:
-    rows = list(finished(batch, scorer))
-    collection = Collection("the batch", [Photo(row.name, partial(read_photo, row.file_name)) for row in rows])
+def level_lines(batch: Batch, scorer: Scorer, levels: int) -> Iterator[str]:
+    """It loads no model, since a web process asks."""
+    rows = list(finished(batch, scorer).exclude(score=None).values_list("name", "score"))
+    scores = Scores(dict(rows), "predicted", "", {name: Prediction(name, score) for name, score in rows})
+    return split_of(Collection(_NAME, [Photo(name) for name, _ in rows]), scores, levels).csv()
+
+
+def report_of(batch: Batch, scorer: Scorer, progress: Progress) -> str:
+    progress("Writing the report", 0, 1)
+    rows, model = list(finished(batch, scorer)), scorer.load()
+    photos = [Photo(row.name, partial(read_photo, row.file_name), file_name=row.path) for row in rows]
+    collection = Collection(_NAME, photos)
     for row in rows:
         if row.problem:
             collection.note(f"{row.problem}; left out")
-    return collection, Scores.predicted(map(prediction_of, rows), scorer.load())
+    return inspection_of(collection, Scores.predicted(map(prediction_of, rows), model), model).html()
 
 
 def version_of(batch: Batch, scorer: Scorer) -> str:

@@ -3,7 +3,8 @@
 from analysis.batches.models import Batch
 from analysis.batches.scorers import Scorer
 from analysis.batches.scoring import finished, prediction_of, read_photo
-from analysis.scores.predicted import Predictor, store_predictions
+from analysis.collection.predicting import predictor_of
+from analysis.scores.predicted import store_predictions
 from annotation.datasets.records import Dataset, ImageRecord
 from annotation.importing.images import import_images
 from annotation.models import Study
@@ -31,6 +32,6 @@ def fill_study(study: Study, batch: Batch, scorer: Scorer, progress: Progress) -
         summary = import_images(study, dataset, progress)
     progress("Storing the scores", 0, 1)
     taken = set(study.images.with_file().values_list("name", flat=True))
-    predictor = Predictor(scorer.load(), scorer.quality, str(scorer) if scorer.stored else "")
+    predictor = predictor_of(scorer.quality, scorer.stored.pk if scorer.stored else None)
     store_predictions(study, (prediction_of(photo) for photo in photos if photo.name in taken), predictor)
     return summary.warnings

@@ -45,14 +45,14 @@ def add_zip(progress: Progress, batch_id: int, place: str, name: str) -> dict[st
 
 
 @job_task("report_on_batch", Queue.LONG)
-def report(progress: Progress, batch_id: int, report: str, version: str) -> None:
+def report(progress: Progress, batch_id: int, place: str, version: str) -> None:
     from analysis.batches.downloads import report_of, version_of
     from analysis.batches.scorers import scorer_of
 
     page = report_of(batch := _batch(batch_id), scorer := scorer_of(batch), progress)
     if version_of(batch, scorer) != version:
         raise HowhardError("the batch changed while its report was made; make it again")
-    storage.store(report, page.encode())
+    storage.store(place, page.encode())
 
 
 @job_task("batch_to_study", Queue.LONG)

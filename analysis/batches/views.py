@@ -11,13 +11,12 @@ from django.views.decorators.cache import cache_control, never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from analysis.batches import adding, changes, downloads, tasks
-from analysis.batches.changes import all_jobs, batch_of
+from analysis.batches.changes import all_jobs, batch_of, report_file
 from analysis.batches.gallery import gallery
 from analysis.batches.models import Batch, BatchPhoto
 from analysis.batches.scorers import Scorer, scorer_of
 from analysis.batches.scoring import finished
-from analysis.inspections.forms import SplitForm
-from analysis.inspections.report_files import ReportFile
+from analysis.inspections.forms import MAX_LEVELS, SplitForm
 from analysis.predictors.active_model import active_model, usable_models
 from annotation.forms import NewStudyForm
 from annotation.models import Study
@@ -25,6 +24,7 @@ from annotation.photos import stored_copy
 from howhard.errors import HowhardError
 from howhard.files.photos import SUFFIXES, DamagedPhoto, suffix_of
 from howhard.files.text import printable
+from howhard.jobs.models import Job
 from howhard.jobs.queueing import enqueue, jobs_of
 from howhard.jobs.uploads import store_upload
 from howhard.web.errors import wants_page
@@ -66,7 +66,7 @@ def predict(request: HttpRequest) -> HttpResponse:
         "scorer": scorer,
         "models": usable_models(request.user),
         "active": active_model(request.user),
-        "report": _report(batch, scorer),
+        "report": _report_job(batch, scorer),
         "suffixes": sorted(SUFFIXES),
         "limits": {"photos": adding.MAX_PHOTOS, "bytes": adding.MAX_BYTES, "photo_bytes": adding.MAX_PHOTO_BYTES},
         **gallery(batch, scorer, request.GET),
@@ -143,16 +143,22 @@ def scores(request: HttpRequest, batch: Batch) -> HttpResponseBase:
 @require_safe
 @_on_the_batch
 def levels(request: HttpRequest, batch: Batch) -> HttpResponseBase:
-    lines = downloads.level_lines(batch, scorer_of(batch), SplitForm(request.GET).count())
+    if not (form := SplitForm({"levels": request.GET.get("levels", 3)})).is_valid():
+        raise HowhardError(f"the number of levels must be a whole number from 1 to {MAX_LEVELS}")
+    lines = downloads.level_lines(batch, scorer_of(batch), form.cleaned_data["levels"])
     return download(lines, "batch-predicted-levels.csv")
 
 
 @_on_the_batch
 def report(request: HttpRequest, batch: Batch) -> HttpResponseBase | None:
     finished(batch, scorer := scorer_of(batch))
+    job = _report_job(batch, scorer)
     if request.method != "POST":
-        return _report(batch, scorer).download("batch-report.html")
-    _report(batch, scorer).start(batch.user_id, batch_id=batch.pk)
+        if not job:
+            raise HowhardError("there is no report of the batch as it is now; make it again")
+        return report_file(batch).download("batch-report.html")
+    if not (job and job.state == Job.State.DONE):
+        report_file(batch).start(batch.user_id, batch_id=batch.pk, version=downloads.version_of(batch, scorer))
     return None
 
 
@@ -171,8 +177,9 @@ def make_study(request: HttpRequest, batch: Batch) -> HttpResponse | None:
     return render(request, "batches/study.html", {"form": form, "photos": photos.count(), "scorer": scorer})
 
 
-def _report(batch: Batch, scorer: Scorer) -> ReportFile:
-    return ReportFile(tasks.report, batch.job_subject, downloads.version_of(batch, scorer))
+def _report_job(batch: Batch, scorer: Scorer) -> Job | None:
+    job = report_file(batch).job
+    return job if job and job.arguments["version"] == downloads.version_of(batch, scorer) else None
 
 
 def _study_made(batch: Batch) -> dict[str, Any] | None:

@@ -29,8 +29,12 @@ def predictor_of(quality: str = "default", model_id: int | None = None, file: Pa
     """A stored model, a model file, or else the bundled model of this quality."""
     if model_id:
         stored = StoredModel.objects.select_related("study").defer("predictions").get(pk=model_id)
-        return Predictor(loaded(stored.file_name), name=f"model {stored.pk} of {stored.study.slug}")
+        return Predictor(loaded(stored.file_name), name=name_of(stored))
     return Predictor(Model.load(file, quality), quality, f"the model {file.name}" if file else "")
+
+
+def name_of(stored: StoredModel) -> str:
+    return f"model {stored.pk} of {stored.study.slug}"
 
 
 def predict_study(study: Study, predictor: Predictor, use: bool = False, progress: Progress = silent) -> ScoreSet:

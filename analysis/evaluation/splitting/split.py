@@ -46,7 +46,7 @@ class Split(Report):
         return csv_lines(list(photos), (photos.round(4) if is_predicted else photos).to_numpy().tolist())
 
     def html(self) -> str:
-        by_image, levels = {photo.image: photo for photo in self.collection.photos}, self._about_levels()
+        by_image, levels = {photo.image: photo for photo in self.collection.photos}, self.about_levels()
         for level, images in zip(levels[:10], self.levels.values(), strict=False):
             whole = [image for image in images if by_image[image].read]
             shown = dict.fromkeys(
@@ -56,7 +56,7 @@ class Split(Report):
             level["examples"] = [(image, self.scores.values[image], found.url) for image, found in pictures if found]
         context = {
             "name": self.collection.name,
-            "headline": self._headline(),
+            "headline": self.headline(),
             "scores": self.scores,
             "levels": levels,
             "balance": list(zip(self.balance.index, self.balance.to_numpy().tolist(), strict=True)),
@@ -65,7 +65,7 @@ class Split(Report):
         return render("evaluation/split.html", context)
 
     def __repr__(self) -> str:
-        levels = self._about_levels()
+        levels = self.about_levels()
         rows = {
             "photos": [f"{level['count']:,}" for level in levels],
             **{f"{key} score": [f"{level[key]:.2f}" for level in levels] for key in ("mean", "lowest", "highest")},
@@ -78,15 +78,15 @@ class Split(Report):
         if len(shown):
             lines.insert(len(rows) + 1, "\nPhotos of each class:")
         lines += [f"Those are the least even. Not shown: {counted(more, 'class')}."] * bool(more)
-        return "\n".join([self._headline(), self.scores.about, "", *lines])
+        return "\n".join([self.headline(), self.scores.about, "", *lines])
 
-    def _headline(self) -> str:
+    def headline(self) -> str:
         said = f"{counted(len(self.photos), 'photo')} in {counted(len(self.levels), 'level')} of difficulty"
         if self.is_balanced:
             return f"{said}, balanced by class: each has its share of every class, so their scores overlap."
         return f"{said}, by score alone{', so a class may fall mostly into one' * bool(len(self.balance))}."
 
-    def _about_levels(self) -> list[dict]:
+    def about_levels(self) -> list[dict]:
         figures = self.photos.groupby("level", sort=False, observed=True)["score"]
         return figures.agg(count="size", mean="mean", lowest="min", highest="max").reset_index().to_dict("records")
 

@@ -1,0 +1,12 @@
+from django import forms
+
+MAX_LEVELS = 100
+
+
+class SplitForm(forms.Form):
+    levels = forms.IntegerField(label="Number of levels", initial=3, min_value=1, max_value=MAX_LEVELS)
+    balance = forms.ChoiceField(
+        required=False,
+        choices=[("class", "Each level gets its share of every class"), ("none", "By score alone")],
+        help_text="By score alone, the levels mostly sort the photos by their class.",
+    )
