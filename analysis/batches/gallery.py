@@ -10,10 +10,10 @@ from django.db.models import Case, Count, F, Max, Min, Q, Sum, When
 
 from analysis.batches.models import Batch, BatchPhoto
 from analysis.batches.scorers import Scorer
+from analysis.evaluation.scoring import MANY_UNFAMILIAR
 
 PER_PAGE = 48
 ORDERS = {"easiest": "Easiest first", "hardest": "Hardest first", "unfamiliar": "Unfamiliar only"}
-MANY_UNFAMILIAR = 0.2
 
 
 def gallery(batch: Batch, scorer: Scorer, query: Mapping[str, Any]) -> dict[str, Any]:
@@ -42,7 +42,7 @@ def gallery(batch: Batch, scorer: Scorer, query: Mapping[str, Any]) -> dict[str,
     return {
         "totals": totals,
         "typical": middle and middle.details["in_words"],
-        "many_unfamiliar": totals["unfamiliars"] > max(1, MANY_UNFAMILIAR * totals["scored"]),
+        "many_unfamiliar": totals["unfamiliars"] > MANY_UNFAMILIAR * totals["judged"],
         "damaged": batch.photos.filter(done, score=None).order_by("pk").only("batch", "path", "problem"),
         "orders": ORDERS,
         "order": order,

@@ -23,7 +23,7 @@ from annotation.models import Study
 from annotation.photos import stored_copy
 from howhard.errors import HowhardError
 from howhard.files.photos import SUFFIXES, DamagedPhoto, suffix_of
-from howhard.files.text import printable
+from howhard.files.text import printable, size_in_words
 from howhard.jobs.models import Job
 from howhard.jobs.queueing import enqueue, jobs_of
 from howhard.jobs.uploads import store_upload
@@ -68,7 +68,12 @@ def predict(request: HttpRequest) -> HttpResponse:
         "active": active_model(request.user),
         "report": _report_job(batch, scorer),
         "suffixes": sorted(SUFFIXES),
-        "limits": {"photos": adding.MAX_PHOTOS, "bytes": adding.MAX_BYTES, "photo_bytes": adding.MAX_PHOTO_BYTES},
+        "limits": {
+            "photos": adding.MAX_PHOTOS,
+            "bytes": adding.MAX_BYTES,
+            "photo_bytes": adding.MAX_PHOTO_BYTES,
+            "in_words": [size_in_words(size) for size in (adding.MAX_BYTES, adding.MAX_PHOTO_BYTES)],
+        },
         **gallery(batch, scorer, request.GET),
     }
     context["ready"] = context["totals"]["scored"] and not context["totals"]["waiting"]

@@ -141,6 +141,20 @@ def test_a_batch_never_shows_two_models_scores(trained, ada, monkeypatch):
     assert set(ada.shown().values()) == {None}
 
 
+def test_the_page_marks_unfamiliar_photos_and_warns_of_many(ada):
+    ada.add({f"{folder}/{name}": data for name, data in PHOTOS.items() for folder in "ab"})
+    work()
+    photo = BatchPhoto.objects.get(name="a/p0")
+    BatchPhoto.objects.update(unfamiliar=False, details=photo.details | {"reasons": ["many objects", "small ones"]})
+    for names, warns in ((["a/p0"], False), (["a/p0", "a/p1", "a/p2"], True)):
+        BatchPhoto.objects.filter(name__in=names).update(unfamiliar=True)
+        page = ada.get("/predict/").text
+        assert (page.count(">Unfamiliar<"), "may not suit your pictures" in page) == (len(names), warns)
+        assert sorted(ada.shown(order="unfamiliar")) == list(ada.table().query("unfamiliar == 1").index) == names
+    assert "Estimated: many objects, small ones" in page
+    assert set(ada.table()["reasons"]) == {"many objects; small ones"}
+
+
 def test_a_batch_is_its_owners_and_loses_a_model_that_is_no_longer_shared(trained, ada, admin_client):
     bob = Researcher(user := User.objects.create_user("bob"))
     assert "no such model" in bob.do("choose", model=trained.tens.pk)["detail"]
