@@ -2,36 +2,30 @@
 
 import os
 import warnings
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from PIL import Image
 
-from howhard.errors import HowhardError
 from howhard.extras import naming_missing_extra
 from howhard.files import photos
 from predictor.cards import scale_in_words
 from predictor.features import Source
+from predictor.inputs import NamedPhoto, PhotoLike, as_many, each_photo, name_photos
 from predictor.maps import heat_of
 from predictor.model import Model
 
 if TYPE_CHECKING:
     import pandas as pd
 
-DETAILS = ("percentile", "low", "high")
-PhotoLike = str | os.PathLike[str] | Image.Image | np.ndarray
-
-
-class NamedPhoto(NamedTuple):
-    image: str
-    """Its id in the results."""
-    location: str
-    """How a message names it."""
-    source: Source
+DETAILS = ("percentile", "low", "high", "unfamiliar", "reasons")
+CANNOT_TELL = (
+    "This model's file is older, and cannot tell which pictures are unfamiliar to it; train it again for that."
+)
+_MANY = 0.1
 
 
 class Prediction(NamedTuple):
@@ -56,14 +50,11 @@ class Prediction(NamedTuple):
     embedding: np.ndarray | None = None
     """A unit vector. Photos that look alike have a product near 1."""
 
-
-class _File(str):
-    """A path that is its own source. A `Path` for each of 100,000 files would take several times the memory."""
-
-    __slots__ = ()
-
-    def __call__(self) -> bytes:
-        return photos.read_photo(Path(self))
+    @property
+    def cells(self) -> tuple[Any, ...]:
+        """Under `image`, `score` and `DETAILS`."""
+        mark = None if self.unfamiliar is None else int(self.unfamiliar)
+        return self.image, self.score, self.percentile, self.low, self.high, mark, "; ".join(self.reasons)
 
 
 @naming_missing_extra("this model or device")
@@ -76,81 +67,88 @@ def predict(
 ) -> "pd.DataFrame":
     """Predict how hard each photo is to search; higher is harder.
 
-    Takes files, folders, PIL images or arrays of bytes, alone or in a list, and returns the columns `image` and
-    `score` in the order given. An image in memory is named by its position. A damaged file gets a warning and NaN.
+    Takes files, folders, bytes, open files, PIL images, uint8 arrays, torch tensors (uint8, or floats from 0 to 1),
+    `(image, label)` pairs and Hugging Face rows: one, a list, or a data set, which is read as it is scored. Returns the
+    columns `image` and `score` in the order given. A photo that is not given by its path is named by its position.
+    A damaged file gets a warning and NaN.
     `model` is a file made by `howhard train`; without it, the bundled model is used. `details` adds the columns
-    `percentile`, `low` and `high`: the photo's place among the model's own photos, and a 90% interval.
+    `percentile`, `low` and `high` (the photo's place among the model's own photos, and a 90% interval), `unfamiliar`
+    (1 where it is unlike those photos, so that its score is not to be trusted) and `reasons`, which are estimates.
     `quality="fast"` takes a second bundled model, which is several times as quick and a little less accurate.
     """
     import pandas as pd
 
-    columns = ["image", "score", *(DETAILS if details else ())]
+    loaded, given = Model.load(Path(model) if model else None, quality), as_many(paths_or_images)
     warn = partial(warnings.warn, stacklevel=2)
-    named = name_photos(as_many(paths_or_images), warn)
-    rows = []
-    for prediction in predict_each(named, Model.load(Path(model) if model else None, quality), device):
+    if details and not loaded.familiarity:
+        warn(CANNOT_TELL)
+    places, rows = [], []
+
+    def named() -> Iterator[NamedPhoto]:
+        # A list of paths is looked through first, so that a wrong one shows before the others are scored.
+        are_paths = isinstance(given, list | tuple) and all(isinstance(one, str | os.PathLike) for one in given)
+        for photo in (name_photos if are_paths else each_photo)(given, warn):
+            places.append(str(photo.location))
+            yield photo
+
+    marks = []
+    for prediction in predict_each(named(), loaded, device):
         if prediction.problem:
             warn(prediction.problem)
-        rows.append(prediction[: len(columns)])
-    return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(columns[1:], float))
+        rows.append(prediction.cells)
+        marks.append(prediction.unfamiliar)
+    if warning := unfamiliar_warning(marks):
+        warn(warning)
+    table = pd.DataFrame(rows, columns=["image", "score", *DETAILS])
+    table["image"] = table["image"].mask(table["image"].duplicated(keep=False), places)
+    table = table.astype(dict.fromkeys(("score", "percentile", "low", "high"), float) | {"unfamiliar": "Int64"})
+    return table if details else table[["image", "score"]]
+
+
+def unfamiliar_warning(marks: Iterable[bool | None]) -> str:
+    """From predictions' `unfamiliar`: a warning where many are, or else nothing."""
+    told = [mark for mark in marks if mark is not None]
+    if sum(told) <= _MANY * len(told):
+        return ""
+    return (
+        f"{sum(told):,} of {len(told):,} pictures {'is' if sum(told) == 1 else 'are'} unlike the photos that the model "
+        "learned from, so do not trust their scores. The details mark them as unfamiliar. For pictures of this kind, "
+        "have people measure some, and train a model on those."
+    )
 
 
 def predict_each(
-    named: Sequence[NamedPhoto], model: Model, device: str = "auto", maps: bool = False
+    named: Iterable[NamedPhoto], model: Model, device: str = "auto", maps: bool = False
 ) -> Iterator[Prediction]:
-    for photo, reading in zip(named, model.scorer.readings((photo.source for photo in named), device), strict=True):
+    waiting: deque[tuple[str, str, Source | None]] = deque()
+
+    def sources() -> Iterator[Source]:
+        for photo in named:
+            waiting.append((photo.image, photo.location, photo.source if maps else None))
+            yield photo.source
+
+    for reading in model.scorer.readings(sources(), device):
+        image, location, to_map = waiting.popleft()
         if isinstance(reading, photos.DamagedPhoto):
-            yield Prediction(photo.image, problem=f"{photo.location}: {reading}")
+            yield Prediction(image, problem=f"{location}: {reading}")
             continue
+        unfamiliar = bool(model.familiarity.is_unfamiliar(reading.features)) if model.familiarity else None
         score, percentile, low, high = model.scale(reading.raw).tolist()
         summary = reading.summary.astype(np.float32)
         prediction = Prediction(
-            photo.image,
+            image,
             score,
             percentile,
             low,
             high,
+            unfamiliar=unfamiliar,
+            reasons=model.reasons(reading.features) if model.reasons and not unfamiliar else (),
             in_words=scale_in_words(percentile, model.card),
             embedding=summary / (np.linalg.norm(summary) or 1),
         )
-        if maps and (regions := model.scorer.region_map(photo.source, device)) is not None:
+        if to_map and (regions := model.scorer.region_map(to_map, device)) is not None:
             prediction = prediction._replace(
                 regions=(score - model.scale(reading.raw - regions)[0]).round(5).tolist(),
                 heat=heat_of(regions, model.scale.spread).round(3).tolist(),
             )
         yield prediction
-
-
-def as_many(given: PhotoLike | Iterable[PhotoLike]) -> Iterable[PhotoLike]:
-    single = isinstance(given, str | os.PathLike | Image.Image) or (
-        isinstance(given, np.ndarray) and given.ndim in (2, 3)
-    )
-    return [given] if single else given  # type: ignore[list-item,return-value]
-
-
-def name_photos(inputs: Iterable[PhotoLike], warn: Callable[[str], None] = warnings.warn) -> list[NamedPhoto]:
-    """Expand folders and give each photo its id. Files whose ids would clash are named by their whole paths."""
-    named = []
-    for position, item in enumerate(inputs):
-        if isinstance(item, np.ndarray | Image.Image):
-            named.append(NamedPhoto(str(position), f"image {position}", _as_image(item, position)))
-        else:
-            named += _name_files(Path(item), warn)
-    uses = Counter(photo.image for photo in named)
-    return [photo._replace(image=str(photo.location)) if uses[photo.image] > 1 else photo for photo in named]
-
-
-def _name_files(path: Path, warn: Callable[[str], None]) -> list[NamedPhoto]:
-    if not path.exists():
-        raise HowhardError(f"{path}: no such file or folder")
-    folder, files = (path, photos.photos_below(path, warn)) if path.is_dir() else (path.parent, [path])
-    return [NamedPhoto(photos.image_id(file, folder), location := _File(file), location) for file in files]
-
-
-def _as_image(item: np.ndarray | Image.Image, position: int) -> Image.Image:
-    if isinstance(item, Image.Image):
-        item.load()  # here, because decoding threads cannot share an open file
-        return item
-    if item.dtype != np.uint8 or not (item.ndim == 2 or (item.ndim == 3 and item.shape[2] in (3, 4))):
-        raise HowhardError(f"image {position}: an array must be uint8, shaped (height, width) or (height, width, 3)")
-    return Image.fromarray(item)

@@ -10,6 +10,7 @@ import numpy as np
 from howhard.files.photos import DamagedPhoto
 from howhard.progress import Progress, silent
 from predictor.features import Source
+from predictor.reasons import Reasons
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,9 @@ class Fit:
     inherited: frozenset[str] = frozenset()
     """Content hashes of the other photos that it learned from, such as those of a model that it started from."""
     inherited_appearances: frozenset[str] = frozenset()
+    features: Callable[[np.ndarray], np.ndarray] | None = None
+    """Those of the scorer's readings, for the photos at the given positions among training and then validation."""
+    reasons: Reasons | None = None
 
 
 Learner = Callable[[TrainingData], Fit]

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageEnhance
 
 _BLUR = 0.09  # of the photo's side
-_FULL = 4.0  # SDs of the raw score, were the whole photo like this cell
+_FULL = 2.5  # SDs of the raw score, were the whole photo like this cell
 _MILD, _STRONG = np.array([255, 214, 64]), np.array([255, 32, 96])
 _MOST_OPAQUE = 170
 
@@ -32,4 +32,4 @@ def draw_map(photo: Image.Image, heat: Sequence[Sequence[float]]) -> Image.Image
 def _blurring(cells: int) -> np.ndarray:
     places = np.arange(cells) / cells
     shares = np.exp(-0.5 * ((places[:, None] - places) / _BLUR) ** 2)
-    return shares / shares.sum(axis=1, keepdims=True)
+    return shares / shares.sum(axis=1).max()  # beyond the edge lies nothing, or corners would be the hottest

@@ -15,7 +15,9 @@ from howhard.files.appearance import HASH_BYTES
 from howhard.files.atomic import replacing
 from predictor.backbone_spec import check_quality
 from predictor.copies import count_known
+from predictor.familiarity import Familiarity
 from predictor.learning import Photo, Scorer
+from predictor.reasons import Reasons
 from predictor.recipes import scorer_class
 from predictor.scale import Scale
 
@@ -24,6 +26,8 @@ BUNDLED = Path(__file__).with_name("bundled.safetensors")
 BUNDLED_FAST = BUNDLED.with_name("bundled-fast.safetensors")
 _SCORERS_OWN = "scorer."
 _SPLIT = "split."
+_FAMILIARITY = "familiarity."
+_REASONS = "reasons."
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,10 @@ class Model:
     """Perceptual hashes of the photos that it learned from, by which it knows their copies. 0.1.0 wrote none."""
     split: Mapping[str, frozenset[str]] = field(default_factory=dict)
     """The content hashes in each part of its split. Empty for the bundled model, and for those of 0.1.0."""
+    familiarity: Familiarity | None = None
+    """Older files have none."""
+    reasons: Reasons | None = None
+    """Only where the features are a bundled model's."""
 
     def count_known(self, photos: Sequence[Photo]) -> int:
         return count_known(self.learned_from, self.appearances, photos)
@@ -58,6 +66,8 @@ class Model:
                 "learned_from": _as_rows(self.learned_from, 32),
                 "appearances": _as_rows(self.appearances, HASH_BYTES),
                 **{_SPLIT + part: _as_rows(hashes, 32) for part, hashes in self.split.items()},
+                **_tensors_of(self.familiarity, _FAMILIARITY),
+                **_tensors_of(self.reasons, _REASONS),
                 "description": np.frombuffer(json.dumps(description).encode(), np.uint8),
             }
         )
@@ -72,16 +82,19 @@ class Model:
             tensors = safetensors.numpy.load(data)
             description = json.loads(tensors["description"].tobytes())
             if (version := description["format_version"]) <= FORMAT_VERSION:
-                own = {key.removeprefix(_SCORERS_OWN): tensors[key] for key in tensors if key.startswith(_SCORERS_OWN)}
+                own, split, familiarity, reasons = (
+                    {key.removeprefix(prefix): tensors[key] for key in tensors if key.startswith(prefix)}
+                    for prefix in (_SCORERS_OWN, _SPLIT, _FAMILIARITY, _REASONS)
+                )
                 return cls(
                     scorer=scorer_class(description["kind"]).from_file(description["settings"], own),
                     scale=Scale(tensors["scale"]),
                     learned_from=_from_rows(tensors["learned_from"]),
                     card=description["card"],
                     appearances=_from_rows(tensors.get("appearances", ())),
-                    split={
-                        key.removeprefix(_SPLIT): _from_rows(tensors[key]) for key in tensors if key.startswith(_SPLIT)
-                    },
+                    split={part: _from_rows(rows) for part, rows in split.items()},
+                    familiarity=Familiarity(**familiarity) if familiarity else None,
+                    reasons=Reasons(**reasons) if reasons else None,
                 )
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
             raise HowhardError(f"{name}: this is not a howhard model file, or it is damaged") from error
@@ -96,6 +109,10 @@ class Model:
             return cls.from_bytes(path.read_bytes(), str(path))
         except OSError as error:
             raise HowhardError(f"{path}: {error.strerror}") from error
+
+
+def _tensors_of(part: Familiarity | Reasons | None, prefix: str) -> dict[str, np.ndarray]:
+    return {prefix + name: np.asarray(tensor, order="C") for name, tensor in vars(part).items()} if part else {}
 
 
 def _as_rows(hashes: frozenset[str], width: int) -> np.ndarray:

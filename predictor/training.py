@@ -10,6 +10,7 @@ import numpy as np
 from howhard.errors import HowhardError
 from howhard.progress import Progress, silent
 from predictor.copies import MIN_PHOTOS, count_known, one_of_each_cluster, recognised
+from predictor.familiarity import MOST_PHOTOS, Familiarity
 from predictor.learning import Fit, Photo, ScoredPhoto, Scorer, TrainingData
 from predictor.learning_curve import learning_curve
 from predictor.metrics import kendall_tau, mean_squared_error, pairs_in_order, rank_agreement
@@ -106,8 +107,15 @@ def train(
         left_out = {photos[at].name: float(score) for at, score in zip(learning, scale(held_out)[0], strict=True)}
         if fit.refit:
             card["learning_curve"] = learning_curve([*training, *validation], held_out, fit.refit, progress)
-    model = Model(fit.scorer, scale, learned_from, card, appearances, split_record(photos, split))
+    familiarity = _familiarity(fit, [*training, *validation])
+    parts = split_record(photos, split)
+    model = Model(fit.scorer, scale, learned_from, card, appearances, parts, familiarity, fit.reasons)
     return Trained(model, predictions, left_out, photos)
+
+
+def _familiarity(fit: Fit, learning: Sequence[ScoredPhoto]) -> Familiarity | None:
+    _, distinct = np.unique([photo.cluster for photo in learning], return_index=True)  # in the order of their hashes
+    return Familiarity.fit(fit.features(distinct[:MOST_PHOTOS])) if fit.features else None
 
 
 def raw_scores(fit: Fit, photos: Sequence[ScoredPhoto], device: str, progress: Progress) -> np.ndarray:

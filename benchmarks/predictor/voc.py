@@ -24,3 +24,7 @@ def scored_photos() -> list[ScoredPhoto]:
 
 def with_interval(figures: dict[str, Any], name: str) -> str:
     return "{:.3f} ({:.3f} to {:.3f})".format(figures[name], *figures["interval"])
+
+
+def files_of_2007() -> list[Path]:
+    return sorted((DATA / "VOC2007" / "JPEGImages").iterdir())

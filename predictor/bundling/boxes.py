@@ -28,6 +28,10 @@ class Boxes(NamedTuple):
     def areas(self) -> np.ndarray:
         return np.prod(self.corners[:, 2:] - self.corners[:, :2], axis=1).clip(1e-4)
 
+    @property
+    def off_centre(self) -> np.ndarray:
+        return np.hypot(*((self.corners[:, :2] + self.corners[:, 2:]) / 2 - 0.5).T)
+
     def mirrored(self) -> "Boxes":
         return self._replace(corners=self.corners[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] + [1, 0, 1, 0])
 
@@ -44,8 +48,7 @@ def object_map(boxes: Boxes, rows: int, columns: int, classes: int) -> np.ndarra
 
 def facts(boxes: Boxes) -> np.ndarray:
     """Counts, sizes, places and flags. A search for a class ends at its largest object, so those count apart."""
-    areas = boxes.areas
-    off_centre = np.hypot(*((boxes.corners[:, :2] + boxes.corners[:, 2:]) / 2 - 0.5).T)
+    areas, off_centre = boxes.areas, boxes.off_centre
     largest = [np.argmax(areas * (boxes.classes == one)) for one in np.unique(boxes.classes)]
     logs = np.log(areas)
     sizes = [logs.mean(), logs.max(), logs.min(), logs[largest].mean(), logs[largest].min()]

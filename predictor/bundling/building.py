@@ -12,6 +12,7 @@ from howhard.progress import Progress, silent
 from predictor.backbone_spec import DEFAULT_BACKBONE, BackboneSpec
 from predictor.backbones import Layer
 from predictor.bundling.boxes import Boxes, teacher_scores
+from predictor.bundling.explaining import explained
 from predictor.bundling.object_training import Examples, train_head
 from predictor.bundling.tokens import photo_layers
 from predictor.copies import recognised
@@ -141,7 +142,8 @@ def build(
     scorer, scale = builder.fit(np.arange(len(scores))), Scale.fit(raw, scores, scores)
     known = [*photos, *data.unscored]
     hashes, appearances = (photo.content_hash for photo in known), (photo.appearance for photo in known)
-    return Model(scorer, scale, frozenset(hashes), card, frozenset(appearances))
+    model = Model(scorer, scale, frozenset(hashes), card, frozenset(appearances))
+    return explained(model, builder.pooled[: len(scores)], data.boxes, clusters)
 
 
 def _ridge(features: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, float]:

@@ -10,7 +10,8 @@ from howhard.errors import HowhardError
 from howhard.files.csv_export import csv_lines
 from howhard.progress import terminal_progress
 from predictor.backbone_spec import DEVICES, QUALITIES
-from predictor.inference import DETAILS, NamedPhoto, Prediction, name_photos, predict_each
+from predictor.inference import CANNOT_TELL, DETAILS, Prediction, predict_each, unfamiliar_warning
+from predictor.inputs import NamedPhoto, name_photos
 from predictor.model import Model
 
 HELP = "Predict how hard photos are to search, and write CSV (image,score) to standard output. Higher is harder."
@@ -30,7 +31,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", type=Path, help="photos, or folders of them")
     parser.add_argument("--model", type=Path, metavar="FILE", help="from `train --out` (default: the bundled one)")
     add_quality(parser)
-    parser.add_argument("--details", action="store_true", help="add the percentile, and a 90%% interval as low,high")
+    about = "add the percentile, a 90%% interval as low,high, unfamiliar (1: do not trust it) and estimated reasons"
+    parser.add_argument("--details", action="store_true", help=about)
     add_device(parser)
 
 
@@ -39,21 +41,31 @@ def lines(arguments: Mapping[str, Any], warn: Callable[[str], None]) -> Iterator
     model = Model.load(arguments["model"], arguments["quality"])
     if model.card["simulated"]:
         warn(SIMULATED)
-    columns = ["score", *(DETAILS if arguments["details"] else ())]
+    if arguments["details"] and not model.familiarity:
+        warn(CANNOT_TELL)
+    columns = ["image", "score", *(DETAILS if arguments["details"] else ())]
     scored = _scored(name_photos(arguments["paths"], warn), model, arguments["device"], warn)
-    rows = ([each.image, *(round(getattr(each, column), 4) for column in columns)] for each in scored)
+    rows = ([_rounded(cell) for cell in each.cells[: len(columns)]] for each in scored)
     if (first := next(rows, None)) is None:  # before the header, so that a failure leaves no output
         raise HowhardError("none of the photos could be read")
-    return csv_lines(["image", *columns], chain([first], rows))
+    return csv_lines(columns, chain([first], rows))
+
+
+def _rounded(cell: object) -> object:
+    return round(cell, 4) if isinstance(cell, float) else cell
 
 
 def _scored(
     photos: Sequence[NamedPhoto], model: Model, device: str, warn: Callable[[str], None]
 ) -> Iterator[Prediction]:
+    marks = []
     with terminal_progress(beside_output=True) as progress:
         for done, prediction in enumerate(predict_each(photos, model, device), 1):
             progress("Predicting", done, len(photos))
             if prediction.problem:
                 warn(f"{prediction.problem}; passed over")
             else:
+                marks.append(prediction.unfamiliar)
                 yield prediction
+    if warning := unfamiliar_warning(marks):
+        warn(warning)

@@ -59,6 +59,8 @@ def learn(data: TrainingData) -> Fit:
     network.load_state_dict(kept)
     raw = dict(zip(map(_identity, validation), run.validation_raw().tolist(), strict=True))
     kept |= {name: kept[name][:1] for name in ("head.weight", "head.bias")}  # the hints have served
+    row_of = {photo.content_hash: row for row, photo in enumerate([*lesson.photos, *validation])}
+    rows = np.array([row_of[photo.content_hash] for photo in [*data.train, *data.validation]])
     return Fit(
         NetworkScorer(config["architecture"], settings.size, {name: tensor.numpy() for name, tensor in kept.items()}),
         np.array([raw[_identity(photo)] for photo in data.validation]),
@@ -73,6 +75,7 @@ def learn(data: TrainingData) -> Fit:
         },
         inherited=lesson.inherited,
         inherited_appearances=lesson.inherited_appearances,
+        features=lambda places: run.mean_features(pixels, rows[places]),
     )
 
 

@@ -70,6 +70,10 @@ class Run:
     def validation_raw(self) -> np.ndarray:
         return self._over(self.validation.pixels, self.network, "Validating")[:, 0]
 
+    def mean_features(self, pixels: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        batches = np.array_split(rows, math.ceil(len(rows) / self.settings.batch_size))
+        return np.concatenate([self.network.eval().read(np.array(pixels[batch]))[1] for batch in batches])
+
     def _is_over(self, state: Checkpoint) -> bool:
         epochs = len(state.taus) - 1
         return epochs >= self.settings.epochs or epochs - state.best_epoch >= self.settings.patience

@@ -59,6 +59,8 @@ def learn(data: TrainingData) -> Fit:
         score_photos=lambda others: scorer(extractor.matrix(others, data.cache_dir, data.device, data.progress)),
         inherited=start.learned_from if start else frozenset(),
         inherited_appearances=start.appearances if start else frozenset(),
+        features=lambda places: extractor.pooled_part(vectors)[twin_of[places]],
+        reasons=start.reasons if start else None,
     )
 
 

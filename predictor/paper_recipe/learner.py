@@ -19,7 +19,7 @@ from predictor.paper_recipe.backbones import pin_backbones
 from predictor.paper_recipe.crops import Crops
 from predictor.paper_recipe.extraction import level_features
 from predictor.paper_recipe.products import add_products, check_size, lengths, normalised
-from predictor.paper_recipe.scorer import CropScorer
+from predictor.paper_recipe.scorer import CropScorer, joined
 
 OPTIONS = ("regressor", *(field.name for field in fields(Crops)))
 _PHOTOS_AT_ONCE = 512
@@ -58,6 +58,9 @@ def learn(data: TrainingData) -> Fit:
         backbone=" + ".join(backbone.backbone for backbone in backbones),
         details={"regressor": f"linear {regressor.label}", regressor.setting: fit.setting, **asdict(crops)},
         score_photos=partial(_score_photos, scorer, data),
+        features=lambda places: joined(
+            [next(_levels([photos[at] for at in places], backbone, crops, data)) for backbone in backbones]
+        ),
     )
 
 

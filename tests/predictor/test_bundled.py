@@ -1,11 +1,13 @@
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 import howhard
 from howhard.errors import HowhardError
@@ -42,8 +44,21 @@ def test_voc_2007_is_unseen_and_its_crowded_photos_score_above_those_of_one_larg
         return np.prod(corners[:, 2:] - corners[:, :2], axis=1).mean() / len(boxes)
 
     photos.sort(key=mean_area)
-    scores = howhard.predict(photos[:10] + photos[-10:])["score"].to_numpy()
+    found = howhard.predict(photos[:10] + photos[-10:], details=True)
+    scores, many = found["score"].to_numpy(), found["reasons"].str.contains("many objects")
     assert (scores[:10, None] > scores[10:]).mean() > 0.9
+    assert many[:10].sum() >= 5
+    assert not many[10:].any()
+    assert found["unfamiliar"].sum() <= 2
+
+
+@pytest.mark.parametrize("quality", QUALITIES)
+def test_pictures_that_are_no_photos_are_unfamiliar_and_get_no_reasons(quality):
+    backbone(DEFAULT_BACKBONE)
+    screenshot = Path(__file__).parents[2] / "docs" / "screenshots" / "scores.png"
+    pictures = [Image.new("RGB", (300, 200), "white"), Image.effect_noise((300, 200), 70), screenshot]
+    with pytest.warns(UserWarning, match="3 of 3 pictures are unlike"):
+        assert not howhard.predict(pictures, details=True, quality=quality)["reasons"].any()
 
 
 @pytest.mark.parametrize("quality", QUALITIES)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
+import howhard
 from howhard.errors import HowhardError
 from predictor.backbones import Layer
 from predictor.bundling.boxes import Boxes, facts, object_map
@@ -75,6 +76,12 @@ def test_the_command_builds_a_model_that_finds_the_planted_order(tmp_path):
     true = dict(line.split(",") for line in (tmp_path / "scores.csv").read_text().splitlines())
     pairs = np.array([(true[name], score) for name, score in (line.split(",") for line in predicted)], float)
     assert np.corrcoef(pairs.T)[0, 1] > 0.9
+    found = howhard.predict(tmp_path / "JPEGImages", model=tmp_path / "model", details=True).sort_values("score")
+    small = found["reasons"].str.contains("small objects")
+    assert small[-6:].sum() >= 4
+    assert not small[:24].any()
+    assert not found["reasons"].str.contains("many|kinds|hidden").any()  # every image has one whole object
+    assert found["unfamiliar"].sum() <= 2
 
 
 @pytest.mark.django_db

@@ -79,6 +79,9 @@ def test_it_learns_and_its_file_scores_as_it_was_validated(training_data, fit):
     raw = list(again.raw_scores([lambda: b"no photo", *(photo.source for photo in training_data.validation)], "cpu"))
     assert isinstance(raw[0], DamagedPhoto)
     assert raw[1:] == pytest.approx(fit.validation_raw, abs=1e-4)
+    readings = again.readings([training_data.validation[0].source, training_data.train[1].source], "cpu")
+    learned = fit.features(np.array([len(training_data.train), 1]))
+    np.testing.assert_allclose(learned, [each.features for each in readings], atol=1e-3)
 
 
 def test_with_no_teacher_and_no_epoch_only_the_head_is_fitted(training_data, tmp_path):

@@ -1,3 +1,6 @@
+import weakref
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -5,7 +8,9 @@ from PIL import Image
 import howhard
 from howhard.errors import HowhardError
 from predictor.backbone_spec import EDGE_BACKBONE
-from predictor.inference import name_photos, predict_each
+from predictor.cards import scale_in_words
+from predictor.inference import predict_each, unfamiliar_warning
+from predictor.inputs import name_photos
 from predictor.model import Model
 from predictor.training import train
 from tests.support.cluttered import cluttered_photos
@@ -54,6 +59,44 @@ def test_details_place_a_photo_among_the_models_own(model):
     assert easy.percentile < 25 < 75 < hard.percentile
     assert easy.low < easy.score < easy.high < hard.low < hard.score < hard.high
     assert [easy.score, hard.score] == pytest.approx([2.1, 3.83], abs=0.3)  # as planted
+
+
+def test_a_trained_model_marks_what_it_never_saw_and_an_older_file_says_that_it_cannot(model, tmp_path):
+    picture("a", 20).save(tmp_path / "a.jpg")
+    Image.effect_noise((96, 72), 90).save(tmp_path / "b.jpg")
+    out, err = command("predict", tmp_path, "--model", model, "--details")
+    assert [line.split(",")[5:] for line in out.splitlines()] == [["unfamiliar", "reasons"], ["0", ""], ["1", ""]]
+    assert "1 of 2 pictures is unlike" in err
+    with pytest.warns(UserWarning, match="1 of 2 pictures"):
+        assert list(howhard.predict(tmp_path, model=model, details=True)["unfamiliar"]) == [0, 1]
+    assert not unfamiliar_warning([True, None, *[False] * 19])
+
+    replace(Model.load(model), familiarity=None).save(older := tmp_path / ".older")
+    out, err = command("predict", tmp_path, "--model", older, "--details")
+    assert [line.split(",")[5] for line in out.splitlines()] == ["unfamiliar", "", ""]
+    assert "cannot tell" in err
+    with pytest.warns(UserWarning, match="cannot tell"):
+        assert howhard.predict(tmp_path, model=older, details=True)["unfamiliar"].isna().all()
+
+
+def test_the_scale_in_words_names_the_models_photos(model):
+    assert scale_in_words(80.2, Model.load().card) == "harder than 80% of everyday photos"
+    assert scale_in_words(100, Model.load(model).card) == "harder than 99% of the photos that this model learned from"
+    assert scale_in_words(0.2, Model.load().card) == "easier than 99% of everyday photos"
+
+
+def test_a_data_set_is_not_held_in_memory(model, monkeypatch):
+    monkeypatch.setenv("HOWHARD_THREADS", "2")
+    made, alive = [], []
+
+    def rows():
+        for number in range(45):
+            made.append(weakref.ref(photo := picture(number, 20)))
+            alive.append(sum(each() is not None for each in made))
+            yield {"image": photo, "label": 0}
+
+    assert list(howhard.predict(rows(), model=model)["image"]) == list(map(str, range(45)))
+    assert max(alive) < 25
 
 
 def test_the_map_points_at_the_clutter(model):

@@ -99,7 +99,13 @@ def test_a_scorer_survives_its_file_and_a_damaged_photo(fit):
     assert [first, last] == pytest.approx(fit.score_photos(PHOTOS[:2]), abs=1e-3)
 
 
+def test_familiarity_learns_from_the_features_that_a_reading_has(fit):
+    readings = fit.scorer.readings([PHOTOS[31].source, PHOTOS[2].source], "cpu")
+    np.testing.assert_allclose(fit.features(np.array([31, 2])), [each.features for each in readings], atol=1e-3)
+
+
 def test_the_region_map_points_at_the_clutter_and_adds_up(fit):
+    assert fit.scorer.region_map(lambda: b"no photo", "cpu") is None
     photo = picture(0, 0)
     photo.paste(picture(1, 25, (48, 36)), (48, 0))
     grid = fit.scorer.region_map(photo, "cpu")
