@@ -14,7 +14,7 @@ _MOST_FEATURES = 768
 _MOST_COMPONENTS = 64
 _PHOTOS_A_COMPONENT = 4
 _FOLDS = 5
-_FAMILIAR_SHARE = 0.985
+_LEAST_FAMILIAR_SHARE = 0.97
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,9 @@ class Familiarity:
         """`features` has a row a photo, and no two are copies, or each would make the other familiar."""
         fold_of = np.arange(len(features)) % _FOLDS
         held_out = [_fit(features[fold_of != fold]).distance(features[fold_of == fold]) for fold in np.unique(fold_of)]
-        return _fit(features, np.quantile(np.concatenate(held_out), _FAMILIAR_SHARE, method="weibull"))
+        middle, high, least = np.quantile(np.concatenate(held_out).clip(1e-9), [0.5, 0.9, _LEAST_FAMILIAR_SHARE])
+        # About the 99th percentile of a log-normal. Read off directly, that would hang on a small study's oddest photo.
+        return _fit(features, max(high**2 / middle, least))
 
 
 def _fit(features: np.ndarray, limit: float = 0) -> Familiarity:

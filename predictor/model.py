@@ -45,7 +45,7 @@ class Model:
     familiarity: Familiarity | None = None
     """Older files have none."""
     reasons: Reasons | None = None
-    """Only where the features are a bundled model's."""
+    """Only on the bundled models' backbone."""
 
     def count_known(self, photos: Sequence[Photo]) -> int:
         return count_known(self.learned_from, self.appearances, photos)

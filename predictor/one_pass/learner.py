@@ -17,6 +17,7 @@ from predictor.model import Model
 from predictor.one_pass.ridge import PENALTIES, Ridge, RidgeFit
 from predictor.one_pass.scorer import OnePassScorer
 from predictor.one_pass.vectors import FeatureExtractor
+from predictor.reasons import Reasons
 from predictor.weights import pin
 
 _SIZES = range(64, 1037)
@@ -60,7 +61,7 @@ def learn(data: TrainingData) -> Fit:
         inherited=start.learned_from if start else frozenset(),
         inherited_appearances=start.appearances if start else frozenset(),
         features=lambda places: extractor.pooled_part(vectors)[twin_of[places]],
-        reasons=start.reasons if start else None,
+        reasons=start.reasons if start else _bundled_reasons(extractor.spec),
     )
 
 
@@ -108,6 +109,15 @@ def _start(spec: BackboneSpec, data: TrainingData) -> Model | None:
     if (spec.backbone, data.options.get("size", its.size)) != (its.backbone, its.size):
         return None
     return None if _knows_any(bundled, data) else bundled  # figures on photos that it knows would flatter it
+
+
+def _bundled_reasons(spec: BackboneSpec) -> Reasons | None:
+    """They read the same backbone as well at sizes up to the usual one. They learned from boxes, and from no score."""
+    if not isinstance(scorer := (bundled := Model.load()).scorer, OnePassScorer):
+        return None
+    its = scorer.extractor.spec
+    is_same = (spec.backbone, spec.revision, spec.layers) == (its.backbone, its.revision, its.layers)
+    return bundled.reasons if is_same and its.size <= spec.size <= BackboneSpec.size else None
 
 
 def _knows_any(model: Model, data: TrainingData) -> bool:

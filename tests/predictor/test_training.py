@@ -140,12 +140,13 @@ def test_a_model_file_comes_back_whole_and_bad_ones_are_named(trained, tmp_path,
         Model.load(path)
 
 
-def test_only_a_correction_has_the_features_for_the_bundled_models_reasons(trained, on_edges, tmp_path, monkeypatch):
+def test_a_model_on_the_bundled_ones_features_gets_its_reasons(trained, on_edges, tmp_path, monkeypatch):
     reasons = Reasons(np.zeros((len(trained.model.scorer.weights), 5)), np.array([1.0, -1, 2, -1, -1]))
     replace(trained.model, reasons=reasons).save(tmp_path / "bundled")
     monkeypatch.setattr(model_file, "BUNDLED", tmp_path / "bundled")
     assert on_edges(PHOTOS[48:64]).model.reasons(trained.model.scorer.weights) == ("small objects", "many objects")
-    assert on_edges(PHOTOS[48:64], options={"from_scratch": True}).model.reasons is None
+    assert on_edges(PHOTOS[48:64], options={"from_scratch": True}).model.reasons
+    assert on_edges(PHOTOS[48:64], options={"size": 64}).model.reasons is None
 
 
 def test_a_correction_takes_the_bundled_models_size_and_any_other_model_its_own(on_edges, tmp_path, monkeypatch):
