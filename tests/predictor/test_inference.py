@@ -62,7 +62,7 @@ def test_details_place_a_photo_among_the_models_own(model):
 
 
 def test_a_trained_model_marks_what_it_never_saw_and_an_older_file_says_that_it_cannot(model, tmp_path):
-    picture("a", 20).save(tmp_path / "a.jpg")
+    picture("a", 20).save(tmp_path / "a.png")
     Image.effect_noise((96, 72), 90).save(tmp_path / "b.jpg")
     out, err = command("predict", tmp_path, "--model", model, "--details")
     assert [line.split(",")[5:] for line in out.splitlines()] == [["unfamiliar", "reasons"], ["0", ""], ["1", ""]]
