@@ -12,7 +12,8 @@ from annotation.photos import read_stored
 from howhard.errors import HowhardError
 from howhard.files.photos import DamagedPhoto
 from howhard.progress import Progress
-from predictor.inference import NamedPhoto, Prediction, predict_each
+from predictor.inference import Prediction, predict_each
+from predictor.inputs import NamedPhoto
 
 AT_ONCE = 24
 """Photos a job. The predict worker is everyone's, so a large batch takes turns with the others."""

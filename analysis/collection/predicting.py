@@ -18,7 +18,8 @@ from annotation.models import Study
 from howhard.errors import HowhardError
 from howhard.progress import Progress, silent
 from predictor.feature_cache import ArrayCache
-from predictor.inference import NamedPhoto, Prediction, predict_each
+from predictor.inference import Prediction, predict_each
+from predictor.inputs import NamedPhoto
 from predictor.learning import Photo
 from predictor.model import Model
 

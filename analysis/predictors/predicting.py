@@ -10,7 +10,8 @@ from howhard import storage
 from howhard.errors import HowhardError
 from howhard.files.photos import content_hash
 from howhard.progress import Progress
-from predictor.inference import NamedPhoto, predict_each
+from predictor.inference import predict_each
+from predictor.inputs import NamedPhoto
 from predictor.model import BUNDLED, BUNDLED_FAST, Model
 
 

@@ -13,7 +13,7 @@ from predictor.concepts import embedding
 from predictor.concepts.exporting import SearchDetector
 from predictor.features import Compute
 from predictor.image_text import each_photo_vector
-from predictor.inference import NamedPhoto, PhotoLike, as_many, name_photos
+from predictor.inputs import NamedPhoto, PhotoLike, as_many, name_photos
 from predictor.one_pass.vectors import FeatureExtractor
 from predictor.weights import pin
 

@@ -13,7 +13,8 @@ from analysis.evaluation.inspecting.page import ends, page_of
 from analysis.evaluation.scoring import Scores, counted, predict_scores, read_scores
 from howhard.extras import naming_missing_extra
 from howhard.progress import Progress, silent
-from predictor.inference import NamedPhoto, predict_each
+from predictor.inference import predict_each
+from predictor.inputs import NamedPhoto
 from predictor.model import Model
 
 
