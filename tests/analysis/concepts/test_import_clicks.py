@@ -1,3 +1,4 @@
+import hashlib
 import json
 import random
 import re
@@ -63,6 +64,9 @@ def test_a_log_with_no_time_or_id_is_known_again_by_its_rows(db, tmp_path):
         return len(rows_of()) - before
 
     assert new(events[:30]) == 30
+    first = Study.objects.get().click_stream.clicks.get(position=1)  # it has the name that earlier releases gave it
+    name = f"{hashlib.sha256((tmp_path / 'log.csv').read_bytes()).hexdigest()} {first.image.name} 1"
+    assert first.key == NewClick(name, first.image_id, first.query).key
     assert new(events[:40], header="photo_id,search_term,who") == 10
     assert (new(events[:30]), new(events[:5])) == (0, 0)  # older copies
     assert new(events[35:60]) == 20  # its oldest rows were dropped
