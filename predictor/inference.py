@@ -25,7 +25,7 @@ DETAILS = ("percentile", "low", "high", "unfamiliar", "reasons")
 CANNOT_TELL = (
     "This model's file is older, and cannot tell which pictures are unfamiliar to it; train it again for that."
 )
-_MANY = 0.1
+MANY_UNFAMILIAR = 0.1
 
 
 class Prediction(NamedTuple):
@@ -108,7 +108,7 @@ def predict(
 def unfamiliar_warning(marks: Iterable[bool | None]) -> str:
     """From predictions' `unfamiliar`: a warning where many are, or else nothing."""
     told = [mark for mark in marks if mark is not None]
-    if sum(told) <= _MANY * len(told):
+    if sum(told) <= MANY_UNFAMILIAR * len(told):
         return ""
     return (
         f"{sum(told):,} of {len(told):,} pictures {'is' if sum(told) == 1 else 'are'} unlike the photos that the model "

@@ -10,7 +10,7 @@ from django.db.models import Case, Count, F, Max, Min, Q, Sum, When
 
 from analysis.batches.models import Batch, BatchPhoto
 from analysis.batches.scorers import Scorer
-from analysis.evaluation.scoring import MANY_UNFAMILIAR
+from predictor.inference import MANY_UNFAMILIAR
 
 PER_PAGE = 48
 ORDERS = {"easiest": "Easiest first", "hardest": "Hardest first", "unfamiliar": "Unfamiliar only"}

@@ -11,12 +11,11 @@ from howhard.errors import HowhardError
 from howhard.files.tables import MARKED_SCORE_COLUMNS, read_table
 from howhard.files.text import decoding, printable
 from howhard.progress import Progress, silent
-from predictor.inference import Prediction, predict_each
+from predictor.inference import MANY_UNFAMILIAR, Prediction, predict_each
 from predictor.inputs import NamedPhoto
 from predictor.model import Model
 
 _COLUMNS = {**MARKED_SCORE_COLUMNS, "unfamiliar": ("unfamiliar",)}
-MANY_UNFAMILIAR = 0.1
 _ABOUT_FILES = {
     "measured": "Scores measured on people, from {}.",
     "imported": "Scores from {}.",
