@@ -79,7 +79,7 @@ def predict(
     import pandas as pd
 
     loaded, given = Model.load(Path(model) if model else None, quality), as_many(paths_or_images)
-    warn = partial(warnings.warn, stacklevel=2)
+    warn = partial(warnings.warn, stacklevel=3)
     if details and not loaded.familiarity:
         warn(CANNOT_TELL)
     places, rows = [], []

@@ -90,7 +90,7 @@ def test_a_fine_tuned_model_goes_through_its_file(folder, capsys):
     (folder / "backbone" / "model.safetensors").unlink()  # the model's file holds all that it needs
     main(["predict", "photos", "--model", "model", "--details"])
     header, *rows = csv.reader(capsys.readouterr().out.splitlines())
-    assert header == ["image", "score", "percentile", "low", "high"]
+    assert header == ["image", "score", "percentile", "low", "high", "unfamiliar", "reasons"]
     assert [row[0] for row in rows] == [f"p{number:02}" for number in range(32)]
     for score, percentile, low, high in (map(float, row[1:]) for row in rows):
         assert low <= score <= high
