@@ -1,6 +1,7 @@
 """Putting photos into a batch, within its limits."""
 
 import hashlib
+import io
 import unicodedata
 import uuid
 from collections.abc import Callable, Sequence
@@ -76,7 +77,7 @@ def add_zip(batch: Batch, source: IO[bytes], name: str, progress: Progress) -> A
         # A zip of one folder gives the ids that the folder would.
         tops = {path.partition("/")[0] if "/" in path else "" for path in files}
         skip = len(min(tops)) + 1 if len(tops) == 1 and min(tops) else 0
-        arrivals = [Arrival(p[skip:], (file := folder / p).stat().st_size, partial(file.open, "rb")) for p in paths]
+        arrivals = [Arrival(p[skip:], (file := folder / p).stat().st_size, partial(io.FileIO, file)) for p in paths]
         outcome = add_photos(batch, arrivals, progress)
     outcome.notes[:0] = [*notes, *damaged, *unread]
     return outcome

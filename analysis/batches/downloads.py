@@ -35,7 +35,8 @@ def score_lines(batch: Batch, scorer: Scorer) -> Iterator[str]:
 
 def level_lines(batch: Batch, scorer: Scorer, levels: int) -> Iterator[str]:
     """It loads no model, since a web process asks."""
-    rows = list(finished(batch, scorer).exclude(score=None).values_list("name", "score"))
+    found = finished(batch, scorer).values_list("name", "score")
+    rows = [(name, score) for name, score in found if score is not None]
     scores = Scores(dict(rows), "predicted", "", {name: Prediction(name, score) for name, score in rows})
     return split_of(Collection(_NAME, [Photo(name) for name, _ in rows]), scores, levels).csv()
 
