@@ -27,7 +27,7 @@ def evaluate(
             return line
 
         try:
-            paths = {role: _fetch(*file, folder / role) for role, file in files.items()}
+            paths = {role: _fetch(name, place, folder / role) for role, (name, place) in files.items()}
             result = _evaluate(paths, study_id, model_id, options, progress)
         except HowhardError as error:
             raise HowhardError(as_uploaded(str(error))) from error

@@ -62,7 +62,7 @@ def image_weights(images: int, seed: int) -> Iterator[np.ndarray]:
     generator = np.random.default_rng(seed)
     for start in range(0, DRAWS, _AT_ONCE):
         counts = [np.bincount(generator.integers(images, size=images), minlength=images) for _ in range(_AT_ONCE)]
-        yield np.column_stack([np.ones(images)] * (start == 0) + counts).astype(float)
+        yield np.column_stack([np.ones(images, int)] * (start == 0) + counts).astype(float)
 
 
 def accuracies(right: np.ndarray, generator: np.random.Generator) -> list[Figure]:

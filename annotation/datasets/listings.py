@@ -40,7 +40,7 @@ class Entry:
     label_id: str = ""
     packed: bytearray = field(default_factory=bytearray)
 
-    def add(self, category: int, box: Box | None, flags: tuple[bool | None, ...], crowd: bool = False) -> None:
+    def add(self, category: int, box: Box | None, flags: tuple[bool | None, ...], crowd: bool | None = False) -> None:
         self.packed += _OBJECT.pack(category, *(box or [math.nan] * 4), *map(_FLAGS.index, flags), crowd)
 
     def objects(self, classes: list[str]) -> Iterator[ObjectRecord]:

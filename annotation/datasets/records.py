@@ -29,7 +29,7 @@ class ObjectRecord:
     truncated: bool | None = None
     occluded: bool | None = None
     difficult: bool | None = None
-    crowd: bool = False
+    crowd: bool | None = False
     """One box round many objects. It changes no question, so it is not among the `values` that are hashed."""
 
     def values(self) -> tuple[str, Box | None, bool | None, bool | None, bool | None]:

@@ -125,7 +125,7 @@ def _number_classes(study: Study, ids: set[tuple[int, str]], class_of: dict[str,
     pairs = {(number, class_of[name]) for number, name in ids if name in class_of and abs(number) < 1 << 63}
     if not pairs:
         return
-    pairs |= set(study.categories.exclude(label_id=None).values_list("label_id", "name"))
+    pairs |= {(each.label_id, each.name) for each in study.categories.all() if each.label_id is not None}
     number_of = {name: number for number, name in pairs}
     agree = len(number_of) == len(dict(pairs)) == len(pairs)
     classes = study.categories.values_list("pk", "name")

@@ -1,5 +1,6 @@
 """Which numbers of a detection are what. Each way to read them is held against the labels' boxes."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -63,6 +64,11 @@ def read_boxes(output: Output, truth: Truth, images: np.ndarray, asked: str = ""
             f"not {LAYOUTS[usual.layout]}; mend the file, or add --boxes {best.layout}"
         )
     chosen = usual if usual and not best.surely_beats(usual) and usual.fit >= min(_NO_FIT, best.fit) else best
+    if any(resized.surely_beats(chosen) for resized in _as_if_resized(chosen, truth, images, sample)):
+        raise HowhardError(
+            f"{output.path}: its boxes seem to be in the pixels of resized images, as they fit the labels better once "
+            "they are scaled; write them in the pixels of the original photos"
+        )
     if chosen.fit < _NO_FIT and len(chosen.overlaps):
         raise HowhardError(
             f"{output.path}: {_off_the_image(truth, images, chosen)}next to none of its boxes lies on a labelled "
@@ -121,6 +127,16 @@ def _reading(
         overlaps.append(table.max(axis=0))
         met.append(np.column_stack([classes, confident[(table > 0).argmax(axis=0)]])[overlaps[-1] > 0])
     return Reading(layout, is_last, are_shares, boxes, confidences, np.concatenate(overlaps), np.concatenate(met))
+
+
+def _as_if_resized(reading: Reading, truth: Truth, images: np.ndarray, sample: list[tuple]) -> Iterator[Reading]:
+    """As if each image had been stretched to the size that the boxes fill, or scaled until its longer side had it."""
+    filled = (reading.boxes[:, :2] + reading.boxes[:, 2:]).max(axis=0).clip(1)
+    frames = truth.frames[images]
+    longer = np.tile(frames.max(axis=1, keepdims=True), 2)
+    for scale in () if reading.are_shares else (frames / filled, longer / filled.max()):
+        numbers = np.column_stack([reading.confidences, reading.boxes * np.tile(scale, 2)])
+        yield _reading(numbers, False, "xywh", truth, images, sample)
 
 
 def _check_frames(output: Output, truth: Truth, images: np.ndarray, reading: Reading) -> None:

@@ -40,11 +40,13 @@ class Truth:
         self.classes, self.class_of_id = class_order(dataset)
         number = {name: at for at, name in enumerate(self.classes)}
         rows = [
-            (image, number[item.category], *(item.box or [np.nan] * 4), item.crowd, item.crowd or bool(item.difficult))
+            (image, number[item.category], *(item.box or [np.nan] * 4), item.crowd, item.difficult)
             for image, record in enumerate(self.records)
             for item in record.objects
         ]
         self.objects = pd.DataFrame(rows, columns=["image", "category", *BOX, "crowd", "ignored"])
+        self.objects = self.objects.astype({"crowd": bool, "ignored": bool})
+        self.objects["ignored"] |= self.objects["crowd"]
         self.objects[BOX[2:]] -= self.objects[BOX[:2]].to_numpy()
         self.frames = np.full((len(self.records), 2), np.nan)
         """The width and height of each image, once it is measured. 1 x 1 where boxes are shares of an unknown size."""

@@ -158,6 +158,10 @@ REFUSED = {
     r"bbox seems to hold the centre": results(lambda r: {"bbox": r.centred}),
     r"bbox runs from 0 to 1.*--boxes cxcywh": results(lambda r: {"bbox": r.shares}),
     r"next to none of its boxes.*resized": results(lambda r: {"bbox": [value / 4 for value in r.xywh]}),
+    r"seem to be in the pixels of resized images": {
+        "out.json": [r.result | {"bbox": [value * 0.8 for value in r.xywh]} for r in ROWS]
+        + [RESULTS[0] | {"bbox": [500, 370, 12, 14], "score": 0}]
+    },
     r"from 0 or from 1.*--classes": {"out.json": WITH_TWO_CLASSES},
     r"from 50 to 52, do not fit": results(lambda r: {"category_id": r.place + 50}),
     r"seems to number the classes in another way": lines(lambda r: line((r.place + 1) % 3, r.shares, r.score)),
