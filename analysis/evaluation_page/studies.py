@@ -4,6 +4,7 @@ from collections import defaultdict
 from functools import partial
 
 from analysis.evaluation.collection import Collection, Photo
+from analysis.evaluation.grading.cautions import about_predicted
 from analysis.evaluation.grading.evaluating import Scoring
 from analysis.evaluation.scoring import Scores
 from analysis.scores.models import ScoreSet
@@ -11,6 +12,7 @@ from annotation.datasets.records import Dataset, ImageRecord, ObjectRecord
 from annotation.models import LabelledObject, Study
 from annotation.photos import read_original
 from howhard.errors import HowhardError
+from predictor.inference import Prediction
 
 _ABOUT = {
     "measured": "Scores measured on people",
@@ -67,6 +69,10 @@ def from_score_set(score_set: ScoreSet) -> Scoring:
         stale = ["These scores are older than the study's answers."] * score_set.is_out_of_date
         origin = score_set.method if score_set.method in _ABOUT else "measured"
         origin = "simulated" if score_set.simulated and origin != "predicted" else origin
-        return Scores(values, origin, f"{_ABOUT[origin]}: {score_set}."), stale
+        rows = score_set.scores.exclude(prediction=None).values_list("image__name", "prediction")
+        said = {image: details for image, details in rows if image in values and details}
+        predictions = {image: Prediction(image, unfamiliar=each.get("unfamiliar")) for image, each in said.items()}
+        scores = Scores(values, origin, f"{_ABOUT[origin]}: {score_set}.", predictions)
+        return scores, [*stale, *about_predicted(scores, sum(each["learned"] for each in said.values()))]
 
     return scoring

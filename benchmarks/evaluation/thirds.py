@@ -37,8 +37,12 @@ def main() -> None:
         thirds = random_thirds(folder / "voc", table)
         spread, falls = (np.quantile(each, [0.025, 0.975]).round(3) for each in (thirds, thirds[0] - thirds[2]))
         print(f"{table.name}: 95% of random thirds have an AP in {spread}, and a fall in {falls}")
-    for scores in ({"scores": folder / "scores.csv"}, {"model": folder / "unseen.model"}):
-        result = howhard.evaluate(folder / "voc", tables, **scores)
+    if not (predicted := folder / "predicted.csv").exists():
+        howhard.predict(folder / "voc" / "JPEGImages", folder / "unseen.model", details=True).to_csv(
+            predicted, index=False
+        )
+    for scores in (folder / "scores.csv", predicted):
+        result = howhard.evaluate(folder / "voc", tables, scores=scores)
         print("", result, *result.data["warnings"], *result.data["notes"], sep="\n", flush=True)
 
 

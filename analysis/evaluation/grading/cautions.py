@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from statistics import median
 
 from analysis.evaluation.collection import Collection
 from analysis.evaluation.grading.aligning import Aligned
 from analysis.evaluation.grading.judges import Judge
 from analysis.evaluation.grading.wording import Data, metrics_of, models_of
-from analysis.evaluation.scoring import Scores
+from analysis.evaluation.scoring import Scores, unfamiliar_warning
 from howhard.files.appearance import SIDE, appearance_of
 from howhard.files.memory import one_photo
 from howhard.files.photos import DamagedPhoto, content_hash, decode
@@ -16,6 +17,7 @@ from predictor.learning import Photo
 from predictor.model import Model
 
 FEW_IMAGES = 30
+_FEW_OBJECTS = 10
 _POOR = 0.05
 
 
@@ -27,16 +29,28 @@ def about_predictor(collection: Collection, scores: Scores, model: Model, progre
             with suppress(DamagedPhoto), one_photo():
                 appearance = appearance_of(decode(data := photo.read(), at_least=SIDE))
                 photos.append(Photo(photo.image, content_hash(data), photo.read, appearance=appearance))
-    if known := model.count_known(photos):
+    yield from about_predicted(scores, model.count_known(photos))
+
+
+def about_predicted(scores: Scores, known: int) -> Iterator[str]:
+    if known:
         yield (
-            f"The predictor learned from {known:,} of these {len(photos):,} photos, so it sorts them better than it "
-            "would sort new ones. Give measured scores, or a predictor that has not seen them."
+            f"The predictor learned from {known:,} of these {len(scores.values):,} photos, so it sorts them better "
+            "than it would sort new ones. Give measured scores, or a predictor that has not seen them."
         )
+    if warning := unfamiliar_warning(scores):
+        yield f"{warning} Their levels may be wrong; measured scores would settle it."
 
 
 def about_figures(data: Data, judge: Judge, models: list[Aligned]) -> Iterator[str]:
     if (fewest := min(level["images"] for level in data["levels"])) < FEW_IMAGES:
         yield f"A level has only {fewest} image{'s' * (fewest > 1)}. With fewer than {FEW_IMAGES}, intervals are rough."
+    usual = min(median([row["objects"] for row in level["classes"]] or [0]) for level in data["levels"])
+    if judge.task == "detection" and fewest >= FEW_IMAGES and usual < _FEW_OBJECTS:
+        yield (
+            f"At one level, half of the classes have fewer than {_FEW_OBJECTS} objects. AP runs high on so few, which "
+            "may add to the fall; the fall at equal size and class is free of that. Fewer levels help."
+        )
     held = set(judge.counted["image"])
     for model, figures in zip(models, models_of(data), strict=True):
         if len(silent := held - model.mentioned) > len(held) / 2:

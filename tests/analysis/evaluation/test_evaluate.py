@@ -113,12 +113,15 @@ def test_a_classifier_by_predicted_scores_is_marked_and_warned_of(tmp_path, monk
     monkeypatch.setattr(Model, "load", lambda *_: model)
     monkeypatch.setattr(
         "analysis.evaluation.scoring.predict_each",
-        lambda named, *_, **__: (Prediction(photo.image, float(at)) for at, photo in enumerate(named)),
+        lambda named, *_, **__: (
+            Prediction(photo.image, float(at), unfamiliar=at > 1) for at, photo in enumerate(named)
+        ),
     )
     found = write(tmp_path / "out.csv", "image,prediction\na.jpg,cat\nb.jpg,<b>\nc.jpg,cat\nd.jpg,cat\n")
     result = howhard.evaluate(tmp_path / "set", found, levels=2)
     assert result.levels["accuracy"].tolist() == [0.5, 0]
     assert "learned from 1 of these 4 photos" in result.data["warnings"][0]
+    assert "2 of 4 photos are unlike" in result.data["warnings"][1]
     assert result.easy_misses[["image", "predicted", "origin"]].values.tolist() == [["cat/b", "<b>", "predicted"]]
     assert "predicted by a model" in repr(result) and "predicted by a model" in result.html()
     assert "predicted &lt;b&gt;" in result.html()
