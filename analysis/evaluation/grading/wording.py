@@ -28,7 +28,7 @@ def about_like_for_like(model: Data) -> str:
         return ""
     equal = f"At equal {'object ' * (found['equal_in'] != 'class')}{found['equal_in']}"
     if found["remaining"] is None:
-        return f"{equal} too little can be compared: only {found['compared']} have their like at the other end."
+        return f"{equal} there is no figure: the easiest and the hardest images have too few objects that are alike."
     if found["share"] is None:
         return f"{equal}, the fall is {with_interval(found, 'remaining')}."
     low, high = found["share_interval"]
