@@ -92,9 +92,10 @@ def test_a_fine_tuned_model_goes_through_its_file(folder, capsys):
     header, *rows = csv.reader(capsys.readouterr().out.splitlines())
     assert header == ["image", "score", "percentile", "low", "high", "unfamiliar", "reasons"]
     assert [row[0] for row in rows] == [f"p{number:02}" for number in range(32)]
-    for score, percentile, low, high in (map(float, row[1:]) for row in rows):
+    for score, percentile, low, high in (map(float, row[1:5]) for row in rows):
         assert low <= score <= high
         assert 0 <= percentile <= 100
+    assert [row[5] for row in rows].count("0") >= 28  # its own photos are familiar
 
 
 def test_a_model_file_is_enough_to_repeat_its_run(folder, capsys):
