@@ -1,20 +1,29 @@
-"""The demo: one study that visitors can annotate, and a twin that simulated people have finished."""
+"""The demo: one study that visitors can annotate, a twin that simulated people have finished, and an evaluation."""
 
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from django.core.files.base import ContentFile
 from django.db import transaction
+from PIL import Image
 
+from analysis.evaluation.levels import DEFAULT_LEVELS
+from analysis.evaluation_page.tasks import evaluate
 from analysis.predictors.training import train_predictor
 from analysis.reports.classifier_ap import measure_ap
 from analysis.reports.warming import warm_up
 from analysis.scores.score_sets import score_study
 from annotation.collecting.lifecycle import change_state
+from annotation.datasets.records import Dataset
 from annotation.importing.images import import_images
 from annotation.models import Study
 from annotation.simulation.crowd import simulate
 from annotation.simulation.displays import generate_displays, with_wrong_labels
+from annotation.simulation.toy_detector import detect
+from howhard.files.csv_export import csv_lines
+from howhard.jobs.queueing import enqueue
+from howhard.jobs.uploads import store_upload
 from predictor.backbone_spec import EDGE_BACKBONE
 
 DISPLAYS = 160
@@ -48,4 +57,19 @@ def create_demo(announce: Callable[[str], None], displays: int = DISPLAYS) -> St
             warm_up(twin)
             train_predictor(twin, backbones=[EDGE_BACKBONE])
             measure_ap(twin, EDGE_BACKBONE)
+            _evaluate_toy_detector(twin, dataset)
     return visitors
+
+
+def _evaluate_toy_detector(study: Study, displays: Dataset) -> None:
+    """As the Evaluate page would, once a worker is up."""
+    rows = ([image.name, *found] for image in displays.images for found in detect(Image.open(str(image.photo))))
+    table = "".join(csv_lines(["image", "class", "confidence", "xmin", "ymin", "xmax", "ymax"], rows))
+    enqueue(
+        evaluate,
+        study.job_subject,
+        files={"predictions": ["toy-detector.csv", store_upload(ContentFile(table.encode()))]},
+        study_id=study.pk,
+        model_id=None,
+        options={"levels": DEFAULT_LEVELS, "classes": "", "boxes": "", "format": "", "encoding": ""},
+    )

@@ -1,5 +1,6 @@
-"""The manual's links lead somewhere, its commands exist, and its tutorial runs."""
+"""The manual's links lead somewhere, its commands exist, and its tutorials run."""
 
+import json
 import re
 import shlex
 from pathlib import Path
@@ -7,10 +8,16 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from django.core.management import get_commands, load_command_class
+from PIL import Image
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
 
 from annotation.models import Study
+from annotation.simulation.displays import generate_displays
+from annotation.simulation.toy_detector import detect
+from predictor.backbone_spec import DEFAULT_BACKBONE
 from tests.support.datasets import picture
-from tests.support.needs import ROOT
+from tests.support.needs import ROOT, backbone
 from tests.support.studies import command
 
 pytestmark = pytest.mark.database_free
@@ -44,6 +51,17 @@ def howhard_commands(text):
             yield shlex.split(arguments), output.strip()
 
 
+def run_commands(text):
+    """Gives what each printed."""
+    shown = []
+    for arguments, output in howhard_commands(text):
+        if arguments != ["serve"]:  # which never ends; a test's client visits what it would serve
+            shown.append(command(*arguments)[0])
+            if output:
+                Path(output).write_text(shown[-1])
+    return shown
+
+
 def test_every_link_and_anchor_resolves():
     links = [(link, page) for page in PAGES for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page))]
     files = (file for name in SOURCES for file in (ROOT / name).rglob("*") if file.suffix in (".py", ".html", ".js"))
@@ -69,13 +87,7 @@ def test_the_tutorial_runs(tmp_path, monkeypatch, client):
         (folder := Path("photos", ("cat", "dog")[number % 2])).mkdir(parents=True, exist_ok=True)
         picture(f"tutorial{number}", clutter=2 + number).save(folder / f"{number}.jpg")
 
-    shown = []
-    for arguments, output in howhard_commands(tutorial):
-        if arguments != ["serve"]:  # which never ends; the client below visits what it would serve
-            printed, _ = command(*arguments)
-            shown.append(printed)
-            if output:
-                Path(output).write_text(printed)
+    shown = run_commands(tutorial)
 
     scores, predicted = pd.read_csv("scores.csv"), pd.read_csv("predicted.csv")
     assert scores["score"].count() == predicted["score"].count() == count
@@ -83,3 +95,51 @@ def test_the_tutorial_runs(tmp_path, monkeypatch, client):
     assert "Simulated annotators" in Path("report.html").read_text()
     assert "Cats and dogs" in client.get(re.search(r"127\.0\.0\.1:8000(/s/pets/\S+/)", "".join(shown))[1]).text
     assert Study.objects.get(simulated=False).state == "open"
+
+
+def write_detected_displays(count):
+    Path("photos").mkdir()
+    images = generate_displays(Path("photos"), count)[0].images
+    classes = sorted({item.category for image in images for item in image.objects})
+    truth, found = [], []
+
+    def box(number, name, left, top, right, bottom):
+        size = [right - left, bottom - top]
+        place = {"bbox": [left, top, *size], "area": size[0] * size[1], "iscrowd": 0}
+        return {"image_id": number, "category_id": classes.index(name) + 1, **place}
+
+    for number, image in enumerate(images, 1):
+        truth += [box(number, item.category, *item.box) for item in image.objects]
+        detections = detect(Image.open(image.photo))
+        found += [box(number, name, *corners) | {"score": score} for name, score, *corners in detections]
+    labels = {
+        "info": {},
+        "images": [
+            {"id": at, "file_name": each.photo.name, "width": 720, "height": 540} for at, each in enumerate(images, 1)
+        ],
+        "annotations": [each | {"id": at} for at, each in enumerate(truth, 1)],
+        "categories": [{"id": at, "name": name} for at, name in enumerate(classes, 1)],
+    }
+    Path("labels.json").write_text(json.dumps(labels))
+    Path("detections.json").write_text(json.dumps(found))
+
+
+def test_the_tutorial_from_a_folder_to_an_answer_runs(tmp_path, monkeypatch):
+    backbone(DEFAULT_BACKBONE)
+    tutorial = (ROOT / "docs/first-answer.md").read_text()
+    monkeypatch.chdir(tmp_path)
+    write_detected_displays(12)
+
+    run_commands(tutorial)
+    exec(re.search(r"(?ms)^```python\n(.*?)^```", tutorial)[1], notebook := {})
+
+    labels = COCO("labels.json")
+    plain = COCOeval(labels, labels.loadRes("detections.json"), "bbox")
+    plain.evaluate(), plain.accumulate(), plain.summarize()
+    figures = notebook["result"].data
+    assert figures["overall"]["ap"] == pytest.approx(plain.stats[0], abs=1e-4) and plain.stats[0] > 0.3
+    assert figures["scores"]["origin"] == "predicted"
+    assert [level["images"] for level in figures["levels"]] == [4, 4, 4]
+    assert all("predicted" in Path(page).read_text() for page in ("photos.html", "detector.html"))
+    assert len(pd.read_csv("misses.csv")["image"].unique()) == len(figures["easy_misses"])
+    assert len(COCO("levels/hard/annotations/instances_all.json").imgs) == 4 == len(pd.read_csv("levels.csv")) / 3

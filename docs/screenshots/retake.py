@@ -49,6 +49,11 @@ def take_dashboards(page: Page, setup_link: str) -> None:
     for name, path in DASHBOARDS.items():
         page.goto(f"/studies/demo-simulated/{path}", wait_until="networkidle")
         save(shot(page), name)
+    page.goto("/evaluate/")
+    page.get_by_role("link", name="toy-detector.csv").click()
+    page.get_by_role("link", name="Download the report").wait_for(timeout=300_000)
+    page.wait_for_load_state("networkidle")
+    save(shot(page), "evaluation")
 
 
 def main() -> None:

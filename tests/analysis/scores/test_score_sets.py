@@ -12,6 +12,8 @@ from analysis.scores.models import ScoreSet
 from annotation.collecting.lifecycle import change_state
 from annotation.models import Study
 from howhard.errors import HowhardError
+from howhard.jobs.models import Job
+from howhard.jobs.running import run_job
 from tests.support.annotators import ApiAnnotator
 from tests.support.datasets import simple_labels, write_voc
 from tests.support.studies import audit, command, make_study
@@ -156,3 +158,7 @@ def test_the_demo_fills_every_dashboard_and_is_made_once():
     assert found["predictor"]["test_tau"] > 0.3
     assert all(row["tau"] is not None for row in found["properties"].values())
     assert create_demo(pytest.fail) == visitors
+    run_job(str(Job.objects.get(task="evaluate").pk))
+    evaluated = Job.objects.get(task="evaluate").result["data"]
+    assert evaluated["scores"]["origin"] == "simulated"
+    assert evaluated["levels"][0]["ap50"] > evaluated["levels"][-1]["ap50"] > 0.3
