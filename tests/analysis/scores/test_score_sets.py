@@ -161,4 +161,4 @@ def test_the_demo_fills_every_dashboard_and_is_made_once():
     run_job(str(Job.objects.get(task="evaluate").pk))
     evaluated = Job.objects.get(task="evaluate").result["data"]
     assert evaluated["scores"]["origin"] == "simulated"
-    assert evaluated["levels"][0]["ap50"] > evaluated["levels"][-1]["ap50"] > 0.3
+    assert evaluated["levels"][0]["ap"] > evaluated["levels"][-1]["ap"] > 0.3
