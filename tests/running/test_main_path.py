@@ -81,7 +81,7 @@ def test_training_by_button_and_by_admin_action_then_predicting(new_study, sign_
     for name, clutter in (("busy.png", 45), ("plain <b>.jpg", 3)):
         picture(name, clutter).save(tmp_path / name)
     (tmp_path / "broken.jpg").write_bytes(b"not a photo")
-    page.get_by_role("link", name="Score photos").click()
+    page.get_by_role("button", name="Score photos").click()
     expect(page.get_by_label("Model")).to_have_value(str(StoredModel.objects.get(study=study).pk))
     page.locator(".dropzone input").set_input_files(
         [tmp_path / n for n in ("busy.png", "broken.jpg", "plain <b>.jpg")]
