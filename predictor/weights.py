@@ -47,14 +47,15 @@ def backbone_files(name: str) -> list[Path]:
 
 
 def weights_folder(spec: BackboneSpec, also: Sequence[str] = ()) -> Path:
-    """`also` names further files to download."""
+    """`also` names further files that it must hold."""
+    files = [*_FILES, *also]
     if not Path(spec.backbone).is_dir():
         if Path(spec.backbone).is_absolute():
             raise HowhardError(f"{spec.backbone}: the backbone's folder is not there; put it, or a link to it, there")
-        return _download(spec, [*_FILES, *also])
+        return _download(spec, files)
     folder = Path(spec.backbone).resolve()
-    if not _is_whole(folder):
-        raise HowhardError(f"{folder}: a backbone's folder must hold {' and '.join(_FILES)}")
+    if not _is_whole(folder, files):
+        raise HowhardError(f"{folder}: a backbone's folder must hold {' and '.join(files)}")
     if len(spec.revision) == len(_BUNDLED_REVISION):  # a commit: the folder stands in for the download of its name
         if not all(is_of_commit(folder / name, spec.revision) for name in _FILES):
             raise HowhardError(
@@ -121,7 +122,7 @@ def _clear_killed_downloads(backbone: str) -> None:
                 part.unlink()
 
 
-def _is_whole(folder: Path, files: Sequence[str] = _FILES) -> bool:
+def _is_whole(folder: Path, files: Sequence[str]) -> bool:
     return all((folder / name).is_file() for name in files)
 
 

@@ -11,7 +11,7 @@ const cards = new Map();
 const STARTS = {
   labels: "The photos with that label come first",
   text: "Ordered by how well each photo matches the words",
-  variety: "No label matches and text search is off, so here is a varied choice",
+  variety: "Nothing is known about this query yet, so here is a varied choice",
 };
 const SAVED = { click: "Marked as fitting.", misfit: "Marked as not fitting.", null: "Taken back." };
 let limit = PAGE;
