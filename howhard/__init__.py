@@ -1,7 +1,7 @@
 """Measure and predict how hard an image is for people to search.
 
-`howhard.predict`, `howhard.score`, `howhard.OnlineSVM` and `howhard.CurriculumSampler` need no database or settings.
-They load on first use, so that importing the package pulls in neither Django nor torch.
+What it exports, such as `howhard.predict`, `howhard.score` and `howhard.embed`, needs no database or settings.
+Each loads on first use, so that importing the package pulls in neither Django nor torch.
 """
 
 from importlib import import_module

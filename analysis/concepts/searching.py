@@ -42,7 +42,7 @@ def search(
 def look_up(stream: ClickStream, query: str) -> tuple[Meaning, Evidence | None]:
     """There is no evidence until the photos are described."""
     meaning, index = meaning_of(stream, query), index_of(stream)
-    return meaning, index and evidence_for(stream, index, meaning)
+    return meaning, evidence_for(stream, index, meaning) if index else None
 
 
 def ranked_by(meaning: Meaning, evidence: Evidence | None) -> str:

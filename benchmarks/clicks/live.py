@@ -14,9 +14,9 @@ import numpy as np
 from benchmarks.clicks.scratch import FEATURES, new_stream
 
 # isort: split
-from analysis.concepts import editing, marking, searching
+from analysis.concepts import searching
 from analysis.concepts.learning import catch_up
-from analysis.concepts.models import ClickStream, Kind
+from analysis.concepts.models import ClickStream, Origin
 from analysis.concepts.recording import NewClick, record_clicks
 from annotation.datasets.reading import read_dataset
 from annotation.models import LabelledObject
@@ -108,17 +108,15 @@ def ask(stream: ClickStream, ids: np.ndarray, query: str, truth: np.ndarray, cas
     first = shown = order()
     left, clicked, figures = truth.copy(), 0, []
     anywhere = np.random.default_rng(list(query.encode())).permutation(len(ids))
-    if case.api:
-        editing.add_concept(stream, query)
+    stream.concepts.create(name=query)
     for wanted in MARKS:
+        clicks = []
         while clicked < min(wanted, np.nansum(truth) // 2):
             clicked, rows = clicked + 1, anywhere if case.anywhere else shown
             row = rows[left[rows] == (not (case.wrong and clicked % 5 == 3))][0]
             left[row] = np.nan
-            if case.api:
-                record_clicks(stream, [NewClick(str(clicked), int(ids[row]), query, emulated=True)])
-            else:
-                marking.mark(stream, query, int(ids[row]), Kind.CLICK)
+            clicks.append(NewClick(str(clicked), int(ids[row]), query, emulated=True))
+        record_clicks(stream, clicks, Origin.API if case.api else Origin.PAGE)
         catch_up(stream)
         shown = order()
         figures.append([ndcg(left, -np.argsort(rows), [100])[0] for rows in (first, shown)])
