@@ -28,7 +28,8 @@ def test_a_click_changes_the_ranking_and_concurrent_senders_lose_nothing(server,
     page.get_by_label("Query").fill("<i>lawn</i>")
     page.get_by_role("button", name="Search").click()
     expect(page.locator("#explanation")).to_contain_text("a varied choice")
-    places = "[...document.querySelectorAll('#results img')].map((img) => [img.alt, img.y + scrollY])"
+    places = """[...document.querySelectorAll('#results img')].map(
+        (img) => [img.alt, img.getBoundingClientRect().top + scrollY])"""
     before = page.evaluate(places)
     for button in ("Fits: dog04", "Fits: cat03", "Fits: cat03", "Does not fit: dog07"):
         page.get_by_role("button", name=button).click()
