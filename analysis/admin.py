@@ -33,8 +33,8 @@ class StudyAdmin(SuperuserAdmin):
     """The admin page of studies. It is not in `annotation`, because its actions are this app's tasks."""
 
     list_display = ("name", "slug", "owner", "state", "simulated", "training")
-    fields = ("name", "owner", "members")
-    filter_horizontal = ("members",)
+    fields = ("name", "owner", "members", "viewers")
+    filter_horizontal = ("members", "viewers")
     actions = ("score", "train")
     action_form = StudyActionForm
 

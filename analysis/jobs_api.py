@@ -2,7 +2,6 @@ import time
 import uuid
 
 from django.core.files.uploadedfile import UploadedFile
-from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema
@@ -11,7 +10,7 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.models import Study
+from annotation.studies.lookup import admit_to_job
 from howhard.errors import HowhardError
 from howhard.jobs.models import Job
 from howhard.jobs.queueing import cancel
@@ -47,9 +46,8 @@ class JobSerializer(serializers.ModelSerializer):
 def job(request: Request, pk: uuid.UUID) -> Response:
     """A job's progress, and then its result or its error. DELETE cancels it, unless it is over."""
     found = get_object_or_404(Job, pk=pk)
-    subjects = (study.job_subject for study in Study.objects.visible_to(request.user).only("pk"))
-    if found.started_by_id != request.user.pk and found.subject not in subjects:
-        raise Http404
+    if not admit_to_job(request, found).edits:
+        found.result, found.error = None, ""  # an import's or Prolific's may name participants
     if request.method == "DELETE":
         cancel(found)
     return Response(JobSerializer(found).data)

@@ -14,7 +14,8 @@ TOO_LARGE = (
     f"The zip is over the limit of {MAX_UPLOAD_BYTES >> 30} GB. Upload it in parts, or import it with the command."
 )
 OPTION_GROUPS = {
-    "The study": ["name", "shared_with"],
+    "The study": ["name"],
+    "Who has access": ["shared_with", "viewers"],
     "The link for participants": ["link_key", "renew_link_key"],
     "Questions": ["answers_per_question", "questions_per_person", "practice_questions", "block_size", "lease_minutes"],
     "Adaptive collection": ["adaptive", "target_reliability", "answer_budget"],
@@ -23,6 +24,8 @@ OPTION_GROUPS = {
     "Pay": ["hourly_rate", "reward", "currency"],
     "Recruiting": ["recruiting", "completion_code", "screened_out_code", "sona_credit_url"],
 }
+_SHARING = {"shared_with": "members", "viewers": "viewers"}
+_OWNERS_OPTIONS = (*_SHARING, *OPTION_GROUPS["Pay"])
 
 
 class NewStudyForm(forms.ModelForm):
@@ -33,7 +36,14 @@ class NewStudyForm(forms.ModelForm):
 
 
 class OptionsForm(forms.ModelForm):
-    shared_with = forms.CharField(required=False, help_text="Other researchers' usernames, separated by commas.")
+    shared_with = forms.CharField(
+        label="Editors",
+        required=False,
+        help_text="Usernames, separated by commas. They run the study, but do not pay, share or delete.",
+    )
+    viewers = forms.CharField(
+        required=False, help_text="They read the results and change nothing. They see no platform ids and no pay."
+    )
     renew_link_key = forms.BooleanField(
         label="Renew the key",
         required=False,
@@ -51,13 +61,20 @@ class OptionsForm(forms.ModelForm):
 
     class Meta:
         model = Study
-        fields = tuple(name for group in OPTION_GROUPS.values() for name in group if hasattr(Study, name))
+        fields = tuple(
+            name for group in OPTION_GROUPS.values() for name in group if hasattr(Study, name) and name not in _SHARING
+        )
         widgets = {"consent_text": forms.Textarea({"rows": 7}), "instructions": forms.Textarea({"rows": 3})}
         labels = {"completion_code": "Prolific's completion code", "screened_out_code": "Prolific's screened-out code"}
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, by_owner: bool = True, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.initial["shared_with"] = ", ".join(self.instance.members.values_list("username", flat=True))
+        for name, relation in _SHARING.items():
+            people = getattr(self.instance, relation).order_by("username")
+            self.initial[name] = ", ".join(people.values_list("username", flat=True))
+        for name in () if by_owner else _OWNERS_OPTIONS:
+            self.fields[name].disabled = True
+            self.fields[name].help_text = "Only the owner or an admin changes this."
         for field in self.fields.values():
             field.show_hidden_initial = True  # so that a form which was open for long changes only what was edited
 
@@ -71,14 +88,20 @@ class OptionsForm(forms.ModelForm):
             self.instance.link_key = new_link_key()
             changed.add("link_key")
         save_options(self.instance, changed)
-        if "shared_with" in self.changed_data:
-            self.instance.members.set(self.cleaned_data["shared_with"])
+        for name in _SHARING.keys() & self.changed_data:
+            getattr(self.instance, _SHARING[name]).set(self.cleaned_data[name])
 
     def clean_shared_with(self) -> list[User]:
-        names = set(self.cleaned_data["shared_with"].replace(",", " ").split())
+        return self._researchers("shared_with")
+
+    def clean_viewers(self) -> list[User]:
+        return self._researchers("viewers")
+
+    def _researchers(self, field: str) -> list[User]:
+        names = set(self.cleaned_data[field].replace(",", " ").split())
         users = list(User.objects.filter(username__in=names))
         if unknown := names - {user.username for user in users}:
-            raise forms.ValidationError(f"There is no researcher named {min(unknown)}. An admin can add one.")
+            raise forms.ValidationError(f"There is no researcher named {min(unknown)}. An admin can invite one.")
         return users
 
     def clean_currency(self) -> str:
@@ -94,6 +117,9 @@ class OptionsForm(forms.ModelForm):
 
     def clean(self) -> None:
         data = super().clean() or {}
+        both = set(data.get("shared_with", ())) & set(data.get("viewers", ()))
+        if both and _SHARING.keys() & self.changed_data:
+            self.add_error("viewers", f"{min(map(str, both))} is an editor too. Name each person once.")
         if data.get("renew_link_key") and data.get("link_key") and "link_key" in self.changed_data:
             self.add_error("renew_link_key", "Either type a key or have it renewed.")
         if data.get("completion_code") and data["completion_code"] == data.get("screened_out_code"):

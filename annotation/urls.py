@@ -5,6 +5,7 @@ from annotation.views import annotators, images, participate, payments, photos, 
 
 of_a_study = [
     path("options/", studies.options, name="options"),
+    path("owner/", studies.hand_over, name="hand-over"),
     path("planner/", studies.planner, name="planner"),
     path("state/", studies.set_state, name="set-state"),
     path("preview/", participate.preview, name="preview"),

@@ -19,6 +19,7 @@ usage: howhard COMMAND ...        (howhard COMMAND --help says more)
   import_clicks STUDY FILE       read a search site's log of clicks and impressions
   options STUDY [NAME=VALUE...]  set a study's options, and print them all as JSON
   state STUDY open|paused|closed launch, pause or close a study, and print its link
+  hand_over STUDY NAME           make a researcher the owner of a study
   budget STUDY [N|all]           choose N photos that cover the collection, and ask people only about those
   simulate STUDY                 fill a study with simulated annotators
   score STUDY                    turn response times into scores; --method predicted asks a model instead

@@ -18,6 +18,7 @@ from analysis.concepts.quality import ndcg_now
 from analysis.concepts.recording import stream_of
 from analysis.concepts.truth import DEPTH
 from annotation.studies.lookup import study_or_404
+from annotation.studies.roles import role_of
 from annotation.wording import spoken_name
 from howhard.jobs.models import Job
 from howhard.jobs.queueing import jobs_of
@@ -33,7 +34,7 @@ _SUGGESTIONS = 24
 
 def search(request: HttpRequest, slug: str) -> HttpResponse:
     stream = stream_of(study := study_or_404(request, slug))
-    if stream.index_file_name:
+    if stream.index_file_name and role_of(request).edits:
         tasks.nudge(stream)  # so that the worker has loaded its libraries before the first click
     names = list(stream.concepts.order_by("-clicks").values_list("name", flat=True)[:_SUGGESTIONS])
     classes = map(spoken_name, study.categories.order_by("name").values_list("name", flat=True)[:_SUGGESTIONS])
@@ -58,7 +59,7 @@ def concepts(request: HttpRequest, slug: str) -> HttpResponse:
         return redirect("concepts", slug)
     latest = Reading.objects.filter(concept=OuterRef("pk")).order_by("-clicks").values("ndcg")[:1]
     listed = list(stream.concepts.defer("pool", "examples").annotate(ndcg=Subquery(latest)))
-    results, measuring = _on_later_clicks(stream, listed)
+    results, measuring = _on_later_clicks(request, stream, listed)
     means = wording.mean_of(results.values())
     context = {
         "form": form,
@@ -83,7 +84,7 @@ def concept(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     if form.is_valid():
         editing.change_concept(shown, **form.cleaned_data)
         return redirect(shown)
-    readings, (results, measuring) = list(shown.readings.all()), _on_later_clicks(stream, [shown])
+    readings, (results, measuring) = list(shown.readings.all()), _on_later_clicks(request, stream, [shown])
     context = {
         "later": wording.described(results[shown.pk]) if results else None,
         "measuring": measuring,
@@ -134,12 +135,14 @@ def _shared(stream: ClickStream) -> dict[str, Any]:
     }
 
 
-def _on_later_clicks(stream: ClickStream, listed: Sequence[Concept]) -> tuple[dict[int, dict[str, Any]], Job | None]:
+def _on_later_clicks(
+    request: HttpRequest, stream: ClickStream, listed: Sequence[Concept]
+) -> tuple[dict[int, dict[str, Any]], Job | None]:
     """By concept, and the job if some have none yet. A result that only lags is replaced without a word."""
     results, is_due = results_of(stream, listed)
     counted = (each for each in listed if each.clicks or each.offset >= stream.settled_length)
     results |= {each.pk: wording.of_too_few(each.clicks) for each in counted if each.clicks < LEAST_CLICKS}
-    job = tasks.keep_measured(stream) if is_due else None
+    job = tasks.keep_measured(stream) if is_due and role_of(request).edits else None
     return results, job if len(results) < len(listed) else None
 
 

@@ -38,7 +38,7 @@ class UploadForm(forms.Form):
 
     def __init__(self, user: Researcher, *args: Any) -> None:
         super().__init__(*args)
-        self.fields["study"].queryset = Study.objects.visible_to(user)  # type: ignore[attr-defined]
+        self.fields["study"].queryset = Study.objects.editable_by(user)  # type: ignore[attr-defined]
 
     def clean(self) -> None:
         if not self.errors and bool(self.cleaned_data["study"]) == bool(self.cleaned_data["labels"]):

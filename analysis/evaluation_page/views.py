@@ -17,6 +17,7 @@ from analysis.evaluation_page.forms import FILES, TOO_LARGE, OptionsForm, Upload
 from analysis.predictors.active_model import active_model
 from annotation.datasets.archive import MAX_UPLOAD_BYTES
 from annotation.models import Study
+from annotation.studies.lookup import admit_to_job
 from howhard.jobs.models import Job
 from howhard.jobs.pruning import KEPT_FOR
 from howhard.jobs.queueing import enqueue
@@ -59,6 +60,7 @@ def _start(request: HttpRequest) -> HttpResponse:
 
 def evaluation(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
     job = get_object_or_404(_evaluations(request), pk=pk)
+    admit_to_job(request, job)
     options = OptionsForm(request.POST or None, initial=job.arguments["options"])
     if job.is_over and "delete" in request.POST:
         _delete(request, job)

@@ -10,6 +10,7 @@ from analysis.scores.exports import export_rows, score_columns, score_rows
 from analysis.scores.frames import first_and_last_response
 from analysis.scores.score_sets import shown_score_set
 from annotation.studies.lookup import study_or_404
+from annotation.studies.roles import Role, admit
 from howhard.web.paging import Pages
 
 PAGE = inline_serializer(
@@ -38,6 +39,8 @@ class PageQuery(serializers.Serializer):
 def rows(request: Request, slug: str, kind: str) -> Response:
     """The rows of `howhard export`, a page at a time. Follow `next` until it is null."""
     study, asked = study_or_404(request, slug), PageQuery().run_validation(request.query_params)
+    if asked["identify"]:
+        admit(request, study, Role.EDITOR)
     if kind == "scores":
         # The links name the set, since another may become the active one between two pages.
         number = asked.get("score_set")

@@ -1,6 +1,6 @@
 import secrets
 from decimal import Decimal
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.contrib.auth.base_user import AbstractBaseUser
@@ -46,12 +46,18 @@ def between(low: float, high: float) -> list:
 
 class StudyQuerySet(models.QuerySet["Study"]):
     def visible_to(self, user: AbstractBaseUser | AnonymousUser) -> "StudyQuerySet":
+        return self._of(user, Study.members.through, Study.viewers.through)
+
+    def editable_by(self, user: AbstractBaseUser | AnonymousUser) -> "StudyQuerySet":
+        return self._of(user, Study.members.through)
+
+    def _of(self, user: AbstractBaseUser | AnonymousUser, *lists: Any) -> "StudyQuerySet":
         if not user.is_authenticated:
             return self.none()
         if getattr(user, "is_superuser", False):
             return self.all()
-        shared = Study.members.through.objects.filter(user=user.pk).values("study")
-        return self.filter(models.Q(owner=user.pk) | models.Q(pk__in=shared))
+        shared = [models.Q(pk__in=each.objects.filter(user=user.pk).values("study")) for each in lists]
+        return self.filter(models.Q(*shared, owner=user.pk, _connector=models.Q.OR))
 
 
 class Study(models.Model):
@@ -83,7 +89,10 @@ class Study(models.Model):
         related_name="owned_studies",
         help_text="With no owner, the study belongs to the admins.",
     )
-    members = models.ManyToManyField(settings.AUTH_USER_MODEL, blank=True, related_name="shared_studies")
+    members = models.ManyToManyField(
+        settings.AUTH_USER_MODEL, verbose_name="editors", blank=True, related_name="shared_studies"
+    )
+    viewers = models.ManyToManyField(settings.AUTH_USER_MODEL, blank=True, related_name="viewed_studies")
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
     simulated = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)

@@ -1,12 +1,14 @@
 """Finding and making studies."""
 
 from django.core.exceptions import ValidationError
-from django.http import HttpRequest
+from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
 from annotation.importing.unfinished import wait_until_whole
 from annotation.models import Study
+from annotation.studies.roles import Role, admit
 from howhard.errors import HowhardError
+from howhard.jobs.models import Job
 
 PAGE_WAITS_SECONDS = 0.5
 
@@ -39,11 +41,25 @@ def find_or_create_study(slug: str) -> Study:
 
 
 def study_or_404(request: HttpRequest, slug: str, whole: bool = True) -> Study:
-    """Another researcher's study looks as if it did not exist. Without `whole`, it may be in mid-import."""
+    """Another researcher's study looks as if it did not exist, and a role too low for the route is refused.
+
+    Without `whole`, it may be in mid-import.
+    """
     study = get_object_or_404(Study.objects.visible_to(request.user), slug=slug)
+    admit(request, study)
     if whole and request.method in ("GET", "HEAD"):
         wait_until_whole(study, PAGE_WAITS_SECONDS)
     return study
+
+
+def admit_to_job(request: HttpRequest, job: Job) -> Role:
+    """A study's job is reached as the study is, and any other by whoever started it."""
+    kind, _, pk = job.subject.partition(":")
+    if kind == "study" and Study.objects.filter(pk=pk).exists():
+        return admit(request, get_object_or_404(Study.objects.visible_to(request.user), pk=pk))
+    if job.started_by_id != request.user.pk:
+        raise Http404
+    return Role.OWNER
 
 
 def lock_study(study: Study) -> Study:

@@ -11,13 +11,14 @@ from annotation.collecting.erasure import erase
 from annotation.collecting.recruiting import may_accept_by_link, personal_link
 from annotation.collecting.standing import overrule
 from annotation.forms import OverruleForm
-from annotation.models import Annotator, Ending, Enrolment
+from annotation.models import Annotator, Ending, Enrolment, Study
 from annotation.pay.forms import PaidForm
 from annotation.pay.ledger import Balance, balances_of
 from annotation.pay.records import records
 from annotation.pay.statements import state_paid
 from annotation.studies.lookup import study_or_404
 from annotation.studies.monitoring import annotators_of
+from annotation.studies.roles import role_of
 from howhard.errors import HowhardError
 from howhard.files.csv_export import csv_lines
 from howhard.web.pages import download, reporting, site_address
@@ -28,12 +29,7 @@ SHOWN_ANSWERS = 100
 
 def annotators(request: HttpRequest, slug: str) -> HttpResponse:
     study, query = study_or_404(request, slug), request.GET.get("q", "").strip()
-    by_code = (
-        set(Ending.objects.filter(enrolment__study=study, code__iexact=query).values_list("enrolment", flat=True))
-        if query.isalnum()
-        else set()
-    )
-    people = [person for person in annotators_of(study) if person.pk in by_code or _matches(person, query.lower())]
+    people = _matching(study, query, by_ids=role_of(request).edits)
     page = Paginator(people, PEOPLE_A_PAGE).get_page(request.GET.get("page"))
     context = {"study": study, "page": page, "query": query}
     context |= {"invitable": rounds.invitable(study).count(), "invited": study.enrolments.filter(invited=True).count()}
@@ -51,13 +47,17 @@ def annotator(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     context = {
         "study": person.study,
         "person": person,
-        "form": form,
-        "record": next(iter(records(found := balances_of(person))), None),
-        "paid_form": found and _paid_form(found[-1]),
-        "personal_link": personal_link(person, site_address(request)) if came_by_link else None,
-        "changes": person.changes.select_related("by"),
         "responses": person.responses.graded().select_related("image").order_by("-position")[:SHOWN_ANSWERS],
     }
+    if role_of(request).edits:
+        context |= {
+            "form": form,
+            "platform_id": person.annotator.platform_id,
+            "record": next(iter(records(found := balances_of(person))), None),
+            "paid_form": found and _paid_form(found[-1]),
+            "personal_link": personal_link(person, site_address(request)) if came_by_link else None,
+            "changes": person.changes.select_related("by"),
+        }
     return render(request, "studies/annotator.html", context)
 
 
@@ -116,5 +116,12 @@ def _enrolment_or_404(request: HttpRequest, slug: str, pk: int) -> Enrolment:
     return get_object_or_404(study_or_404(request, slug).enrolments.select_related("annotator"), pk=pk)
 
 
-def _matches(person: Enrolment, query: str) -> bool:
-    return query in f"{person.annotator.pseudonym} {person.annotator.platform_id} {person.code}".lower()
+def _matching(study: Study, query: str, by_ids: bool) -> list[Enrolment]:
+    """A search by id or code would give them away, one character at a time."""
+    endings = Ending.objects.filter(enrolment__study=study, code__iexact=query)
+    by_code = set(endings.values_list("enrolment", flat=True)) if by_ids and query.isalnum() else set()
+
+    def names(person: Enrolment) -> str:
+        return person.annotator.pseudonym + (f" {person.annotator.platform_id} {person.code}" if by_ids else "")
+
+    return [each for each in annotators_of(study) if each.pk in by_code or query.lower() in names(each).lower()]

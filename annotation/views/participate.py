@@ -36,7 +36,7 @@ _LEASED_PICTURE = """
 def participate(request: HttpRequest, slug: str, link_key: str = "") -> HttpResponse:
     if (study := study_of_link(slug, link_key)) is None:
         return _by_personal_link(request, slug)
-    if "take_part" not in request.GET and Study.objects.visible_to(request.user).filter(pk=study.pk).exists():
+    if "take_part" not in request.GET and Study.objects.editable_by(request.user).filter(pk=study.pk).exists():
         return preview(request, slug)
     config: dict[str, Any] = {"enrolUrl": study.enrol_path, "trialsUrl": reverse("api-trials")}
     try:

@@ -13,9 +13,11 @@ from annotation.collecting.lifecycle import change_state
 from annotation.collecting.recruiting import participant_link
 from annotation.forms import NewStudyForm, OptionsForm, PlanForm
 from annotation.models import Image, Study, UnfinishedImport
+from annotation.studies import sharing
 from annotation.studies.lookup import study_or_404
 from annotation.studies.planning import Assumptions, make_plan, minutes_a_person, usual_assumptions
 from annotation.studies.protocol import history
+from annotation.studies.roles import role_of
 from howhard.web.pages import reporting, site_address
 
 
@@ -25,6 +27,7 @@ def studies(request: HttpRequest) -> HttpResponse:
         image_count=Subquery(images),
         people=Count("enrolments"),
         is_importing=Exists(UnfinishedImport.objects.filter(study=OuterRef("pk"))),
+        is_editable=Exists(Study.objects.editable_by(request.user).filter(pk=OuterRef("pk"))),
     )
     return render(request, "studies/list.html", {"studies": visible.order_by("name")})
 
@@ -37,8 +40,9 @@ def new_study(request: HttpRequest) -> HttpResponse:
 
 
 def options(request: HttpRequest, slug: str) -> HttpResponse:
+    study = study_or_404(request, slug)
     # A second copy for the form, which writes what was typed into its instance even when that is refused.
-    study, form = study_or_404(request, slug), OptionsForm(request.POST or None, instance=study_or_404(request, slug))
+    form = OptionsForm(request.POST or None, instance=study_or_404(request, slug), by_owner=role_of(request).owns)
     if form.is_valid():
         with reporting(request):
             form.apply()
@@ -48,6 +52,14 @@ def options(request: HttpRequest, slug: str) -> HttpResponse:
                 messages.success(request, f"The link is now {participant_link(form.instance, site_address(request))}")
             return redirect("options", slug)
     return render(request, "studies/options.html", {"study": study, "form": form, "history": history(study)})
+
+
+@require_POST
+def hand_over(request: HttpRequest, slug: str) -> HttpResponse:
+    study, username = study_or_404(request, slug), request.POST.get("owner", "").strip()
+    with reporting(request, f"{username} now owns the study."):
+        sharing.hand_over(study, username)
+    return redirect("options", slug)
 
 
 def planner(request: HttpRequest, slug: str) -> HttpResponse:

@@ -5,29 +5,34 @@ import io
 import json
 import re
 from functools import partial
+from html.parser import HTMLParser
+from urllib.parse import urlsplit
 
 import pytest
 from django.contrib.auth.models import Permission
 from django.core.management import call_command
 from django.db import transaction
 from django.test import Client
+from django.urls import resolve, reverse
 from drf_spectacular.generators import SchemaGenerator
 from rest_framework.authtoken.models import Token
 
-from annotation.models import Response, Trial
+from annotation.models import Annotator, Response, Study, Trial
+from annotation.studies import roles
 from howhard.accounts.first_admin import setup_path
 from howhard.accounts.models import User
 from howhard.accounts.rate_limits import LIMITS
 from howhard.jobs.models import Job
 from tests.support.annotators import ApiAnnotator
 from tests.support.hostile import MARKUP, QUERY, TEXT, hostile_study
-from tests.support.routes import ANNOTATOR, ANYONE, BATCH, RESEARCHER, ROUTES, STUDY, addresses, routes
+from tests.support.routes import ANNOTATOR, ANYONE, BATCH, OWNER, RESEARCHER, ROUTES, STUDY, VIEWER, addresses, routes
 from tests.support.studies import command, make_study
 from tests.support.tiny_network import write_backbone
 
 pytestmark = pytest.mark.django_db
 IN, ASKED_TO_SIGN_IN, NOT_FOUND = "in", "asked to sign in", "not found"
-VISITORS = ("stranger", "annotator", "other researcher", "owner")
+REFUSED = 403
+VISITORS = ("stranger", "annotator", "other researcher", "least role")
 EXPECTED = {
     ANYONE: (IN, IN, IN, IN),
     ANNOTATOR: (ASKED_TO_SIGN_IN, IN, ASKED_TO_SIGN_IN, ASKED_TO_SIGN_IN),
@@ -82,6 +87,9 @@ def full(django_db_setup, django_db_blocker, tmp_path_factory):
         command("compare", study.slug, "--backbone", write_backbone(folder / "network"), *small)
         Job.objects.create(subject=study.job_subject)
         study.neighbour = make_study("neighbour", images=1, owner=User.objects.create_user("bob"))
+        study.editor, study.viewer = (User.objects.create_user(name) for name in ("eddy", "vera"))
+        study.members.add(study.editor)
+        study.viewers.add(study.viewer)
         yield study
         transaction.set_rollback(True)
 
@@ -95,17 +103,87 @@ def test_every_route_is_listed_and_every_limit_has_its_route():
 @pytest.mark.database_free
 def test_each_visitor_gets_into_their_routes_and_no_others(full):
     annotator = Client(headers={"Authorization": f"Annotator {full.enrolments.first().token}"})
-    other, owner = full.neighbour.owner, full.owner
-    by_session = (Client(), annotator, signed_in(other), signed_in(owner))
-    by_token = (Client(headers={"Authorization": "Token made-up"}), annotator, with_token(other), with_token(owner))
+    other, owner = full.neighbour.owner, signed_in(full.owner)
+    by_session = (Client(), annotator, signed_in(other), signed_in(full.editor))
+    made_up = Client(headers={"Authorization": "Token made-up"})
+    by_token = (made_up, annotator, with_token(other), with_token(full.editor))
     wrong = []
     for name, path in addresses(full):
-        audience, *_, body = ROUTES[name]
+        audience, *_, body, least = ROUTES[name]
         for clients in (by_session, by_token) if name.startswith("api-") and audience != ANYONE else (by_session,):
+            if least == OWNER and (found := outcomes(clients[-1], path)) != {REFUSED}:
+                wrong.append(f"{path}: an editor should be refused, and is {found}")
+            if least == OWNER or audience == BATCH:
+                clients = (*clients[:-1], owner)
             for visitor, client, expected in zip(VISITORS, clients, EXPECTED[audience], strict=True):
                 if (found := outcomes(client, path, body and body(full))) != {expected}:
                     wrong.append(f"{path}: the {visitor} should be {expected}, and is {found}")
     assert not wrong, "\n".join(wrong)
+
+
+class Links(HTMLParser):
+    """Where a page leads, but for the links inside the forms that a viewer is not shown."""
+
+    def __init__(self, page):
+        super().__init__()
+        self.found, self.in_hidden_form = set(), False
+        self.feed(page)
+
+    def handle_starttag(self, tag, attrs):
+        attrs = dict(attrs)
+        if tag == "form":
+            self.in_hidden_form = attrs.get("method") == "post" and "with-results" not in attrs.get("class", "")
+        elif tag == "a" and attrs.get("href", "").startswith("/studies/") and not self.in_hidden_form:
+            self.found.add(urlsplit(attrs["href"]).path)
+
+    def handle_endtag(self, tag):
+        self.in_hidden_form &= tag != "form"
+
+
+@pytest.mark.database_free
+def test_a_viewer_reads_results_changes_nothing_and_learns_no_ones_id_or_pay(full):
+    for person in (people := full.enrolments.select_related("annotator")):
+        Annotator.objects.filter(pk=person.annotator_id).update(source="prolific", external_id=f"secret-{person.pk}")
+    Job.objects.filter(subject=full.job_subject, task="").delete()
+    Job.objects.create(subject=full.job_subject, task="", error="secret-1 cannot be paid", result=["secret-1"])
+    secrets = {"secret-", "Owed", full.link_key, full.completion_code}
+    secrets |= {text for person in people for text in (person.token, person.code)}
+    routes_of_study = list(addresses(full, STUDY))
+    page, api, jobs = signed_in(full.viewer), with_token(full.viewer), set(Job.objects.values_list("pk", "state"))
+    for name, path in routes_of_study:
+        client, route = api if name.startswith("api-") else page, ROUTES[name]
+        if name != "api-rerank":
+            sent = client.post(path, route.body(full) if route.body else {}, content_type="application/json")
+            assert {sent.status_code, client.delete(path).status_code} <= {403, 405}, path
+        response = client.get(path, {"q": "cat"} if name in ("search", "api-search", "ranking-csv") else {})
+        if route.least != VIEWER or path.endswith("/payments.csv"):
+            assert response.status_code in (403, 405), path
+            continue
+        assert response.status_code in (200, 302, 405), path
+        text = response.getvalue().decode(errors="replace")
+        assert not [secret for secret in secrets if secret in text], path
+        if 'class="topbar"' in text:
+            assert '<main class="viewing">' in text, path
+            assert {ROUTES[resolve(link).url_name].least for link in Links(text).found} <= {VIEWER}, path
+    assert set(Job.objects.values_list("pk", "state")) == jobs
+
+    paths, editor = dict(routes_of_study), signed_in(full.editor)
+    for path in (paths["api-responses"], reverse("export", args=[full.slug, "responses"])):
+        assert page.get(path, {"identify": 1}).status_code == 403
+        assert b"secret-" in editor.get(path, {"identify": 1}).getvalue()
+    found = [len(each.get(paths["annotators"], {"q": "secret-"}).context["page"]) for each in (page, editor)]
+    assert found == [0, len(people)]
+    asked = {"query": "cat", "candidates": ["any"]}
+    assert api.post(paths["api-rerank"], asked, content_type="application/json").status_code == 200
+    assert "study" in page.post("/evaluate/", {"study": full.pk}).context["upload"].errors
+    assert reverse("payments", args=[full.slug]) not in editor.get(paths["annotators"]).text
+
+
+@pytest.mark.database_free
+def test_a_route_that_the_policy_does_not_name_is_closed_to_viewers():
+    assert roles.role_needed("a-new-route", "GET") == roles.role_needed("a-new-route", "POST") == roles.Role.EDITOR
+    for names, least in ((roles.OWNER_ONLY, OWNER), (roles.VIEWERS_READ, VIEWER)):
+        assert names == {name for name, route in ROUTES.items() if route.least == least}
 
 
 @pytest.mark.database_free
@@ -123,10 +201,10 @@ def test_a_row_cannot_be_reached_through_a_study_of_ones_own(full):
 
 
 @pytest.mark.database_free
-def test_sharing_opens_a_study_and_its_pages_print_no_markup_of_a_users(full):
+def test_owning_opens_a_study_and_its_pages_print_no_markup_of_a_users(full):
     client = signed_in(full.neighbour.owner)
     assert full.slug not in client.get("/").text + client.get("/predict/").text
-    full.members.add(full.neighbour.owner)
+    Study.objects.filter(pk=full.pk).update(owner=full.neighbour.owner)
     escaped = 0
     for name, path in addresses(full, STUDY, RESEARCHER):
         response = client.get(path, {"q": TEXT} if name.startswith("api-") else QUERY)

@@ -83,9 +83,7 @@ def test_training_by_button_and_by_admin_action_then_predicting(new_study, sign_
     (tmp_path / "broken.jpg").write_bytes(b"not a photo")
     page.get_by_role("button", name="Score photos").click()
     expect(page.get_by_label("Model")).to_have_value(str(StoredModel.objects.get(study=study).pk))
-    page.locator(".dropzone input").set_input_files(
-        [tmp_path / n for n in ("busy.png", "broken.jpg", "plain <b>.jpg")]
-    )
+    page.locator(".dropzone input").set_input_files([tmp_path / n for n in ("busy.png", "broken.jpg", "plain <b>.jpg")])
     expect(page.locator("#results figcaption span")).to_have_text(["plain <b>", "busy"], **SLOW)
     expect(page.locator("#problems")).to_contain_text("broken.jpg: the file is not a JPEG")
 

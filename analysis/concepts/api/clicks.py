@@ -2,7 +2,6 @@ import uuid
 from typing import Any
 
 from django.db import transaction
-from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema
 from rest_framework.decorators import api_view, parser_classes
 from rest_framework.parsers import JSONParser
@@ -15,7 +14,6 @@ from analysis.concepts.photo_names import PhotoNames
 from analysis.concepts.recording import MAX_BATCH, NewClick, append_clicks, stream_of
 from analysis.concepts.tasks import nudge
 from analysis.concepts.waiting import keep_waiting
-from annotation.models import Study
 from annotation.studies.lookup import study_or_404
 from howhard.errors import HowhardError
 from howhard.web.api import validated
@@ -37,7 +35,7 @@ def clicks(request: Request) -> Response:
     sent = serializer.validated_data if options else [serializer.validated_data]
     if len({click["study"] for click in sent}) > 1:
         raise HowhardError("the clicks of one batch must be on one study")
-    stream = stream_of(get_object_or_404(Study.objects.visible_to(request.user), slug=sent[0]["study"]))
+    stream = stream_of(study_or_404(request, sent[0]["study"]))
     return Response(_store(stream, sent))
 
 

@@ -6,15 +6,18 @@ from analysis.reports import tables
 from analysis.reports.html_report import html_report
 from analysis.scores import exports
 from annotation.studies.lookup import study_or_404
+from annotation.studies.roles import Role, admit
 from howhard.web.pages import download, reporting
 
 
 def export(request: HttpRequest, slug: str, kind: str) -> HttpResponseBase:
     """The responses, the scores, the clicks, or the data behind a dashboard."""
-    study = study_or_404(request, slug)
+    study, identify = study_or_404(request, slug), request.GET.get("identify") == "1"
+    if identify or kind == "payments":
+        admit(request, study, Role.EDITOR)
     with reporting(request):
         if kind in exports.KINDS:
-            return download(exports.export_lines(study, kind, request.GET.get("identify") == "1"), f"{slug}-{kind}.csv")
+            return download(exports.export_lines(study, kind, identify), f"{slug}-{kind}.csv")
         if kind == "clicks":
             return download(click_lines(study), f"{slug}-clicks.csv")
         if kind in tables.NAMES:

@@ -1,0 +1,21 @@
+"""Handing a study over."""
+
+from django.db import transaction
+
+from annotation.models import Study
+from annotation.studies.lookup import lock_study
+from howhard.accounts.models import User
+from howhard.errors import HowhardError
+
+
+@transaction.atomic
+def hand_over(study: Study, username: str) -> None:
+    """The owner until now stays as an editor, so that nobody is locked out."""
+    if not (heir := User.objects.filter(username=username, is_active=True).first()):
+        raise HowhardError(f"there is no researcher named {username!r} who can sign in; an admin can invite one")
+    if former := lock_study(study).owner:
+        study.members.add(former)
+        study.viewers.remove(former)
+    study.members.remove(heir)
+    study.viewers.remove(heir)
+    Study.objects.filter(pk=study.pk).update(owner=heir)
