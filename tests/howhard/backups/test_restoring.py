@@ -12,6 +12,7 @@ from analysis.concepts.learning import catch_up
 from analysis.concepts.recording import NewClick, record_clicks, stream_of
 from annotation.models import Response, Study
 from annotation.simulation.crowd import simulate
+from annotation.studies.roles import Role, role_in
 from howhard import storage
 from howhard.accounts.first_admin import setup_path
 from howhard.accounts.models import User
@@ -109,7 +110,8 @@ def test_each_releases_backup_opens_in_this_and_a_later_one(release, later_relea
         cursor.execute("SELECT count(*) FROM annotation_response WHERE later_id = image_id")
         assert cursor.fetchone()[0] == len(times) > 0
     audit(study)
-    client.force_login(User.objects.get(username="researcher"))
+    client.force_login(researcher := User.objects.get(username="researcher"))
+    assert role_in(study, researcher) == Role.EDITOR  # as all are with whom a study was shared
     for page in ("", "predictor/", f"photos/{study.images.first().pk}.jpg"):
         assert client.get(study.get_absolute_url() + page).status_code == 200
 
