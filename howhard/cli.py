@@ -32,6 +32,8 @@ usage: howhard COMMAND ...        (howhard COMMAND --help says more)
   inspect PATH --out FILE        one HTML report on how hard a folder's photos are, and what is odd among them
   split PATH                     sort photos into levels of difficulty, balanced by class
   experiment KIND STUDY          localization, self-training, curriculum or clicks
+  invite NAME [--admin]          add a researcher, and print the one-time link where they choose a password
+  reset_password NAME            end a researcher's password, and print such a link
   backup [PATH]                  write the whole installation to one file, while it runs
   restore FILE                   fill an empty installation from a backup
   prepare | web | worker QUEUE   run the processes one by one, on several machines

@@ -11,6 +11,7 @@ PACKAGE_DIR = Path(__file__).resolve().parent
 IN_CHECKOUT = (PACKAGE_DIR.parent / "manage.py").is_file() and (PACKAGE_DIR.parent / "templates").is_dir()
 # The wheel carries templates/ and static/ inside the package.
 ASSET_DIR = PACKAGE_DIR.parent if IN_CHECKOUT else PACKAGE_DIR
+LOCAL_ADDRESS = "http://127.0.0.1:8000"  # where `serve` starts
 
 
 def data_dir() -> Path:

@@ -18,8 +18,8 @@ from annotation.pay.prolific.arrivals import checked_ids
 from annotation.studies.lookup import lock_study
 from annotation.studies.protocol import consent_digest, current_protocol
 from howhard.errors import HowhardError
+from howhard.locations import LOCAL_ADDRESS
 
-LOCAL_ADDRESS = "http://127.0.0.1:8000"
 LINK_QUERIES = {
     "link": "",
     "prolific": "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}",

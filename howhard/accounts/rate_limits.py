@@ -67,7 +67,6 @@ LIMITS: dict[str, tuple[Limit, ...]] = {
     "login": LOGINS,
     "admin:login": LOGINS,
     "change-password": PASSWORD_CHANGES,
-    "admin:password_change": PASSWORD_CHANGES,
     "api-enrol": ENROLMENTS,
     "images": UPLOADS,
     "imports": UPLOADS,

@@ -73,6 +73,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword", "NumericPassword", "UserAttributeSimilarity")
 ]
+PASSWORD_RESET_TIMEOUT = 3 * 86_400  # invitations too
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "studies"
 SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "howhard_session", "howhard_csrf"  # localhost's ports all share cookies

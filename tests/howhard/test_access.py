@@ -25,7 +25,19 @@ from howhard.accounts.rate_limits import LIMITS
 from howhard.jobs.models import Job
 from tests.support.annotators import ApiAnnotator
 from tests.support.hostile import MARKUP, QUERY, TEXT, hostile_study
-from tests.support.routes import ANNOTATOR, ANYONE, BATCH, OWNER, RESEARCHER, ROUTES, STUDY, VIEWER, addresses, routes
+from tests.support.routes import (
+    ADMIN,
+    ANNOTATOR,
+    ANYONE,
+    BATCH,
+    OWNER,
+    RESEARCHER,
+    ROUTES,
+    STUDY,
+    VIEWER,
+    addresses,
+    routes,
+)
 from tests.support.studies import command, make_study
 from tests.support.tiny_network import write_backbone
 
@@ -38,6 +50,7 @@ EXPECTED = {
     ANNOTATOR: (ASKED_TO_SIGN_IN, IN, ASKED_TO_SIGN_IN, ASKED_TO_SIGN_IN),
     RESEARCHER: (ASKED_TO_SIGN_IN, ASKED_TO_SIGN_IN, IN, IN),
     STUDY: (ASKED_TO_SIGN_IN, ASKED_TO_SIGN_IN, NOT_FOUND, IN),
+    ADMIN: (ASKED_TO_SIGN_IN, ASKED_TO_SIGN_IN, REFUSED, REFUSED),
     BATCH: (ASKED_TO_SIGN_IN, ASKED_TO_SIGN_IN, NOT_FOUND, IN),
 }
 
@@ -228,8 +241,11 @@ def test_only_an_admin_opens_the_admin_site(full):
     for client in (Client(), annotator, signed_in(full.neighbour.owner), signed_in(full.owner)):
         assert {re.sub(r"\?.*", "", client.get(path)["Location"]) for path in paths} <= {"/admin/login/", "/login/"}
     staff.user_permissions.set(Permission.objects.all())
-    client, lists = signed_in(staff), [path for path in paths if re.fullmatch(r"/admin/(an\w+|jobs)/\w+/", path)]
-    assert len(lists) >= 7 and {client.get(path).status_code for path in lists} == {403}
+    client, lists = (
+        signed_in(staff),
+        [path for path in paths if re.fullmatch(r"/admin/(an\w+|jobs|accounts)/\w+/", path)],
+    )
+    assert len(lists) >= 8 and {client.get(path).status_code for path in lists} == {403}
 
 
 @pytest.mark.database_free

@@ -111,7 +111,8 @@ def test_guesses_spread_over_addresses_or_over_names_stop_too(ada, settings):
 
 def test_a_stolen_session_cannot_guess_the_password_for_long(ada, client):
     client.force_login(ada)
-    tries = [client.post(path).status_code for path in ("/account/password/", "/admin/password_change/") * 6]
+    tries = [client.post("/account/password/").status_code for _ in range(12)]
+    assert client.post("/admin/password_change/")["Location"] == "/account/password/"
     assert tries == [200] * 10 + [429] * 2
 
 

@@ -20,7 +20,7 @@ from tests.support.annotators import ApiAnnotator
 from tests.support.datasets import encoded, picture
 
 ANYONE, ANNOTATOR, RESEARCHER, STUDY = "anyone", "an annotator", "any researcher", "the study's researchers"
-BATCH = "the batch's owner"
+BATCH, ADMIN = "the batch's owner", "an admin"
 VIEWER, EDITOR, OWNER = "viewer", "editor", "owner"
 
 
@@ -65,6 +65,8 @@ ROUTES = {
     "new-study": Route(RESEARCHER),
     "account": Route(RESEARCHER),
     "change-password": Route(RESEARCHER),
+    "choose-password": Route(ANYONE, lambda study: "used-up"),
+    "researchers": Route(ADMIN),
     "predict": Route(RESEARCHER),
     "batch-add": Route(RESEARCHER),
     "batch-change": Route(RESEARCHER),
@@ -194,4 +196,4 @@ def addresses(study, *audiences):
         if key or not (row and re.search(":(pk|token)>", pattern)):
             template = re.sub(r"<\w+:(\w+)>", r"{\1}", pattern)
             parts = {"slug": study.slug, "link_key": study.link_key, "pk": key, "token": key, "image": key}
-            yield from ((name, template.format(**parts, kind=kind)) for kind in kinds)
+            yield from ((name, template.format(**parts, kind=kind, uidb64="MQ")) for kind in kinds)
