@@ -50,7 +50,7 @@ async function rank() {
 }
 
 function explain({ ranked_by, starts_from, concept, clicks, emulated }) {
-  if (ranked_by !== "detector") return `${STARTS[starts_from]}. Click those that fit.`;
+  if (ranked_by !== "detector") return `${STARTS[starts_from]}.${form.closest(".viewing") ? "" : " Click those that fit."}`;
   const taught = `${counted(clicks, "click")} for “${concept}”${emulated ? ", which may include emulated ones" : ""}`;
   if (starts_from === "variety") return `Ordered by ${taught}.`;
   return `${STARTS[starts_from]}, ${starts_from === "labels" ? "in an order learned from" : "corrected by"} ${taught}.`;

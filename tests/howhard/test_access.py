@@ -234,7 +234,7 @@ def test_owning_opens_a_study_and_its_pages_print_no_markup_of_a_users(full):
 @pytest.mark.database_free
 def test_only_an_admin_opens_the_admin_site(full):
     staff = User.objects.create_user("staff", is_staff=True)
-    closed = {"login", "logout"}
+    closed = {"login", "logout", "password_change"}  # the last leads to everyone's own form
     paths = {re.sub(r"<[^>]+>", "1", route) for name, route in routes(of_admin=True) if name and name not in closed}
     assert len(paths) > 40
     annotator = Client(headers={"Authorization": f"Annotator {full.enrolments.first().token}"})
