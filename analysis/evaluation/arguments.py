@@ -1,11 +1,13 @@
 """What the commands that read a folder with no database have in common."""
 
+import os
 from argparse import ArgumentParser
 from pathlib import Path
 
 from analysis.evaluation.collection import PathLike
 from analysis.evaluation.levels import DEFAULT_LEVELS
 from annotation.datasets.reading import READERS
+from howhard.errors import HowhardError
 from howhard.locations import data_dir, own_paths
 from predictor.commands.predicting import add_device, add_quality
 
@@ -34,8 +36,17 @@ def add_levels(parser: ArgumentParser) -> None:
     parser.add_argument("--levels", metavar="N", type=int, default=DEFAULT_LEVELS, help=about)
 
 
+def path_of(path: PathLike) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise HowhardError(
+            f"this takes the name of a file or a folder, not a {type(path).__name__}; write a table with "
+            'table.to_csv("table.csv"), or records with json.dump, and give that name'
+        )
+    return Path(path).expanduser()
+
+
 def as_path(path: PathLike | None) -> Path | None:
-    return None if path is None else Path(path).expanduser()
+    return None if path is None else path_of(path)
 
 
 def inputs(*paths: Path | None) -> tuple[Path, ...]:

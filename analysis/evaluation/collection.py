@@ -67,7 +67,7 @@ def read_collection(
             if unpacked:
                 with path.open("rb") as source:
                     damaged = unpack(source, str(path), folder, progress)
-            dataset = read_dataset(folder, progress, format, images)
+            dataset = read_dataset(folder, progress, format, images, keeps_codes=True)
     except HowhardError as error:
         raise HowhardError(str(error).replace(str(folder), str(path))) from error
     for line in damaged:
@@ -81,7 +81,9 @@ def read_collection(
 
 def class_order(dataset: Dataset) -> tuple[list[str], dict[int, int]]:
     """The classes in the order in which tools number them, and the class of each id, unless the files disagree."""
-    present = sorted({item.category for record in dataset.images for item in record.objects})
+    written = {word: label for label, word in dataset.class_words.items()}
+    used = {item.category for record in dataset.images for item in record.objects}
+    present = sorted(used, key=lambda name: written.get(name, name))
     names = {class_key(name): name for name in (*dataset.classes, *present)}
     ids = dataset.class_ids
     pairs = sorted({(number, names[class_key(name)]) for number, name in ids if class_key(name) in names})

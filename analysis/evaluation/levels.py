@@ -1,11 +1,14 @@
 """Levels of difficulty: groups of equal size, easiest first."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Mapping
+from itertools import pairwise
 
 from howhard.errors import HowhardError
 
 DEFAULT_LEVELS = 3
+_MANY_TIED = 0.25
 _NAMES = {1: ["all"], 2: ["easy", "hard"], 3: ["easy", "middle", "hard"]}
 
 
@@ -40,3 +43,16 @@ def equal_levels(scores: Mapping[str, float], count: int = DEFAULT_LEVELS) -> di
         levels[name] = ordered[start : start + size]
         start += size
     return levels
+
+
+def about_ties(scores: Mapping[str, float], count: int) -> str:
+    """A warning where many images share a score that lies in two levels, as with ratings from 1 to 5."""
+    pairs = pairwise(equal_levels(scores, count).values())
+    parted = {scores[easier[-1]] for easier, harder in pairs if scores[easier[-1]] == scores[harder[0]]}
+    uses = Counter(scores.values())
+    if (tied := sum(uses[score] for score in parted)) <= _MANY_TIED * len(scores):
+        return ""
+    return (
+        f"{tied:,} of the {len(scores):,} images have a score that lies in more than one level, so chance decides "
+        "their level, and the levels differ less. Give finer scores, or fewer levels."
+    )

@@ -8,14 +8,13 @@ from analysis.evaluation.collection import Collection
 from analysis.scores.matching import match_scores
 from annotation.datasets.ids import IdMatcher
 from howhard.errors import HowhardError
-from howhard.files.tables import MARKED_SCORE_COLUMNS, read_table
+from howhard.files.tables import Row, is_predicted, origin_of, read_score_rows
 from howhard.files.text import decoding, printable
 from howhard.progress import Progress, silent
 from predictor.inference import MANY_UNFAMILIAR, Prediction, predict_each
 from predictor.inputs import NamedPhoto
 from predictor.model import Model
 
-_COLUMNS = {**MARKED_SCORE_COLUMNS, "unfamiliar": ("unfamiliar",)}
 _ABOUT_FILES = {
     "measured": "Scores measured on people, from {}.",
     "imported": "Scores from {}.",
@@ -34,7 +33,7 @@ class Scores:
     about: str
     """A sentence on the origin, to show wherever the scores are."""
     predictions: dict[str, Prediction] = field(default_factory=dict)
-    """Where the predictor ran: of every photo that has a file, damaged ones too."""
+    """Where the predictor ran: of every photo that has a file, damaged ones too. Stored ones hold only `unfamiliar`."""
 
     @classmethod
     def predicted(cls, predictions: Iterable[Prediction], model: Model) -> "Scores":
@@ -66,7 +65,7 @@ def scores_of(
 def read_scores(collection: Collection, path: Path, encoding: str = "") -> Scores:
     """Reads and matches as `import_scores` does. The photos need not be there."""
     with decoding(encoding) as notes:
-        rows = read_table(path, _COLUMNS, optional=["simulated", "origin", "unfamiliar"], numeric=["score"])
+        rows = read_score_rows(path)
     matcher = IdMatcher({photo.image: photo for photo in collection.photos})
     found, empty, unknown = match_scores(rows, matcher)
     if unknown and not found:
@@ -84,9 +83,16 @@ def read_scores(collection: Collection, path: Path, encoding: str = "") -> Score
         collection.note(note)
     _note_left_out(collection, [image for image in matcher.known if image not in found], f"with no score in {path}")
     unused = {row.line for row in (*empty, *unknown)}
-    origin = _origin([row.cells for row in rows if row.line not in unused])
+    used = [row for row in rows if row.line not in unused]
+    origin = _origin(used)
+    marks = {matcher.match(row): row.cells.get("unfamiliar", "") for row in used if is_predicted(row)}
     values = {image: found[image] for image in matcher.known if image in found}
-    return Scores(values, origin, _ABOUT_FILES[origin].format(printable(path.name)))
+    said = {
+        image: Prediction(image, unfamiliar=marks[image].lower() in ("1", "1.0", "true"))
+        for image in values
+        if marks.get(image)
+    }
+    return Scores(values, origin, _ABOUT_FILES[origin].format(printable(path.name)), said)
 
 
 def predict_scores(collection: Collection, model: Model, device: str = "auto", progress: Progress = silent) -> Scores:
@@ -122,10 +128,9 @@ def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'' if count == 1 else 'es' if thing.endswith(('s', 'x')) else 's'}"
 
 
-def _origin(rows: list[dict[str, str]]) -> str:
-    """As our own exports say it. `predict --details` is known by its columns."""
-    origins = {row.get("origin", "predicted" * ("unfamiliar" in row)).lower() for row in rows}
-    if "simulated" in origins or any(row.get("simulated") == "1" for row in rows):
+def _origin(rows: list[Row]) -> str:
+    origins = set(map(origin_of, rows))
+    if "simulated" in origins or any(row.cells.get("simulated") == "1" for row in rows):
         return "simulated"
     if origins & {"predicted", "mixed"}:
         return "predicted" if origins == {"predicted"} else "mixed"

@@ -1,4 +1,4 @@
-"""Options are labelled as those of `howhard evaluate`, whose names the messages use."""
+"""Each option's help ends with its name in `howhard evaluate`, which the messages use."""
 
 from typing import Any
 
@@ -47,28 +47,35 @@ class UploadForm(forms.Form):
 
 class OptionsForm(forms.Form):
     levels = forms.IntegerField(
-        label="--levels", help_text="Groups of equal size.", min_value=1, max_value=20, initial=DEFAULT_LEVELS
+        label="Levels of difficulty",
+        help_text="Groups of equal size.",
+        min_value=1,
+        max_value=20,
+        initial=DEFAULT_LEVELS,
     )
     classes = forms.CharField(
-        label="--classes",
-        help_text=f"What class numbers mean: {', '.join(NUMBERINGS)}, or the model's classes in order, as cat,dog.",
+        label="What the model's class numbers mean",
+        help_text=f"{', '.join(NUMBERINGS)}, or its classes in order, as cat,dog. Messages call this --classes.",
         required=False,
         max_length=50_000,
     )
     boxes = forms.ChoiceField(
-        label="--boxes",
-        help_text="What a box's four numbers are.",
+        label="What a box's four numbers are",
+        help_text="Messages call this --boxes.",
         required=False,
         choices=[_TOLD, *((name, f"{name}: {meaning}") for name, meaning in LAYOUTS.items())],
     )
     format = forms.ChoiceField(
-        label="--format",
-        help_text="Of uploaded labels.",
+        label="Format of the uploaded labels",
+        help_text="Messages call this --format.",
         required=False,
         choices=[_TOLD, *((name, name) for name in READERS)],
     )
     encoding = forms.CharField(
-        label="--encoding", help_text="Such as cp1250, where names come out garbled.", required=False, max_length=50
+        label="Encoding of the text files",
+        help_text="Such as cp1250, where names come out garbled. Messages call this --encoding.",
+        required=False,
+        max_length=50,
     )
 
     def clean_encoding(self) -> str:

@@ -67,12 +67,10 @@ def from_score_set(score_set: ScoreSet) -> Scoring:
         if lacking := [photo.image for photo in collection.photos if photo.image not in stored]:
             collection.note(f"Left out images with no score in {score_set}: {len(lacking):,}, such as {lacking[0]}.")
         stale = ["These scores are older than the study's answers."] * score_set.is_out_of_date
-        origin = score_set.method if score_set.method in _ABOUT else "measured"
-        origin = "simulated" if score_set.simulated and origin != "predicted" else origin
         rows = score_set.scores.exclude(prediction=None).values_list("image__name", "prediction")
         said = {image: details for image, details in rows if image in values and details}
         predictions = {image: Prediction(image, unfamiliar=each.get("unfamiliar")) for image, each in said.items()}
-        scores = Scores(values, origin, f"{_ABOUT[origin]}: {score_set}.", predictions)
+        scores = Scores(values, score_set.origin, f"{_ABOUT[score_set.origin]}: {score_set}.", predictions)
         return scores, [*stale, *about_predicted(scores, sum(each["learned"] for each in said.values()))]
 
     return scoring

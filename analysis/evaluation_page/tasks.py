@@ -62,7 +62,7 @@ def _evaluate(
     if study := Study.objects.get(pk=study_id) if study_id else None:
         wait_until_whole(study)
     if "scores" in paths:
-        scoring = from_table(paths["scores"], encoding)
+        scoring = from_table(paths["scores"], encoding, progress)
     elif score_set := study and catch_up(study):
         scoring = from_score_set(score_set)
     else:

@@ -19,7 +19,7 @@ from annotation.models import Study, UnfinishedImport
 from annotation.studies.lookup import find_or_create_study, find_or_imagine_study, lock_study
 from howhard.bulk import write_in_turns
 from howhard.errors import HowhardError
-from howhard.files.tables import MARKED_SCORE_COLUMNS, Unread, is_predicted, read_table
+from howhard.files.tables import Unread, is_predicted, read_score_rows
 from howhard.files.text import decoding, printable
 
 
@@ -41,7 +41,7 @@ def import_scores(slug: str, path: Path, use: bool = False, encoding: str = "", 
     `store`, it only says what would happen.
     """
     with decoding(encoding) as notes:
-        rows = read_table(path, MARKED_SCORE_COLUMNS, ["simulated", "origin"], ["score"], unread=(unread := Unread()))
+        rows = read_score_rows(path, unread := Unread())
     predicted, rows = list(filter(is_predicted, rows)), [row for row in rows if not is_predicted(row)]
     if predicted and not rows:
         raise HowhardError(

@@ -30,9 +30,11 @@ class CodeBook:
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
+        self.words: dict[str, str] = {}
+        """Of the labels met so far that are not words as they stand."""
 
     def knows(self, label: str) -> bool:
-        return not _CODE.fullmatch(label) or label in self._names
+        return self.tree.keeps_codes or not _CODE.fullmatch(label) or label in self._names
 
     def word(self, label: str) -> str:
         if not self.knows(label):
@@ -40,7 +42,12 @@ class CodeBook:
                 f"its class {label} is a code, and no file names it; put the data set's file of names into its folder, "
                 "such as class-descriptions-boxable.csv or LOC_synset_mapping.txt, with a code and a name on each line"
             )
-        return class_name(self._names[label]) if _CODE.fullmatch(label) else _CODE_BEFORE_NAME.sub("", label)
+        word = class_name(self._names.get(label, label)) if _CODE.fullmatch(label) else _CODE_BEFORE_NAME.sub("", label)
+        if word == label:
+            return word
+        if self.tree.keeps_codes and label not in self.words and word in self.words.values():
+            word = f"{word} ({label})"  # ImageNet has two cranes, which a model tells apart
+        return self.words.setdefault(label, word)
 
     @cached_property
     def _names(self) -> dict[str, str]:

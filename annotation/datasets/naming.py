@@ -87,6 +87,7 @@ class Namer:
         self.dataset.classes = self._known_words(self.dataset.classes)
         ids = self.dataset.class_ids
         self.dataset.class_ids = {(number, word) for number, label in ids for word in self._known_words([label])}
+        self.dataset.class_words = self.codes.words
         for label, count in self.no_classes.items():
             left_out = f", and its objects are left out: {count:,}" * bool(count)
             self.dataset.warnings.append(f"The label {label} is no class, so nobody is asked about it{left_out}.")

@@ -40,7 +40,11 @@ _PARTS_WITH_LABELS = tuple(f"{name}/" for name in (*LABEL_FOLDERS, "imagesets"))
 
 
 def read_dataset(
-    path: Path, progress: Progress = silent, kind: str | None = None, images: Path | None = None
+    path: Path,
+    progress: Progress = silent,
+    kind: str | None = None,
+    images: Path | None = None,
+    keeps_codes: bool = False,
 ) -> Dataset:
     """`path` is a folder or one label file. `kind` is a key of READERS, and `images` the photos' own folder.
 
@@ -54,6 +58,7 @@ def read_dataset(
     if kind == NO_LABELS and (images or not path.is_dir()):
         raise HowhardError(f"{path}: with --format none, give only the folder of the photos, or its zip")
     tree = _tree_of_photos(path) if kind == NO_LABELS else tree_around(path, images)
+    tree.keeps_codes = keeps_codes
     kind = kind or (_kind_of_file(path) if tree.chosen else None)
     found = (_read_any(tree, kinds, progress) for kinds in ([(kind,)] if kind else _BY_PREFERENCE))
     dataset = next(filter(None, found), None) or (None if kind else _fall_back_on_folders(path, tree, progress))

@@ -118,6 +118,8 @@ class Dataset:
     """Those that the labels declare, with or without an object."""
     class_ids: set[tuple[int, str]] = field(default_factory=set)
     """The numbers that the labels give to classes. Two label files may disagree."""
+    class_words: dict[str, str] = field(default_factory=dict)
+    """The class of each label that is a code, or begins with one."""
     losses: Counter[Loss] = field(default_factory=Counter)
     is_labelled: bool = True
 

@@ -28,6 +28,8 @@ class Tree:
     def __init__(self, root: Path, photo_root: Path, photos: list[str], others: list[str], chosen: str = "") -> None:
         """`photos` are paths from `photo_root`, and `others` from `root`. `chosen` is the one label file to read."""
         self.root, self.photo_root, self.photos, self.chosen = root, photo_root, photos, chosen
+        self.keeps_codes = False
+        """Whether a class may be a code that no file names, as it may where nobody is asked about it."""
         self._others: dict[str, list[str]] = defaultdict(list)
         for name in others:
             self._others[suffix_of(name)].append(name)

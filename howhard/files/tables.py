@@ -12,7 +12,6 @@ from howhard.files.table_lines import Line, NoSuchColumns, Table, check_width, o
 
 __all__ = [
     "IMAGE_HEADERS",
-    "MARKED_SCORE_COLUMNS",
     "MISSING",
     "SCORE_COLUMNS",
     "Columns",
@@ -20,8 +19,10 @@ __all__ = [
     "Row",
     "Unread",
     "is_predicted",
+    "origin_of",
     "plain_header",
     "read_header",
+    "read_score_rows",
     "read_table",
     "score_of",
     "stream_table",
@@ -33,13 +34,23 @@ SCORE_COLUMNS = {
     "score": ("score", "difficulty", "difficulty score", "vsd"),
     "simulated": ("simulated",),
 }
-MARKED_SCORE_COLUMNS = {**SCORE_COLUMNS, "origin": ("origin",)}
+_MARKED_SCORE_COLUMNS = {**SCORE_COLUMNS, "origin": ("origin",), "unfamiliar": ("unfamiliar",)}
 MAX_SCORE = 1e15  # statistics take powers of scores, which must not overflow
 
 
+def read_score_rows(path: Path, unread: "Unread | None" = None) -> list[Row]:
+    """With the columns by which our own files say where their scores come from."""
+    return read_table(path, _MARKED_SCORE_COLUMNS, ["simulated", "origin", "unfamiliar"], ["score"], unread=unread)
+
+
+def origin_of(row: Row) -> str:
+    """Of one of `read_score_rows`, or empty. `predict --details` is known by its columns."""
+    return row.cells.get("origin", "predicted" * ("unfamiliar" in row.cells)).lower()
+
+
 def is_predicted(row: Row) -> bool:
-    """Of a row of `MARKED_SCORE_COLUMNS`, as our own exports mark it. Such a score must not pass for people's."""
-    return row.cells.get("origin", "").lower() == "predicted"
+    """Whether it is, or may be. Such a score must not pass for people's."""
+    return origin_of(row) in ("predicted", "mixed")
 
 
 def score_of(row: Row) -> float | None:

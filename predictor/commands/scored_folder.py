@@ -8,7 +8,7 @@ from typing import Any
 
 from howhard.errors import HowhardError
 from howhard.files.photos import SUFFIXES, DamagedPhoto, content_hash, image_id, photos_below, read_photo
-from howhard.files.tables import MARKED_SCORE_COLUMNS, Row, is_predicted, read_table, score_of
+from howhard.files.tables import Row, is_predicted, read_score_rows, score_of
 from howhard.files.text import decoding
 from predictor.learning import Photo, ScoredPhoto
 
@@ -23,7 +23,7 @@ def read_scored_folder(
     for file in photos_below(folder, warn):
         files[image_id(file, folder)].append(file)
     with decoding() as notes:
-        rows = read_table(table, MARKED_SCORE_COLUMNS, optional=["simulated", "origin"], numeric=["score"])
+        rows = read_score_rows(table)
     if predicted := sum(map(is_predicted, rows)):
         if predicted == len(rows):
             raise HowhardError(f"{table}: these scores are predicted, and a model learns only from people's")

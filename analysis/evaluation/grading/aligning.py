@@ -10,7 +10,7 @@ from analysis.evaluation.grading.boxes import read_boxes
 from analysis.evaluation.grading.classes import ClassMap, check_numbers, class_map, some
 from analysis.evaluation.grading.images import Pairing, both_sides, pairings
 from analysis.evaluation.grading.truth import Truth
-from analysis.evaluation.outputs.records import Output
+from analysis.evaluation.outputs.records import A_TABLE, Output
 from analysis.stats.box_matching import BOX
 from howhard.errors import HowhardError
 
@@ -75,7 +75,10 @@ def _aligned(output: Output, truth: Truth, pairing: Pairing, classes: ClassMap, 
     else:
         table = _top_classes(output, truth, table[table["image"] >= 0])
         met = table[["image", "written"]].merge(truth.objects[["image", "category"]].drop_duplicates())
-        fit = len(table.merge(met, on=["image", "category"])) / max(len(table), 1)
+        right = len(table.merge(met, on=["image", "category"]))
+        if right and right == met["image"].nunique():
+            _refuse_true_classes(output, truth, table)
+        fit = right / max(len(table), 1)
     if pairing.unknown:
         lacking = f"{len(pairing.unknown):,} of its {len(output.mentioned):,} images"
         if pairing.by_id and fit < _GOOD_FIT:  # those that are found may be so by chance
@@ -101,4 +104,22 @@ def _top_classes(output: Output, truth: Truth, table: pd.DataFrame) -> pd.DataFr
             f"{output.path}: it has several classes for {truth.records[unranked['image'].iloc[0]].name}, and no "
             "confidences to choose by; keep one row an image, or add the column confidence"
         )
+    twice = table[table.duplicated(["image", "written"])]
+    if twice["image"].nunique() > table["image"].nunique() / 10:  # a few may be two classes of one name
+        raise HowhardError(
+            f"{output.path}: it has {twice['written'].iloc[0]} more than once for "
+            f"{truth.records[twice['image'].iloc[0]].name}, as a detector would, and no box that howhard knows by its "
+            f"names; write {A_TABLE}, or for a classifier one run"
+        )
     return table.sort_values("confidence", ascending=False, kind="stable").drop_duplicates("image")
+
+
+def _refuse_true_classes(output: Output, truth: Truth, table: pd.DataFrame) -> None:
+    """A file often holds the true class beside the model's, and a model that is never wrong may be that column."""
+    is_below_chance = output.may_be_true and (table["confidence"] < 1 / len(truth.classes)).any()
+    if output.unread or is_below_chance:
+        other = some(sorted(output.unread)) if output.unread else "the probabilities"
+        raise HowhardError(
+            f"{output.path}: its classes equal the labels in every image, so they seem to be the true ones, and the "
+            f"model's may be in {other}; put the model's top class under the name prediction"
+        )

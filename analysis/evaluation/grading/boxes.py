@@ -57,17 +57,19 @@ def read_boxes(output: Output, truth: Truth, images: np.ndarray, asked: str = ""
             f"{output.path}: its bbox runs from 0 to 1, and COCO's is in pixels; if these are shares of the image's "
             f"sides, add --boxes {best.layout} for {LAYOUTS[best.layout]}"
         )
+    chosen = usual if usual and not best.surely_beats(usual) and usual.fit >= min(_NO_FIT, best.fit) else best
+    # Before the layout is blamed, since boxes that are too large also fit better as corners.
+    for reading in [usual, chosen] if usual and usual is not chosen else [chosen]:
+        if any(resized.surely_beats(chosen) for resized in _as_if_resized(reading, truth, images, sample)):
+            raise HowhardError(
+                f"{output.path}: its boxes seem to be in the pixels of resized images, as they fit the labels better "
+                "once they are scaled; write them in the pixels of the original photos"
+            )
     if usual and not output.confidence_may_be_last and (best.surely_beats(usual) or usual.fit < _NO_FIT < best.fit / 5):
         seem = "bbox seems" if output.is_coco else "its boxes seem"
         raise HowhardError(
             f"{output.path}: {_off_the_image(truth, images, usual)}{seem} to hold {LAYOUTS[best.layout]}, "
             f"not {LAYOUTS[usual.layout]}; mend the file, or add --boxes {best.layout}"
-        )
-    chosen = usual if usual and not best.surely_beats(usual) and usual.fit >= min(_NO_FIT, best.fit) else best
-    if any(resized.surely_beats(chosen) for resized in _as_if_resized(chosen, truth, images, sample)):
-        raise HowhardError(
-            f"{output.path}: its boxes seem to be in the pixels of resized images, as they fit the labels better once "
-            "they are scaled; write them in the pixels of the original photos"
         )
     if chosen.fit < _NO_FIT and len(chosen.overlaps):
         raise HowhardError(
@@ -130,11 +132,21 @@ def _reading(
 
 
 def _as_if_resized(reading: Reading, truth: Truth, images: np.ndarray, sample: list[tuple]) -> Iterator[Reading]:
-    """As if each image had been stretched to the size that the boxes fill, or scaled until its longer side had it."""
-    filled = (reading.boxes[:, :2] + reading.boxes[:, 2:]).max(axis=0).clip(1)
+    """As if each image had been stretched to the size that the boxes fill, or scaled until its longer side had it.
+
+    Or as if all had been scaled alike, by as much as the boxes reach further than the objects.
+    """
+    if reading.are_shares or not sample:
+        return
+    ends = reading.boxes[:, :2] + reading.boxes[:, 2:]
+    filled = ends.max(axis=0).clip(1)
+    reaches = [
+        objects.sum() / max(ends[own[np.argsort(-reading.confidences[own])[: len(objects)]]].sum(), 1)
+        for objects, _, own in sample
+    ]
     frames = truth.frames[images]
     longer = np.tile(frames.max(axis=1, keepdims=True), 2)
-    for scale in () if reading.are_shares else (frames / filled, longer / filled.max()):
+    for scale in (frames / filled, longer / filled.max(), np.full(2, np.median(reaches))):
         numbers = np.column_stack([reading.confidences, reading.boxes * np.tile(scale, 2)])
         yield _reading(numbers, False, "xywh", truth, images, sample)
 

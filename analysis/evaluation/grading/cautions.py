@@ -21,21 +21,22 @@ _FEW_OBJECTS = 10
 _POOR = 0.05
 
 
-def about_predictor(collection: Collection, scores: Scores, model: Model, progress: Progress) -> Iterator[str]:
+def count_known(collection: Collection, scores: Scores, model: Model, progress: Progress) -> int:
+    """How many of the scored photos the predictor learned from."""
     photos = []
     for done, photo in enumerate(collection.photos):
         progress("Recognising the photos", done, len(collection.photos))
         if photo.read and photo.image in scores.values:
-            with suppress(DamagedPhoto), one_photo():
+            with suppress(DamagedPhoto, FileNotFoundError), one_photo():
                 appearance = appearance_of(decode(data := photo.read(), at_least=SIDE))
                 photos.append(Photo(photo.image, content_hash(data), photo.read, appearance=appearance))
-    yield from about_predicted(scores, model.count_known(photos))
+    return model.count_known(photos)
 
 
-def about_predicted(scores: Scores, known: int) -> Iterator[str]:
+def about_predicted(scores: Scores, known: int, subject: str = "The predictor") -> Iterator[str]:
     if known:
         yield (
-            f"The predictor learned from {known:,} of these {len(scores.values):,} photos, so it sorts them better "
+            f"{subject} learned from {known:,} of these {len(scores.values):,} photos, so it sorts them better "
             "than it would sort new ones. Give measured scores, or a predictor that has not seen them."
         )
     if warning := unfamiliar_warning(scores):
@@ -58,6 +59,8 @@ def about_figures(data: Data, judge: Judge, models: list[Aligned]) -> Iterator[s
                 f"{model.path} does not name {len(silent):,} of the {len(held):,} images with objects, so all of those "
                 "count as missed. If the model was not run on them, take them out of the labels or the scores."
             )
+        if figures["overall"].get("accuracy") == 1 and len(held) >= FEW_IMAGES:
+            yield f"{model.path} is never wrong. Check that it holds the model's classes, and not the true ones."
         if (figures["overall"][metrics_of(data)[-1]] or 0) < _POOR:
             yield (
                 f"{model.path} is almost never right. Unless the model is that poor, check that its images, classes "

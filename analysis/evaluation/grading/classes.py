@@ -28,6 +28,8 @@ class ClassMap(NamedTuple):
     """The class of each name or number that has one."""
     note: str = ""
     is_inferred: bool = False
+    doubt: str = ""
+    """The message, unless the labels bear out every class."""
 
 
 def class_map(output: Output, truth: Truth, asked: str | list[str] = "") -> ClassMap:
@@ -53,6 +55,10 @@ def class_map(output: Output, truth: Truth, asked: str | list[str] = "") -> Clas
 
 def check_numbers(output: Output, truth: Truth, classes: ClassMap, met: pd.DataFrame) -> None:
     """Refuses a numbering that the labels speak against. `met` pairs what is `written` with the true `category`."""
+    if classes.doubt:
+        usual = met.groupby("category")["written"].agg(lambda names: names.mode()[0])
+        if usual.empty or any(classes.found.get(name) != category for category, name in usual.items()):
+            raise HowhardError(classes.doubt)
     if not classes.is_inferred or met.empty:
         return
     table = pd.crosstab(met["written"], met["category"])
@@ -94,10 +100,15 @@ def _by_number(output: Output, truth: Truth, written: list[str], by_name: dict[s
     if not possible:
         if len(by_name) == len(written):
             return ClassMap(by_name, is_inferred=True)
-        raise HowhardError(
+        doubt = (
             f"{output.path}: its class numbers, from {numbers[0]} to {numbers[-1]}, do not fit the labels' "
             f"{len(truth.classes):,} classes: {labels}; if the model knows other classes too, {_SETTLE}"
         )
+        if output.numbering != "ids":
+            raise HowhardError(doubt)
+        # Labels that were cut down to a few of the model's classes keep their ids.
+        by_id = {name: truth.class_of_id[int(name)] for name in written if int(name) in truth.class_of_id}
+        return ClassMap(by_id, doubt=doubt)
     usual = (output.numbering, *("coco",) * (output.numbering == "from-1"), "ids")
     if not (way := next((way for way in usual if way in possible), "")):
         way = next(iter(possible))

@@ -4,20 +4,21 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from analysis.evaluation.arguments import as_path
+from analysis.evaluation.arguments import as_path, path_of
 from analysis.evaluation.collection import Collection, PathLike, read_collection
 from analysis.evaluation.grading.aligning import Aligned, align
-from analysis.evaluation.grading.cautions import about_figures, about_predictor
+from analysis.evaluation.grading.cautions import about_figures, about_predicted, count_known
 from analysis.evaluation.grading.choosing import images_to_judge
 from analysis.evaluation.grading.figures import figures_of
 from analysis.evaluation.grading.judges import Classifiers, Detectors
 from analysis.evaluation.grading.result import Evaluation
 from analysis.evaluation.grading.truth import Truth
 from analysis.evaluation.grading.wording import summary
-from analysis.evaluation.levels import DEFAULT_LEVELS, check_levels, equal_levels
+from analysis.evaluation.levels import DEFAULT_LEVELS, about_ties, check_levels, equal_levels
 from analysis.evaluation.outputs.reading import read_output
 from analysis.evaluation.outputs.records import LAYOUTS
 from analysis.evaluation.scoring import Scores, predict_scores, read_scores
@@ -58,27 +59,36 @@ def evaluate(
 
     The result has the DataFrames `levels`, `classes` and `easy_misses`, all figures as `data`, and `save(path)`.
     """
-    given = [predictions] if isinstance(predictions, str | os.PathLike) else list(predictions)
-    paths = [Path(path).expanduser() for path in (*given, second) if path is not None]
-    source, table, predictor, photos = Path(labels).expanduser(), as_path(scores), as_path(model), as_path(images)
+    given: Any = predictions if isinstance(predictions, list | tuple) else [predictions]
+    paths = [path_of(path) for path in (*given, second) if path is not None]
+    source, table, predictor, photos = path_of(labels), as_path(scores), as_path(model), as_path(images)
     if table and predictor:
         raise HowhardError("give scores or a model that predicts them, not both")
     check_levels(levels)
-    scoring = from_table(table, encoding) if table else from_predictor(Model.load(predictor, quality), device, progress)
+    if table:
+        scoring = from_table(table, encoding, progress)
+    else:
+        scoring = from_predictor(Model.load(predictor, quality), device, progress)
     numbering = str(classes) if isinstance(classes, str | os.PathLike) else [*(classes or ())]
     collection = read_collection(source, format, photos, encoding, progress)
     result = grade(collection, paths, scoring, levels, numbering, boxes or "", encoding, progress)
     return replace(result, inputs=tuple(filter(None, (source, *paths, table, predictor, photos))))
 
 
-def from_table(path: Path, encoding: str = "") -> Scoring:
-    return lambda collection: (read_scores(collection, path, encoding), [])
+def from_table(path: Path, encoding: str, progress: Progress) -> Scoring:
+    def scoring(collection: Collection) -> tuple[Scores, list[str]]:
+        scores = read_scores(collection, path, encoding)
+        # The file does not name its model, and the bundled one is by far the likeliest.
+        known = count_known(collection, scores, Model.load(), progress) if scores.origin == "predicted" else 0
+        return scores, list(about_predicted(scores, known, "If these scores are the bundled predictor's, it"))
+
+    return scoring
 
 
 def from_predictor(model: Model, device: str, progress: Progress) -> Scoring:
     def scoring(collection: Collection) -> tuple[Scores, list[str]]:
         scores = predict_scores(collection, model, device, progress)
-        return scores, list(about_predictor(collection, scores, model, progress))
+        return scores, list(about_predicted(scores, count_known(collection, scores, model, progress)))
 
     return scoring
 
@@ -106,6 +116,7 @@ def grade(
     judge = (Detectors if models[0].has_boxes else Classifiers)(truth, models, np.array(list(score_of)), progress)
     if judge.counted.empty:
         raise HowhardError(f"{collection.name}: the images that have a score hold no object to find")
+    warnings += filter(None, [about_ties(scores.values, levels)])
     data = figures_of(judge, _names(paths), by_level, score_of, progress)
     for model in models:
         for note in model.notes:

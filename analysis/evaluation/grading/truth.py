@@ -31,13 +31,14 @@ class Truth:
         assert collection.dataset
         dataset, self.collection = collection.dataset, collection
         pairs = list(zip(dataset.images, collection.photos, strict=True))
-        if all(record.label_id.isdecimal() for record, _ in pairs):  # pycocotools breaks ties in this order
-            pairs.sort(key=lambda pair: int(pair[0].label_id))
+        as_id = int if all(record.label_id.isdecimal() for record, _ in pairs) else str
+        pairs.sort(key=lambda pair: as_id(pair[0].label_id))  # pycocotools breaks ties in this order
         self.records, self.photos = [record for record, _ in pairs], [photo for _, photo in pairs]
         self.counts_pixels_from_zero = dataset.format in ("COCO", "YOLO")
         if not any(record.objects for record in self.records):
             raise HowhardError(f"{collection.name}: it has no labels to judge a model by")
         self.classes, self.class_of_id = class_order(dataset)
+        self._word_of = dataset.class_words
         number = {name: at for at, name in enumerate(self.classes)}
         rows = [
             (image, number[item.category], *(item.box or [np.nan] * 4), item.crowd, item.difficult)
@@ -78,8 +79,8 @@ class Truth:
         return shares if shares.count() == boxed.count() else boxed
 
     def class_named(self, name: str) -> int | None:
-        """In any spelling, and under VOC's or COCO's word for it."""
-        key = _key(name)
+        """In any spelling, by its code, and under VOC's or COCO's word for it."""
+        key = _key(name := self._word_of.get(name, name))
         keys = (name, key, _COCO_CALLS.get(key), _VOC_CALLS.get(key), _key(name.partition(",")[0]))
         return next((self._class_by_key[each] for each in keys if each in self._class_by_key), None)
 

@@ -32,9 +32,10 @@ def about_like_for_like(model: Data) -> str:
     if found["share"] is None:
         return f"{equal}, the fall is {with_interval(found, 'remaining')}."
     low, high = found["share_interval"]
+    share = f"{found['share']:.0%} of the fall remains ({low:.0%} to {high:.0%})"
     return (
-        f"{equal}, {found['share']:.0%} of the fall remains ({low:.0%} to {high:.0%}): counted object by object, it "
-        f"goes from {with_interval(found, 'fall')} to {with_interval(found, 'remaining')}."
+        f"{equal}, {'these images cannot tell how much of the fall remains' if low < 0 and high > 1 else share}: "
+        f"counted object by object, it goes from {with_interval(found, 'fall')} to {with_interval(found, 'remaining')}."
     )
 
 

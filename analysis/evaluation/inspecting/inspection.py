@@ -58,7 +58,7 @@ def inspect(
     HTML file. Scores are predicted, unless `scores` names a table of image and score; the predictor then still finds
     reasons, unfamiliar photos and near-duplicates. The other arguments are the options of `howhard inspect`.
     """
-    source = Path(path).expanduser()
+    source = arguments.path_of(path)
     destination, table, folder, model_file = map(arguments.as_path, (out, scores, images, model))
     inputs = arguments.inputs(source, table, folder, model_file)
     if destination:

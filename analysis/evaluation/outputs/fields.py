@@ -15,6 +15,8 @@ PERHAPS_IMAGE = ("id", "name")
 PREDICTED = (
     *("predictedclassname", "predictedclass", "predclass", "predictedlabel", "predlabel", "predictedname", "predname"),
     *("predictedcategory", "prediction", "predicted", "pred", "ypred", "top1", "top1class", "top1label", "top"),
+    *("predictions", "preds", "yhat", "predictedclassid", "predclassid", "predictedid", "predid"),
+    *("predictedindex", "predindex", "predictedidx", "predidx"),
 )
 CLASS = (
     *(*PREDICTED, "classname", "categoryname", "labelname", "name", "class", "label", "category"),
@@ -27,7 +29,11 @@ _TOP_LEFTS = (("xmin", "ymin"), ("x1", "y1"), ("left", "top"), ("bboxx", "bboxy"
 _SIZES = (("bboxwidth", "bboxheight"), ("bboxw", "bboxh"), ("w", "h"), ("width", "height"))
 _SIDES = {
     **dict.fromkeys(
-        [("xmin", "ymin", "xmax", "ymax"), ("x1", "y1", "x2", "y2"), ("left", "top", "right", "bottom")], "xyxy"
+        [
+            *(("xmin", "ymin", "xmax", "ymax"), ("x1", "y1", "x2", "y2"), ("x0", "y0", "x1", "y1")),
+            ("left", "top", "right", "bottom"),
+        ],
+        "xyxy",
     ),
     **{(*point, *size): "cxcywh" for point in _CENTRES for size in _SIZES},
     **{(*point, *size): "xywh" for point in _TOP_LEFTS for size in _SIZES},
@@ -50,6 +56,8 @@ class Fields(NamedTuple):
     numbering: str
     names_files: bool
     is_coco: bool
+    is_predicted: bool
+    """Whether the name of `category` says that it is the model's, and so not the true class."""
 
 
 @lru_cache(maxsize=256)
@@ -68,4 +76,10 @@ def fields_among(names: tuple[str, ...], has_image: bool = False) -> Fields:
     # Ultralytics alone adds the file's name to COCO's results, and it counts classes from 1.
     numbering = "" if plain_header(category) != "categoryid" else "from-1" if is_coco and names_files else "ids"
     four = tuple(written[key] for key in sides)
-    return Fields(image, category, first(CONFIDENCE), box, four, layout, numbering, names_files, is_coco)
+    confidence, is_predicted = first(CONFIDENCE), plain_header(category) in PREDICTED
+    for rank in "10":  # the top few side by side, as timm's index_0, index_1, prob_0 and prob_1
+        top = [first(name + rank for name in kind) for kind in ((*CLASS, "index"), CONFIDENCE)]
+        if all(top) and not is_predicted:
+            category, confidence = top
+    is_predicted |= confidence != first(CONFIDENCE)
+    return Fields(image, category, confidence, box, four, layout, numbering, names_files, is_coco, is_predicted)

@@ -1,11 +1,12 @@
 """Predictions in JSON or JSON Lines: a list of them, a record for each image, or a mapping from images."""
 
 import json
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from analysis.evaluation.outputs.fields import Fields, fields_among
+from analysis.evaluation.outputs.fields import IMAGE, PERHAPS_IMAGE, Fields, fields_among
 from analysis.evaluation.outputs.records import A_TABLE, Output, as_number, as_text
 from howhard.errors import HowhardError
 from howhard.files.tables import plain_header
@@ -20,6 +21,7 @@ _CLASSES = (
     *("classnames", "textlabels", "labelnames", "labels", "classes", "predclasses", "detectionclasses", "classids"),
     *("classid", "cls"),
 )
+_IMAGES = {*IMAGE, *PERHAPS_IMAGE}
 _LAYOUT_OF = {"bboxes": "xyxy", "xyxy": "xyxy", "predboxes": "xyxy", "detectionboxes": "yxyx"}
 
 
@@ -57,6 +59,12 @@ def sides_of(box: Any, output: Output) -> list[Any]:
 def note_form(fields: Fields, output: Output) -> None:
     output.layout, output.numbering, output.is_coco = fields.layout, fields.numbering, fields.is_coco
     output.names_files |= fields.names_files
+
+
+def note_unread(fields: Fields, names: Iterable[str], output: Output) -> None:
+    if not fields.is_predicted:
+        output.may_be_true, read = True, {fields.category, fields.confidence}
+        output.unread.update(name for name in names if name not in read and plain_header(name) not in _IMAGES)
 
 
 def _parse(path: Path) -> Any:
@@ -135,6 +143,7 @@ def _record(record: dict[str, Any], image: Any, output: Output) -> None:
     elif "segmentation" in record or "keypoints" in record:
         raise HowhardError("it has a mask or keypoints and no bbox, and howhard evaluates boxes")
     elif category is not None:
+        note_unread(fields, keys, output)
         output.add_class(image, category, confidence)
     elif image == "":
         for name, inner in record.items():

@@ -34,6 +34,10 @@ class Output:
     """Every image, with or without a prediction."""
     declared: set[str] = field(default_factory=set)
     """Classes that the model knows, whether or not it ever chose them."""
+    may_be_true: bool = False
+    """A classifier's class is under a name, such as label, that does not say that it is predicted."""
+    unread: set[str] = field(default_factory=set)
+    """The other columns or keys beside such a class."""
     layout: str = ""
     """One of `LAYOUTS`, where the form says which."""
     numbering: str = ""

@@ -11,7 +11,7 @@ from typing import Any
 
 from analysis.evaluation.outputs import fields as known
 from analysis.evaluation.outputs.fields import Fields, fields_among
-from analysis.evaluation.outputs.json_files import note_form, sides_of
+from analysis.evaluation.outputs.json_files import note_form, note_unread, sides_of
 from analysis.evaluation.outputs.records import A_TABLE, Output
 from analysis.evaluation.outputs.words import add_unnamed
 from howhard.errors import HowhardError
@@ -19,7 +19,7 @@ from howhard.files.cells import MISSING, is_number
 from howhard.files.tables import NoSuchColumns, Row, plain_header, read_header, stream_table
 from howhard.files.text import UnreadableFile
 
-_BEFORE_A_CLASS = re.compile(r"^(probability|proba?|p|score|logit|pred|class|conf)[ _.:]+", re.IGNORECASE)
+_BEFORE_A_CLASS = re.compile(r"^(probability|proba?|p|score|logit|pred|class|conf)([ _.:]+|(?=\d))", re.IGNORECASE)
 _TRUE_CLASS = re.compile(r"true|truth|^gt|target|actual")
 _NO_CLASS = {*known.IMAGE, *known.CLASS, *known.CONFIDENCE, "", "id", "index", "unnamed0", "fold", "loss", "correct"}
 _SAMPLE_ROWS = 50
@@ -57,15 +57,17 @@ def read_table(path: Path, output: Output, is_class: IsClass, image: str = "") -
     cells = {
         name: max((row.cells[column] for row in sample), key=is_number, default="") for column, name in others.items()
     }
-    is_chosen = plain_header(fields.category) in known.PREDICTED and not is_class(fields.category)
+    is_chosen = fields.is_predicted and not is_class(fields.category)
     if not is_chosen and (classes := _columns_of_classes(cells, is_class)):
         output.declared.update(classes.values())
         columns = {f"probability of {category}": name for name, category in classes.items()}
         by_column = dict(zip(columns, classes.values(), strict=True))
         return _each(rows(columns, **columns), output, partial(_probabilities, output, by_column))
-    category = fields.category or plain.get("index", "")  # timm's name for it
-    _check_column_of_classes(path, fields._replace(category=category), header, {} if is_chosen else cells, is_class)
-    return _each(rows(["confidence"], label=category, confidence=fields.confidence), output, partial(_class, output))
+    fields = fields._replace(category=fields.category or plain.get("index", ""))  # timm's name for it
+    _check_column_of_classes(path, fields, header, {} if is_chosen else cells, is_class)
+    note_unread(fields, header, output)
+    found = rows(["confidence"], label=fields.category, confidence=fields.confidence)
+    return _each(found, output, partial(_class, output))
 
 
 def _each(rows: Iterable[Row], output: Output, add: Callable[[Row], None]) -> None:
@@ -131,7 +133,9 @@ def _columns_of_classes(examples: dict[str, str], is_class: IsClass) -> dict[str
     }
     numbered = {name: category for name, category in classes.items() if category.isdecimal()}
     if len(numbered) > 1:
-        return numbered
+        # Under pred_1 and pred_2, whole numbers are the top two classes.
+        cells = [examples[name] for name in numbered if not name.isdecimal()]
+        return {} if all(map(str.isdecimal, cells)) and set(cells) - {"0", "1"} else numbered
     if sum(map(is_class, classes.values())) < 2:
         return {}
     # Among probabilities, a larger number is something else, such as the image's width.

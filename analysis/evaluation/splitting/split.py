@@ -10,7 +10,7 @@ import pandas as pd
 from analysis.evaluation import arguments
 from analysis.evaluation.collection import Collection, PathLike, Photo, read_collection
 from analysis.evaluation.html import Report, render, thumbnail
-from analysis.evaluation.levels import DEFAULT_LEVELS, check_levels, equal_levels
+from analysis.evaluation.levels import DEFAULT_LEVELS, about_ties, check_levels, equal_levels
 from analysis.evaluation.scoring import Scores, counted, scores_of, unfamiliar_warning
 from analysis.evaluation.splitting.balancing import balanced_levels
 from analysis.evaluation.splitting.subsets import check_subsets, write_subsets
@@ -42,8 +42,8 @@ class Split(Report):
         return self.collection.notes
 
     def csv(self) -> Iterator[str]:
-        photos, is_predicted = self.photos, bool(self.scores.predictions)
-        return csv_lines(list(photos), (photos.round(4) if is_predicted else photos).to_numpy().tolist())
+        photos = self.photos.round(4) if self.scores.origin == "predicted" else self.photos
+        return csv_lines(list(photos), photos.to_numpy().tolist())
 
     def html(self) -> str:
         by_image, levels = {photo.image: photo for photo in self.collection.photos}, self.about_levels()
@@ -115,7 +115,7 @@ def split(
     `balance="none"`. `subsets` names a new folder, which gets a data set for each level in the `layout` yolo, coco or
     folders. The other arguments are the options of `howhard split`.
     """
-    source = Path(path).expanduser()
+    source = arguments.path_of(path)
     out, table, folder, model_file = map(arguments.as_path, (subsets, scores, images, model))
     inputs = arguments.inputs(source, table, folder, model_file)
     check_levels(levels)
@@ -141,6 +141,8 @@ def split_of(collection: Collection, scores: Scores, levels: int = DEFAULT_LEVEL
         found = balanced_levels(scores.values, {image: _groups(photo) for image, photo in photos.items()}, levels)
     else:
         found = equal_levels(scores.values, levels)
+    if warning := about_ties(scores.values, levels):
+        collection.note(warning)
     rows = [(image, scores.values[image], level) for level, images in found.items() for image in images]
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for image, _, level in rows if has_labels else ():

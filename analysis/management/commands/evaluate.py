@@ -6,6 +6,7 @@ from django.core.management.base import CommandParser
 from analysis.evaluation import arguments
 from analysis.evaluation.grading.evaluating import evaluate
 from analysis.evaluation.grading.page import misses_table
+from analysis.evaluation.html import check_page_destination
 from analysis.evaluation.outputs.records import LAYOUTS
 from howhard.command import HowhardCommand
 from howhard.errors import HowhardError
@@ -38,8 +39,10 @@ class Command(HowhardCommand):
         out, misses = options["out"], options["misses"]
         sources = [options[name] for name in ("labels", "predictions", "second")]
         read = arguments.inputs(*sources, *map(options.get, ("scores", "model", "images")))
+        form = ".json" if options["json"] else ".html" if options["html"] else out.suffix.lower() if out else ""
         for path in filter(None, (out, misses)):
-            check_destination(path, (*read, *filter(None, [arguments.as_path(options["classes"])])))
+            check = check_page_destination if path is out and form == ".html" else check_destination
+            check(path, (*read, *filter(None, [arguments.as_path(options["classes"])])))
         if out and misses and out.resolve() == misses.resolve():
             raise HowhardError(f"{out}: --out and --misses need a file each")
         with terminal_progress() as progress:
@@ -47,7 +50,6 @@ class Command(HowhardCommand):
             result = evaluate(*sources, **named, progress=progress)
         for line in (*result.data["notes"], *result.data["warnings"]):
             self.warn(line)
-        form = ".json" if options["json"] else ".html" if options["html"] else out.suffix.lower() if out else ""
         text = {".json": result.json, ".html": result.html}.get(form, result.__repr__)()
         if misses:
             _write(misses, "".join(csv_lines(*misses_table(result.data))))

@@ -7,6 +7,7 @@ import howhard
 from analysis.collection import predicting
 from analysis.scores.predicted import Predictor, store_predictions
 from annotation.models import Response, Study, Trial
+from annotation.studies.budget import set_budget
 from howhard.errors import HowhardError
 from howhard.jobs.models import Job
 from howhard.jobs.running import run_job
@@ -134,6 +135,21 @@ def test_people_are_asked_only_within_the_budget_and_no_change_loses_an_answer(a
     admin_client.post("/studies/study/budget/", {"lift": ""})
     audit(study)
     assert plan().trials == whole.trials
+
+
+def test_a_budget_may_not_change_a_sitting_while_the_study_is_on_prolific():
+    study = make_study(images=20, state="draft", qualifying_questions=4)
+    terms = {"places": 5, "minutes": 5, "devices": [], "spare_budget": 0}
+    published = study.prolific_studies.create(status="ACTIVE", **terms)
+    names, sitting = list(study.images.values_list("name", flat=True)), study.planned_questions
+    with pytest.raises(HowhardError, match="length of a sitting while the study is published on Prolific"):
+        set_budget(study, 8, names[:8])
+    study = Study.objects.get()
+    assert (study.photo_budget, study.planned_questions, study.images_to_ask().count()) == (None, sitting, 20)
+    published.status = "COMPLETED"
+    published.save()
+    set_budget(study, 8, names[:8])
+    assert study.planned_questions < sitting
 
 
 def test_only_the_chosen_photos_of_an_unlabelled_folder_need_labels(tmp_path):

@@ -63,6 +63,8 @@ def test_the_command_needs_no_data_folder_and_writes_over_no_input(files, tmp_pa
     assert not (tmp_path / "data").exists()
     with pytest.raises(HowhardError, match="would overwrite"):
         command("evaluate", *files[:2], "--out", files[1])
+    command("evaluate", files[0].parent, files[1], "--scores", files[3], "--out", files[0].with_name("report.html"))
+    assert "Easy misses" in files[0].with_name("report.html").read_text()
 
 
 def test_difficult_objects_other_splits_and_easy_misses(tmp_path):
@@ -125,3 +127,25 @@ def test_a_classifier_by_predicted_scores_is_marked_and_warned_of(tmp_path, monk
     assert result.easy_misses[["image", "predicted", "origin"]].values.tolist() == [["cat/b", "<b>", "predicted"]]
     assert "predicted by a model" in repr(result) and "predicted by a model" in result.html()
     assert "predicted &lt;b&gt;" in result.html()
+
+    details = write(tmp_path / "details.csv", "image,score,unfamiliar\na,1,0\nb,2,0\nc,3,1\nd,4,1\n")
+    known, unfamiliar, *_ = howhard.evaluate(tmp_path / "set", found, scores=details, levels=2).data["warnings"]
+    assert "learned from 1 of these 4 photos" in known and "2 of 4 photos are unlike" in unfamiliar
+    assert "2 of 4 photos are unlike" in howhard.split(tmp_path / "set", details, 2).notes[-1]
+
+
+def test_tied_confidences_go_by_ids_that_are_text_and_tied_scores_are_warned_of(tmp_path):
+    def renamed(rows, key):
+        return [row | {key: f"i{row[key] * 7 % 13}-{row[key]}"} for row in rows]
+
+    coco = COCO | {"images": renamed(COCO["images"], "id"), "annotations": renamed(COCO["annotations"], "image_id")}
+    results = [row | {"score": 0.5} for row in renamed(RESULTS, "image_id")]
+    scores = write(tmp_path / "scores.csv", "".join(f"{image['file_name']},3\n" for image in coco["images"]))
+    labels = write(tmp_path / "labels" / "labels.json", coco)
+    data = howhard.evaluate(labels, write(tmp_path / "out.json", results), scores=scores, levels=2).data
+    expected = by_pycocotools(coco, results, [image["id"] for image in coco["images"]])
+    assert data["overall"]["ap"] == pytest.approx(expected[0])
+    for said in (data["warnings"][0], howhard.split(labels, scores).notes[-1]):
+        assert "12 of the 12 images have a score that lies in more than one level" in said
+    with pytest.raises(HowhardError, match=r"not a dict.*json\.dump"):
+        howhard.evaluate(labels, results, scores=scores)

@@ -13,6 +13,7 @@ from analysis.evaluation.grading.truth import Truth
 from analysis.evaluation.outputs.reading import read_output
 from analysis.stats.box_matching import BOX
 from howhard.errors import HowhardError
+from tests.support.datasets import encoded, picture
 from tests.support.detections import CLASSES, SIZE, invent, write
 
 pytestmark = pytest.mark.database_free
@@ -148,6 +149,7 @@ FORMS = {
         lambda r: [r.file, r.name, str(r.score).replace(".", ","), r.xywh],
         between=";",
     ),
+    "corners from 0": table("image,label,score,x0,y0,x1,y1", lambda r: [r.file, r.name, r.score, r.xyxy]),
     "a box in a cell": table("image,label,score,box", lambda r: [r.file, r.name, r.score, f'"{r.xyxy}"']),
     "Kaggle": strings(lambda r: [r.name.replace(" ", "-"), r.score, r.xyxy]),
     "Kaggle, with sizes": strings(lambda r: [r.place, r.score, r.xywh]),
@@ -157,11 +159,13 @@ REFUSED = {
     r"bbox seems to hold corners.*--boxes xyxy": results(lambda r: {"bbox": r.xyxy}),
     r"bbox seems to hold the centre": results(lambda r: {"bbox": r.centred}),
     r"bbox runs from 0 to 1.*--boxes cxcywh": results(lambda r: {"bbox": r.shares}),
-    r"next to none of its boxes.*resized": results(lambda r: {"bbox": [value / 4 for value in r.xywh]}),
+    r"next to none of its boxes.*resized": results(lambda r: {"bbox": [r.xywh[0], r.xywh[1], 3, 3]}),
     r"seem to be in the pixels of resized images": {
         "out.json": [r.result | {"bbox": [value * 0.8 for value in r.xywh]} for r in ROWS]
         + [RESULTS[0] | {"bbox": [500, 370, 12, 14], "score": 0}]
     },
+    r"seem to be in the pixels of resized": results(lambda r: {"bbox": [value * 1.3 for value in r.xywh]}),
+    r"more than once.*no box": table("image,label,score,a,b,c,d", lambda r: [r.file, r.name, r.score, r.xyxy]),
     r"from 0 or from 1.*--classes": {"out.json": WITH_TWO_CLASSES},
     r"from 50 to 52, do not fit": results(lambda r: {"category_id": r.place + 50}),
     r"seems to number the classes in another way": lines(lambda r: line((r.place + 1) % 3, r.shares, r.score)),
@@ -227,6 +231,26 @@ def test_options_settle_what_the_messages_ask(truth, tmp_path):
     assert "classes that the labels lack (1): 3" in found.notes[-1]
 
 
+def test_labels_of_a_few_of_the_models_classes_must_bear_its_ids_out(tmp_path):
+    first, second, third = CLASSES
+
+    def labels_with(ids):
+        kept = [
+            each | {"category_id": ids[each["category_id"]]}
+            for each in COCO["annotations"]
+            if each["category_id"] in ids
+        ]
+        categories = [{"id": new, "name": CLASSES[old]} for old, new in ids.items()]
+        return Truth(
+            read_collection(write(tmp_path / "labels.json", COCO | {"annotations": kept, "categories": categories}))
+        )
+
+    truth = labels_with({first: first, third: third})
+    assert_same(truth, aligned(truth, tmp_path, FORMS["COCO"]).table, [row for row in ROWS if row.place != 1])
+    with pytest.raises(HowhardError, match="do not fit the labels"):
+        aligned(labels_with({first: first, third: second}), tmp_path, FORMS["COCO"])
+
+
 def test_a_zip_is_read_as_its_folder(truth, tmp_path):
     aligned(truth, tmp_path, FORMS["YOLO's lines"])
     packed = tmp_path / shutil.make_archive(tmp_path / "run", "zip", tmp_path, "labels")
@@ -253,6 +277,9 @@ CLASSIFIERS = {
     },
     "numbered logits": {"out.csv": "image,0,1,2\na,4,-1,0\nb,-3,2,1\nc,0,9,8\n"},
     "timm": {"out.csv": "filename,index,prob\na.jpg,0,.9\nb.jpg,1,.8\nc.jpg,1,.5\n"},
+    "timm's top two": {"out.csv": "filename,index_0,index_1,prob_0,prob_1\na,0,1,.9,.1\nb,1,0,.8,.2\nc,1,2,.5,.4\n"},
+    "numbers beside the truth": {"out.csv": "file,label,preds\na,0,0\nb,1,1\nc,2,1\n"},
+    "p0 beside the truth": {"out.csv": "file,label,p0,p1,p2\na,cat,.8,.1,.1\nb,dog,0,1,0\nc,eel,.3,.4,.3\n"},
     "top two": {"out.csv": "image,class,confidence\na,dog,.1\na,cat,.9\nb,dog,.8\nc,dog,.5\nc,eel,.4\n"},
     "a mapping": {
         "out.json": {"a.jpg": "cat", "b.jpg": {"dog": 0.8, "cat": 0.2}, "c.jpg": [{"label": "dog", "score": 0.5}]}
@@ -261,6 +288,9 @@ CLASSIFIERS = {
 }
 CLASSIFIERS_REFUSED = {
     "both label and guess hold classes": "image,label,guess\na,cat,cat\nb,dog,cat\n",
+    "seem to be the true ones.*in output": "image,label,output\na,0,0\nb,1,1\nc,2,1\n",
+    "seem to be the true ones.*in the probabilities": "image,label,prob\na,cat,.1\nb,dog,.9\n",
+    "hold no boxes, no classes": "image,pred_1,pred_2\na,0,2\nb,1,2\nc,2,0\n",
     "several classes for a, and no confidences": "image,label\na,cat\na,dog\n",
     "line 2: it has no number for eel": "image,cat,dog,eel\na,.2,.1,\nb,.1,.2,.7\n",
     "from 0 or from 1": "image,label\na,1\nb,2\n",
@@ -276,3 +306,21 @@ def test_every_form_of_a_classifier_gives_the_same_classes(tmp_path):
     for message, text in CLASSIFIERS_REFUSED.items():
         with pytest.raises(HowhardError, match=message):
             aligned(truth, tmp_path, {"out.csv": text})
+    with pytest.raises(HowhardError, match="seem to be the true ones"):
+        aligned(truth, tmp_path, {"out.json": [{"image": "a", "label": "cat", "guess": "dog"}]})
+    assert aligned(truth, tmp_path, {"out.csv": "image,prediction,ms\na,cat,3\nb,dog,4\n"}).fit == 1
+
+
+@pytest.mark.parametrize("names", ["", "n00000001 zebra\nn00000002 crane\nn00000003 crane\n"])
+def test_imagenets_folders_keep_their_codes_and_their_order(tmp_path, names):
+    codes = ["n00000001", "n00000002", "n00000003", "n00000004-ant"]
+    for at, code in enumerate(codes):
+        (tmp_path / "set" / code).mkdir(parents=True)
+        (tmp_path / "set" / code / f"p{at}.jpg").write_bytes(encoded(picture(at)))
+    if names:
+        write(tmp_path / "set" / "LOC_synset_mapping.txt", names)
+    truth = Truth(read_collection(tmp_path / "set"))
+    assert truth.classes == [*(["zebra", "crane", "crane (n00000003)"] if names else codes[:3]), "ant"]
+    for said in (codes, range(4)):
+        text = "image,prediction\n" + "".join(f"p{at},{each}\n" for at, each in enumerate(said))
+        assert aligned(truth, tmp_path, {"out.csv": text}).fit == 1

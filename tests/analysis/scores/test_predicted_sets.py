@@ -95,10 +95,14 @@ def test_predicted_scores_never_pass_for_peoples(unlabelled, tmp_path):
         with pytest.raises(HowhardError, match="only predicted scores"):
             command(name, "trip", *more)
     command("export", "trip", "scores", "--out", exported := tmp_path / "scores.csv")
-    with pytest.raises(HowhardError, match="these scores are predicted"):
-        command("import_scores", "other", exported)
-    with pytest.raises(HowhardError, match="these scores are predicted"):
-        read_scored_folder(tmp_path / "photos", exported, print)
+    (details := tmp_path / "details.csv").write_text(
+        "image,score,percentile,low,high,unfamiliar,reasons\na,3,9,2,4,0,\n"
+    )
+    for table in (exported, details):
+        with pytest.raises(HowhardError, match="these scores are predicted"):
+            command("import_scores", "other", table)
+        with pytest.raises(HowhardError, match="these scores are predicted"):
+            read_scored_folder(tmp_path / "photos", table, print)
 
 
 def test_every_page_and_export_of_unlabelled_photos_works_and_marks_the_scores(unlabelled, admin_client, tmp_path):
