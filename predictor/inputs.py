@@ -45,6 +45,8 @@ def as_many(given: Any) -> Iterable[PhotoLike]:
     """What a caller gave, as several photos, pairs, rows or batches."""
     if isinstance(given, np.ndarray) and given.ndim == 1:  # of paths
         return given
+    if hasattr(given, "iloc") and given.ndim == 2:  # it would give its columns' names
+        raise HowhardError("a DataFrame is no photo; give its column of paths or of images, such as table['path']")
     if _is_photo(given) or isinstance(given, Mapping) or _is_lone_pair(given):
         return [given]
     if isinstance(given, Iterable):

@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -55,8 +55,9 @@ def read_collection(
     images: Path | None = None,
     encoding: str = "",
     progress: Progress = silent,
+    without: Iterable[Path] = (),
 ) -> Collection:
-    """Reads what `import_images` does: a folder, a zip, or one label file."""
+    """Reads what `import_images` does: a folder, a zip, or one label file. No labels are read from `without`."""
     if format and format not in READERS:
         raise HowhardError(f"the format {format!r} is not one of {', '.join(READERS)}")
     is_zip = path.suffix.lower() == ".zip" and path.is_file()
@@ -67,7 +68,7 @@ def read_collection(
             if unpacked:
                 with path.open("rb") as source:
                     damaged = unpack(source, str(path), folder, progress)
-            dataset = read_dataset(folder, progress, format, images, keeps_codes=True)
+            dataset = read_dataset(folder, progress, format, images, keeps_codes=True, without=without)
     except HowhardError as error:
         raise HowhardError(str(error).replace(str(folder), str(path))) from error
     for line in damaged:

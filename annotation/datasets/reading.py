@@ -1,6 +1,7 @@
 """Telling a data set's format from its files."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -36,6 +37,7 @@ READERS: dict[str, Callable[[Tree, Progress], Dataset | None]] = {
     NO_LABELS: read_unlabelled,
 }
 _BY_PREFERENCE = (("voc", "coco", "yolo", "labelme"), ("open-images", "hugging-face"), ("table",))
+_OF_A_RUN = re.compile(r"runs/(detect|segment|classify|pose|obb|(train|val)/exp\d*)/")  # what Ultralytics' models wrote
 _PARTS_WITH_LABELS = tuple(f"{name}/" for name in (*LABEL_FOLDERS, "imagesets"))
 
 
@@ -45,10 +47,12 @@ def read_dataset(
     kind: str | None = None,
     images: Path | None = None,
     keeps_codes: bool = False,
+    without: Iterable[Path] = (),
 ) -> Dataset:
     """`path` is a folder or one label file. `kind` is a key of READERS, and `images` the photos' own folder.
 
     Photos among which no labels are found make a data set that is not `is_labelled`. Labels that fail are an error.
+    `without` are files or folders that may lie among the labels and hold none, such as a model's predictions.
     """
     if not path.exists():
         raise HowhardError(f"{path}: no such file or folder")
@@ -57,7 +61,7 @@ def read_dataset(
     progress("Looking for files", 0, 1)
     if kind == NO_LABELS and (images or not path.is_dir()):
         raise HowhardError(f"{path}: with --format none, give only the folder of the photos, or its zip")
-    tree = _tree_of_photos(path) if kind == NO_LABELS else tree_around(path, images)
+    tree = _tree_of_photos(path) if kind == NO_LABELS else tree_around(path, images, without)
     tree.keeps_codes = keeps_codes
     kind = kind or (_kind_of_file(path) if tree.chosen else None)
     found = (_read_any(tree, kinds, progress) for kinds in ([(kind,)] if kind else _BY_PREFERENCE))
@@ -77,13 +81,16 @@ def read_dataset(
     return dataset
 
 
-def tree_around(path: Path, images: Path | None) -> Tree:
+def tree_around(path: Path, images: Path | None, without: Iterable[Path] = ()) -> Tree:
     root, chosen = (path, "") if path.is_dir() else (path.parent, path.name)
     if is_part := _is_part_of_a_data_set(root.resolve(), has_chosen=bool(chosen)):
         root, chosen = root.resolve().parent, chosen and f"{root.resolve().name}/{chosen}"
-    names = list(walk(root))
+    names = [name for name in walk(root) if not _OF_A_RUN.match(name)]
     photos = [name for name in (walk(images) if images else names) if suffix_of(name) in SUFFIXES]
+    inside = (place for place in map(Path.resolve, without) if root.resolve() in place.parents)
+    passed = tuple(f"{place.relative_to(root.resolve()).as_posix()}/" for place in inside)
     others = [name for name in names if suffix_of(name) not in SUFFIXES]
+    others = [name for name in others if name == chosen or not f"{name}/".startswith(passed)]
     if is_part:  # other folders beside it may be other data sets
         others = [name for name in others if "/" not in name or name.lower().startswith(_PARTS_WITH_LABELS)]
     return Tree(root, images or root, photos, others, chosen)

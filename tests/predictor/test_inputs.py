@@ -1,6 +1,7 @@
 import io
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from PIL import Image
@@ -80,6 +81,7 @@ def test_rows_line_up_with_their_results_though_some_have_no_photo(tmp_path):
         (torch.zeros(2, 9, 9), r"not \(2, 9, 9\)"),
         ({"left": A, "right": B}, "which of left, right"),
         (io.StringIO("a"), "open it with 'rb'"),
+        (pd.DataFrame({"path": ["a.jpg"]}), "give its column of paths"),
         ([A, A, 3], "image 2: int is no photo"),
     ],
 )

@@ -1,17 +1,17 @@
 """What a reader must know before trusting an evaluation's figures."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from statistics import median
 
 from analysis.evaluation.collection import Collection
 from analysis.evaluation.grading.aligning import Aligned
-from analysis.evaluation.grading.judges import Judge
+from analysis.evaluation.grading.judges import Detectors, Judge
 from analysis.evaluation.grading.wording import Data, metrics_of, models_of
 from analysis.evaluation.scoring import Scores, unfamiliar_warning
 from howhard.files.appearance import SIDE, appearance_of
 from howhard.files.memory import one_photo
-from howhard.files.photos import DamagedPhoto, content_hash, decode
+from howhard.files.photos import DamagedPhoto, content_hash, decode, examine
 from howhard.progress import Progress
 from predictor.learning import Photo
 from predictor.model import Model
@@ -19,6 +19,7 @@ from predictor.model import Model
 FEW_IMAGES = 30
 _FEW_OBJECTS = 10
 _POOR = 0.05
+_LOOKED_AT, _FEWEST_TURNED = 100, 3
 
 
 def count_known(collection: Collection, scores: Scores, model: Model, progress: Progress) -> int:
@@ -43,6 +44,33 @@ def about_predicted(scores: Scores, known: int, subject: str = "The predictor") 
         yield f"{warning} Their levels may be wrong; measured scores would settle it."
 
 
+def about_turned_photos(judge: Judge, model: int) -> Iterator[str]:
+    """Some loaders heed EXIF and some do not, so the labels and a model may have seen a photo different ways up."""
+    if not isinstance(judge, Detectors):
+        return
+    matches, objects = judge.matches[model], judge.counted
+    is_confident = matches.detections["confidence"] >= judge.confidences[model]
+    fitting = set(objects["image"][objects.index.isin(matches.found[is_confident, 0])])
+    unfit = set(objects["image"]) - fitting
+
+    def turned(images: set[int]) -> float:
+        some = sorted(images)[:: len(images) // _LOOKED_AT + 1]
+        return sum(_is_turned(judge.truth.photos[image].read) for image in some) * len(images) / max(len(some), 1)
+
+    if (count := turned(unfit)) >= _FEWEST_TURNED and count > turned(fitting):
+        yield (
+            f"it finds nothing in most of the photos that are stored on their side (EXIF), about {count:,.0f} of them. "
+            "Check that the model and the labels saw them the same way up."
+        )
+
+
+@one_photo()
+def _is_turned(read: Callable[[], bytes] | None) -> bool:
+    with suppress(DamagedPhoto, FileNotFoundError):
+        return read is not None and examine(read())[1] != 1
+    return False
+
+
 def about_figures(data: Data, judge: Judge, models: list[Aligned]) -> Iterator[str]:
     if (fewest := min(level["images"] for level in data["levels"])) < FEW_IMAGES:
         yield f"A level has only {fewest} image{'s' * (fewest > 1)}. With fewer than {FEW_IMAGES}, intervals are rough."
@@ -53,7 +81,8 @@ def about_figures(data: Data, judge: Judge, models: list[Aligned]) -> Iterator[s
             "may add to the fall; the fall at equal size and class is free of that. Fewer levels help."
         )
     held = set(judge.counted["image"])
-    for model, figures in zip(models, models_of(data), strict=True):
+    for at, (model, figures) in enumerate(zip(models, models_of(data), strict=True)):
+        yield from (f"{model.path}: {line}" for line in about_turned_photos(judge, at))
         if len(silent := held - model.mentioned) > len(held) / 2:
             yield (
                 f"{model.path} does not name {len(silent):,} of the {len(held):,} images with objects, so all of those "

@@ -70,7 +70,7 @@ def evaluate(
     else:
         scoring = from_predictor(Model.load(predictor, quality), device, progress)
     numbering = str(classes) if isinstance(classes, str | os.PathLike) else [*(classes or ())]
-    collection = read_collection(source, format, photos, encoding, progress)
+    collection = read_collection(source, format, photos, encoding, progress, without=paths)
     result = grade(collection, paths, scoring, levels, numbering, boxes or "", encoding, progress)
     return replace(result, inputs=tuple(filter(None, (source, *paths, table, predictor, photos))))
 

@@ -5,6 +5,7 @@ import sys
 from dataclasses import replace
 
 import pytest
+from PIL import Image
 
 import howhard
 from howhard.errors import HowhardError
@@ -149,3 +150,30 @@ def test_tied_confidences_go_by_ids_that_are_text_and_tied_scores_are_warned_of(
         assert "12 of the 12 images have a score that lies in more than one level" in said
     with pytest.raises(HowhardError, match=r"not a dict.*json\.dump"):
         howhard.evaluate(labels, results, scores=scores)
+
+
+def test_predictions_that_lie_among_the_labels_are_not_read_as_labels(tmp_path):
+    write(tmp_path / "set/data.yaml", "names: [zebra, ant]")
+    write(tmp_path / "set/labels/a.txt", "0 .5 .5 .5 .5\n1 .2 .2 .2 .2")
+    for run in ("runs/detect/val/labels", "runs/detect/val2/labels", "mine/labels"):
+        write(tmp_path / "set" / run / "a.txt", "0 .5 .5 .5 .5 .9")
+    options = {"scores": write(tmp_path / "scores.csv", "a,1\nb,2\n"), "levels": 1}
+    assert howhard.evaluate(tmp_path / "set/data.yaml", tmp_path / "set/mine", **options).data["overall"]["ap"] == 0.5
+    for at, name in enumerate(["cat/a", "dog/b"]):
+        (path := tmp_path / "pets" / f"{name}.jpg").parent.mkdir(parents=True)
+        path.write_bytes(encoded(picture(at)))
+    found = write(tmp_path / "pets/out.csv", "image,label\na.jpg,cat\nb.jpg,cat\n")
+    assert howhard.evaluate(tmp_path / "pets", found, **options).data["overall"]["accuracy"] == 0.5
+
+
+@pytest.mark.parametrize(("box", "is_warned"), [(".2 .2 .2 .2", False), (".8 .2 .2 .2", True)])
+def test_a_model_that_fails_only_on_turned_photos_is_warned_of(tmp_path, box, is_warned):
+    write(tmp_path / "set/data.yaml", "names: [ant]")
+    for at in range(8):
+        write(tmp_path / f"set/p{at}.txt", "0 .2 .2 .2 .2")
+        (exif := Image.Exif())[274] = 6 if at < 3 else 1
+        Image.new("RGB", (20, 30 + at)).save(tmp_path / f"set/p{at}.jpg", exif=exif)
+        write(tmp_path / f"run/p{at}.txt", f"0 {box if at < 3 else '.2 .2 .2 .2'} .9")
+    scores = write(tmp_path / "scores.csv", "".join(f"p{at},{at}\n" for at in range(8)))
+    warnings = howhard.evaluate(tmp_path / "set", tmp_path / "run", scores=scores, levels=1).data["warnings"]
+    assert any("stored on their side" in line for line in warnings) == is_warned
