@@ -51,7 +51,7 @@ class OneScale:
     def rows(self) -> Iterator[tuple[Any, ...]]:
         """As `COLUMNS`. An image with neither a photo nor a score has no row."""
         for pk, name, file_name, _ in self.images:
-            predicted, said = self.predicted.get(pk, (None, {}))
+            predicted, said = self.predicted.get(pk, (None, dict[str, Any]()))
             if self.peoples and pk in self.measured:
                 score, error = self.measured[pk]
                 scored: tuple[Any, ...] = (score, "measured", error, None, None)
