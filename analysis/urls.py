@@ -9,6 +9,7 @@ urlpatterns = [
     path("", include("analysis.evaluation_page.urls")),
     path("", include("analysis.collection.urls")),
     path("predict/", include("analysis.batches.urls")),
+    path("", include("analysis.keeping.urls")),
     path("", include("analysis.reports.urls")),
     path("", include("analysis.concepts.urls")),
     path("studies/<slug:slug>/", include("analysis.comparison.urls")),

@@ -11,14 +11,20 @@ from howhard.files.photos import display_copy, is_fit_to_show
 
 DISPLAY_SIDE = 1280
 THUMBNAIL_SIDE = 360
+PHOTOS_LOCK = "photos"
+"""Shared from storing a photo until a row names it, so that it is not deleted as unused in between."""
+
+
+def original_name(content_hash: str) -> str:
+    return _name("originals", content_hash)
 
 
 def store_original(content_hash: str, data: bytes) -> None:
-    storage.store(_name("originals", content_hash), data)
+    storage.store(original_name(content_hash), data)
 
 
 def read_original(content_hash: str) -> bytes:
-    return read_stored(_name("originals", content_hash))
+    return read_stored(original_name(content_hash))
 
 
 def read_stored(name: str) -> bytes:
@@ -28,7 +34,7 @@ def read_stored(name: str) -> bytes:
 
 
 def sized_copy(content_hash: str, longest_side: int) -> bytes:
-    return stored_copy(_name("originals", content_hash), _name(f"copies-{longest_side}", content_hash), longest_side)
+    return stored_copy(original_name(content_hash), _name(f"copies-{longest_side}", content_hash), longest_side)
 
 
 @one_photo()

@@ -15,6 +15,7 @@ TASK_MODULES = [
     "analysis.experiments.tasks",
     "analysis.features.tasks",
     "analysis.inspections.tasks",
+    "analysis.keeping.tasks",
     "analysis.predictors.tasks",
     "analysis.reports.tasks",
     "analysis.scores.tasks",

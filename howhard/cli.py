@@ -34,6 +34,11 @@ usage: howhard COMMAND ...        (howhard COMMAND --help says more)
   experiment KIND STUDY          localization, self-training, curriculum or clicks
   invite NAME [--admin]          add a researcher, and print the one-time link where they choose a password
   reset_password NAME            end a researcher's password, and print such a link
+  copy STUDY NEW [--photos]      make a draft with a study's set-up, and none of its people or answers
+  import_study FILE [STUDY]      take in a study that `export STUDY whole --out FILE` wrote elsewhere
+  remove_images STUDY IMAGE...   list images that were uploaded by mistake, and with --yes remove them
+  archive STUDY [--undo]         put a study away, or bring it back
+  delete STUDY --yes             delete a study, and the people, photos and models that nothing else uses
   backup [PATH]                  write the whole installation to one file, while it runs
   restore FILE                   fill an empty installation from a backup
   prepare | web | worker QUEUE   run the processes one by one, on several machines

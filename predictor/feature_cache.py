@@ -57,6 +57,11 @@ class ArrayCache:
             self.put(photo, array)
         self._run("INSERT OR IGNORE INTO packs VALUES (?)", name)
 
+    def forget(self, photos: Iterable[str]) -> None:
+        self._run("PRAGMA secure_delete=ON")
+        for photo in photos:
+            self._run("DELETE FROM arrays WHERE photo = ?", photo)
+
     def close(self) -> None:
         if self._database:
             self._database.close()

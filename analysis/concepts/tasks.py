@@ -99,14 +99,15 @@ def keep_index_current(stream: ClickStream, again: bool = False) -> None:
 
 def follow_click_streams() -> None:
     """A chore: takes back a killed import, admits waiting clicks, describes new photos, and repeats a lost nudge."""
-    for stream in ClickStream.objects.exclude(unfinished_from=None).select_related("study"):
+    streams = ClickStream.objects.filter(study__hidden="")
+    for stream in streams.exclude(unfinished_from=None).select_related("study"):
         with import_lock(stream, wait=False) as is_abandoned:
             subject = stream.study.job_subject
         if is_abandoned and not jobs_of(take_back_clicks, subject).filter(ended_at=None).exists():
             enqueue(take_back_clicks, subject, stream_id=stream.pk)
-    for stream in ClickStream.objects.filter(pk__in=WaitingClick.objects.values("stream")).select_related("study"):
+    for stream in streams.filter(pk__in=WaitingClick.objects.values("stream")).select_related("study"):
         admit_waiting(stream)
-    in_use = ClickStream.objects.filter(Q(concepts__isnull=False) | ~Q(index_file_name="")).distinct()
+    in_use = streams.filter(Q(concepts__isnull=False) | ~Q(index_file_name="")).distinct()
     for stream in in_use.select_related("study"):
         keep_index_current(stream)
         if stream.index_version and stream.concepts.filter(offset__lt=stream.settled_length).exists():

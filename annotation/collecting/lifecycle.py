@@ -26,6 +26,10 @@ def launch_problem(study: Study) -> str | None:
     """Why the study cannot be opened to people, if it cannot."""
     if study.simulated:
         return "a simulated study cannot be launched, because real and simulated people never mix"
+    if study.is_replica:
+        return "it came from an export, as a record; to ask more people, copy its set-up with its photos"
+    if study.archived:
+        return "it is archived; bring it back first, from its Options page"
     if not study.showable_images and study.images_to_ask().filter(labels_hash="").exists():
         return "its photos have no labels, so there are no questions to ask yet; import labels for them first"
     if study.showable_images < (needed := study.least_photos):
@@ -52,10 +56,20 @@ def change_state(study: Study, state: str) -> None:
             raise HowhardError("a study can be launched, paused or closed")
         if state != Study.State.OPEN and locked.state == Study.State.DRAFT:
             raise HowhardError("the study has not been launched")
+        if state == Study.State.PAUSED and (locked.archived or locked.is_replica):  # which would let people go on
+            raise HowhardError(launch_problem(locked))
         current_protocol(locked)
         study.state = state
         study.save(update_fields=["state"])
     settle_closed()
+
+
+@transaction.atomic
+def set_archived(study: Study, archived: bool) -> None:
+    if archived and lock_study(study).state in (Study.State.OPEN, Study.State.PAUSED):
+        raise HowhardError("people can still take part in this study; close it first")
+    study.archived = archived
+    study.save(update_fields=["archived"])
 
 
 def has_open_questions(study: Study) -> bool:

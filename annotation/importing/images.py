@@ -18,8 +18,10 @@ from annotation.importing.questions import draw_questions, now_given
 from annotation.importing.summary import ImportSummary, count_study, summarise
 from annotation.importing.unfinished import clear_up, import_lock
 from annotation.models import Category, Image, LabelledObject, Question, Source, Study, UnfinishedImport
+from annotation.photos import PHOTOS_LOCK
 from annotation.studies.lookup import lock_study
 from howhard.bulk import insert_rows, turn, update_rows
+from howhard.locks import shared
 from howhard.progress import Progress, silent
 
 BATCH = 400
@@ -30,11 +32,12 @@ _OBJECT_FIELDS = ("image", "category", "xmin", "ymin", "xmax", "ymax", "truncate
 def import_images(study: Study, dataset: Dataset, progress: Progress = silent) -> ImportSummary:
     comparison = Comparison(study, dataset)
     added = updated = 0
-    for batch in comparison.batches(BATCH, True, "Storing images", progress):
-        with import_lock(study.slug), turn():
-            changes = _store_rows(study, comparison, batch)
-        new = sum(change.pk is None for change in changes)
-        added, updated = added + new, updated + len(changes) - new
+    with shared(PHOTOS_LOCK):
+        for batch in comparison.batches(BATCH, True, "Storing images", progress):
+            with import_lock(study.slug), turn():
+                changes = _store_rows(study, comparison, batch)
+            new = sum(change.pk is None for change in changes)
+            added, updated = added + new, updated + len(changes) - new
     retire(comparison.to_retire.values(), progress)
     find_copies(progress)
     progress("Making questions", 0, 1)

@@ -60,7 +60,16 @@ class StudyQuerySet(models.QuerySet["Study"]):
         return self.filter(models.Q(*shared, owner=user.pk, _connector=models.Q.OR))
 
 
+class _WholeStudies(models.Manager["Study"]):
+    def get_queryset(self) -> models.QuerySet["Study"]:
+        return super().get_queryset().filter(hidden="")
+
+
 class Study(models.Model):
+    class Hidden(models.TextChoices):
+        PARTIAL = "partial"  # being filled or deleted; it is deleted if nobody holds its lock
+        EMPTIED = "emptied"  # only this row is left, until the database's file has been rewritten
+
     class State(models.TextChoices):
         DRAFT = "draft"
         OPEN = "open"
@@ -96,6 +105,11 @@ class Study(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
     simulated = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
+    archived = models.BooleanField(default=False, editable=False)
+    is_replica = models.BooleanField(
+        default=False, editable=False, help_text="From an export. Its people are paid, and its clicks come, elsewhere."
+    )
+    hidden = models.CharField(max_length=10, choices=Hidden, blank=True, editable=False)
 
     answers_per_question = models.PositiveSmallIntegerField(
         default=3, validators=between(1, 100), help_text="Trusted answers. Each image has a Yes and a No question."
@@ -196,7 +210,7 @@ class Study(models.Model):
         null=True, editable=False, help_text="When photos were last added to answered ones, or people invited back."
     )
 
-    objects = StudyQuerySet.as_manager()
+    objects = _WholeStudies.from_queryset(StudyQuerySet)()
 
     class Meta:
         verbose_name_plural = "studies"

@@ -47,6 +47,8 @@ class Balance:
     submission: Submission | None = None
     is_followed: bool = False
     """They came by a study on Prolific whose records howhard reads, so they should have a submission."""
+    is_paid_elsewhere: bool = False
+    """The study is a replica, so they are on no list here."""
 
     def total(self, *kinds: str) -> Decimal:
         return sum((entry.amount for entry in self.entries if entry.kind in kinds), NOTHING)
@@ -139,7 +141,7 @@ def balances(study: Study, people: QuerySet[Enrolment] | None = None) -> list[Ba
     """Of `people`, or else of everyone who is paid, and then of the erased."""
     paid = (study.enrolments.all() if people is None else people).exclude(protocol=None)
     found = {
-        (person.pk, number): Balance(person, number)
+        (person.pk, number): Balance(person, number, is_paid_elsewhere=study.is_replica)
         for person in paid.select_related("annotator", "protocol").order_by("pk")
         for number in range(1, person.round + 1)
     }

@@ -24,7 +24,9 @@ class Line(NamedTuple):
 def lines_owed(found: Iterable[Balance], kind: str) -> list[Line]:
     """Without what is unknown, or on an open payout already. Someone who may still finish is on no list."""
     payable = [each for each in found if each.person and each.is_known and kind not in each.on_lists]
-    payable = [each for each in payable if each.is_on_prolific != (kind == Payout.Kind.DIRECT)]
+    payable = [
+        each for each in payable if not each.is_paid_elsewhere and each.is_on_prolific != (kind == Payout.Kind.DIRECT)
+    ]
     if kind == Payout.Kind.APPROVE:
         return [Line(each, each.reward or NOTHING) for each in payable if each.awaits_approval]
     if lacks_reward(payable):

@@ -64,4 +64,7 @@ def admit_to_job(request: HttpRequest, job: Job) -> Role:
 
 def lock_study(study: Study) -> Study:
     """The current row, held until the transaction ends. Trials never take this lock."""
-    return Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    try:
+        return Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    except Study.DoesNotExist as error:
+        raise HowhardError("the study has been deleted") from error

@@ -28,6 +28,7 @@ class Role(IntEnum):
 
 OWNER_ONLY = {
     *("hand-over", "erase-annotator"),
+    *("delete-study", "remove-images", "export-study"),
     *("payments", "payment-list", "prepare-list", "payout", "earlier-payments", "correct-reward", "state-payment"),
     *("prolific", "prolific-token", "prolific-publish", "prolific-read", "prolific-approve"),
     *("price-bonuses", "pay-bonuses"),

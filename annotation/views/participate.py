@@ -60,7 +60,7 @@ def preview(request: HttpRequest, slug: str) -> HttpResponse:
 @never_cache
 def trial_image(request: HttpRequest, token: UUID) -> HttpResponse:
     """The address names neither the image nor its class, and works only while the trial is leased."""
-    if not (found := rows(_LEASED_PICTURE, [token])):
+    if not (found := rows(_LEASED_PICTURE, [token])) or not found[0][0]:  # or it has just been removed
         raise Http404
     return HttpResponse(sized_copy(found[0][0], DISPLAY_SIDE), content_type="image/jpeg")
 

@@ -29,7 +29,9 @@ def studies(request: HttpRequest) -> HttpResponse:
         is_importing=Exists(UnfinishedImport.objects.filter(study=OuterRef("pk"))),
         is_editable=Exists(Study.objects.editable_by(request.user).filter(pk=OuterRef("pk"))),
     )
-    return render(request, "studies/list.html", {"studies": visible.order_by("name")})
+    context = {"studies": visible.filter(archived=False).order_by("name")}
+    context["archived"] = Study.objects.visible_to(request.user).filter(archived=True)
+    return render(request, "studies/list.html", context)
 
 
 def new_study(request: HttpRequest) -> HttpResponse:

@@ -39,26 +39,26 @@ def back_up(path: Path, progress: Progress = silent) -> Manifest:
         writer = Writer(stream)
         with writer.zip:
             for attempts_left in reversed(range(_SNAPSHOTS)):
-                with _snapshot():
+                with snapshot():
                     made_at, migrations = timezone.now().isoformat(timespec="seconds"), applied_migrations()
                     if not migrations:
                         raise HowhardError(f"there is nothing to back up in {connection.settings_dict['NAME']}")
                     tables = tables_at(migrations, "the database")
                     named = _named_files(tables)
-                    _add_files(writer, named, silent)
+                    add_files(writer, named, silent)
                     if named <= writer.files or not attempts_left:
                         described = _add_tables(writer, tables, progress)
                         named |= _photos(tables)
                         break
             progress("Listing the files", 0, 1)
-            _add_files(writer, set(storage.stored_names(but=storage.CACHE_FOLDER)), progress)
+            add_files(writer, set(storage.stored_names(but=storage.CACHE_FOLDER)), progress)
             missing = sorted(named - writer.files)
             writer.finish(manifest := Manifest(__version__, made_at, migrations, described, len(writer.files), missing))
     return manifest
 
 
 @contextmanager
-def _snapshot() -> Iterator[None]:
+def snapshot() -> Iterator[None]:
     """One moment of the database, which holds up no writer."""
     if connection.vendor == "sqlite":
         connection.cursor().execute("BEGIN DEFERRED")  # `atomic` would take the write lock
@@ -91,7 +91,7 @@ def _add_tables(writer: Writer, tables: dict[str, Table], progress: Progress) ->
     return described
 
 
-def _add_files(writer: Writer, names: set[str], progress: Progress) -> None:
+def add_files(writer: Writer, names: set[str], progress: Progress) -> None:
     waiting = deque(sorted(names - writer.files))
     total = len(waiting)
     with ThreadPoolExecutor(storage.REQUESTS_AT_ONCE) as pool:

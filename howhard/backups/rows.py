@@ -16,6 +16,7 @@ from django.db.models import (
     FloatField,
     IntegerField,
     JSONField,
+    QuerySet,
     TextField,
 )
 from django.db.models.functions import Cast
@@ -36,34 +37,48 @@ def columns(table: Table) -> list[str]:
     return [field.attname for field in table._meta.local_concrete_fields if not field.generated]
 
 
-def dump(table: Table) -> Iterator[bytes]:
+def dump(table: Table, among: QuerySet | None = None) -> Iterator[bytes]:
     values = [
         Cast(name, TextField()) if isinstance(_field(table, name), JSONField) else name for name in columns(table)
     ]
     encode = json.JSONEncoder(separators=(",", ":"), default=_as_text).encode
     may_be_large = any(isinstance(field, BinaryField | JSONField | TextField) for field in table._meta.fields)
-    found = table._base_manager.order_by(table._meta.pk.attname).values_list(*values)
+    found = (table._base_manager if among is None else among).order_by(table._meta.pk.attname).values_list(*values)
     for row in found.iterator(10 if may_be_large else 2000):
         yield f"{encode(row)}\n".encode()
 
 
 def load(table: Table, names: list[str], lines: Iterable[bytes], report: Callable[[int], None]) -> None:
     """Replaces the table's rows with those that `dump` gave."""
-    fields = [_field(table, name) for name in names]
-    special = [(at, field) for at, field in enumerate(fields) if not isinstance(_target(field), _AS_THEY_ARE)]
     with connection.cursor() as cursor:
         cursor.execute(f"DELETE FROM {_quoted(table)}")  # what a migration put there is in the backup too
-    for batch in _batches(lines, _BATCH_VALUES // len(fields)):
-        rows = [json.loads(line) for line in batch]
-        for at, field in special:
+    for batch in in_batches(lines, len(names)):
+        insert(table, names, [json.loads(line) for line in batch])
+        report(len(batch))
+
+
+def insert(table: Table, names: list[str], rows: list[list[Any]]) -> None:
+    """Each row is a parsed line of `dump`."""
+    for at, field in enumerate(_field(table, name) for name in names):
+        if not isinstance(_target(field), _AS_THEY_ARE):
             for row in rows:
                 row[at] = field.get_db_prep_save(field.to_python(row[at]), connection)
-        try:
-            insert_rows(table, names, rows)
-        except _REFUSALS:
-            for row in rows:
-                _insert_or_explain(table, names, row)
-        report(len(rows))
+    try:
+        insert_rows(table, names, rows)
+    except _REFUSALS:
+        for row in rows:
+            _insert_or_explain(table, names, row)
+
+
+def reserve_ids(table: Table, count: int) -> list[int]:
+    """Rising ones, which nobody else will get. On SQLite, call it in a transaction."""
+    if connection.vendor == "sqlite":
+        set_last_id(table, (last := last_id(table) or 0) + count)
+        return list(range(last + 1, last + count + 1))
+    with connection.cursor() as cursor:
+        query = "SELECT nextval(pg_get_serial_sequence(%s, %s)) FROM generate_series(1, %s)"
+        cursor.execute(query, [_quoted(table), table._meta.pk.column, count])
+        return sorted(pk for (pk,) in cursor.fetchall())
 
 
 def last_id(table: Table) -> int | None:
@@ -98,8 +113,8 @@ def _insert_or_explain(table: Table, names: list[str], row: list[Any]) -> None:
         raise HowhardError(f"{connection.display_name} refuses {which}: {first_line(error)}") from error
 
 
-def _batches(lines: Iterable[bytes], most: int) -> Iterator[list[bytes]]:
-    batch, size = [], 0
+def in_batches(lines: Iterable[bytes], width: int) -> Iterator[list[bytes]]:
+    batch, size, most = [], 0, _BATCH_VALUES // width
     for line in lines:
         batch.append(line)
         size += len(line)

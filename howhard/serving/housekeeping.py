@@ -10,6 +10,7 @@ from django.db import close_old_connections
 
 from analysis.batches.files import discard_unnamed_files
 from analysis.concepts.tasks import follow_click_streams
+from analysis.keeping.tasks import resume_deletions
 from analysis.scores.adaptive_collection import extend_adaptive_studies
 from analysis.scores.tasks import score_quiet_studies
 from analysis.uploads.waiting import discard_abandoned_uploads
@@ -42,6 +43,7 @@ CHORES = (
     settle_closed,
     clear_up_killed_imports,
     resume_study_jobs,
+    resume_deletions,
     settle_open_studies,
     extend_adaptive_studies,
     score_quiet_studies,

@@ -59,6 +59,11 @@ def import_clicks(
 
 
 def _read(study: Study, path: Path, options: LogOptions, progress: Progress) -> Log:
+    if study.is_replica:  # a click's key covers its image's id, which was another
+        raise HowhardError(
+            f"the study {study.slug} came from an export, and could not tell a log's new rows from those that it has; "
+            "copy its set-up with its photos, and import the logs into the copy"
+        )
     if not (photos := PhotoNames(study)).known:
         raise HowhardError(f"the study {study.slug} has no photos; `howhard import_images` adds them")
     log = Log(path, photos, options, progress)

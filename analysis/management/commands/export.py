@@ -5,24 +5,28 @@ from django.core.management.base import CommandParser
 
 from analysis.concepts.logs.exporting import click_lines
 from analysis.concepts.waiting import about_waiting
+from analysis.keeping.exporting import export_study
 from analysis.management.scores_command import ScoresCommand
 from analysis.scores.exports import KINDS, export_lines
 from analysis.scores.scored_coco import SCORE_KEY, ScoredCoco
+from annotation.models import Study
 from annotation.studies.lookup import find_study
 from howhard.errors import HowhardError
 from howhard.files.atomic import replacing
 from howhard.files.private import OWNER_ONLY
+from howhard.progress import terminal_progress
 
 
 class Command(ScoresCommand):
     help = (
         "Write a study's responses, questions, payments, clicks or scores as CSV, or its scores into a COCO file. "
-        "collection is every photo on one scale, measured or predicted, and budget the photos chosen for measuring."
+        "collection is every photo on one scale, measured or predicted, and budget the photos chosen for measuring. "
+        "whole is the study in one zip, with its photos and its people's ids, for `howhard import_study`."
     )
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("kind", choices=(*KINDS, "clicks"))
+        parser.add_argument("kind", choices=(*KINDS, "clicks", "whole"))
         parser.add_argument(
             "--identify",
             action="store_true",
@@ -37,6 +41,9 @@ class Command(ScoresCommand):
         if out:
             self.check_destination(out, [coco] if coco else [])
         found = find_study(study)
+        if kind == "whole":
+            self._export_whole(found, out)
+            return
         if kind in ("scores", "collection"):
             self.warn_if_out_of_date(found)
         if coco:
@@ -56,3 +63,10 @@ class Command(ScoresCommand):
         else:
             for text in texts:
                 self.stdout.write(text, ending="")
+
+    def _export_whole(self, study: Study, out: Path | None) -> None:
+        if not out:
+            raise HowhardError("a whole study is a zip file; say where it goes with --out FILE")
+        with terminal_progress() as progress:
+            manifest = export_study(study, out, progress)
+        self.stdout.write(f"Wrote {out} ({out.stat().st_size / 1e6:,.1f} MB; {manifest}).")

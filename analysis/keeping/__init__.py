@@ -1,0 +1,1 @@
+"""Looking after a study as a whole: deleting it, removing images, copying its set-up, exporting and importing it."""

@@ -1,0 +1,57 @@
+"""A new draft with another study's set-up, and none of its people, answers, scores or secrets."""
+
+from analysis.keeping.filling import Filler, Row, new_study
+from analysis.keeping.tables import rows_of
+from annotation.collecting.gold import pick_gold
+from annotation.collecting.quota import apply_quotas
+from annotation.importing.copies import showable_pictures
+from annotation.importing.unfinished import import_lock
+from annotation.models import Category, Image, LabelledObject, Question, Source, Study
+from annotation.models.images import new_shuffle_key
+from annotation.studies.protocol import OPTIONS, TERMS
+from howhard.backups import rows
+from howhard.bulk import batches, turn
+from howhard.progress import Progress, silent
+
+_TABLES = (Category, Image, LabelledObject, Question)
+_COPIED = {*TERMS, *OPTIONS} - {"name", "completion_code", "screened_out_code"}
+"""With the same codes, someone who had finished one study could claim the other's reward."""
+
+
+def copy_study(
+    source: Study, slug: str, name: str, owner_id: int | None, with_photos: bool, progress: Progress = silent
+) -> Study:
+    """`with_photos` brings the labels, the questions, the gold and the budget too. Both studies share the files."""
+    study = Study(slug=slug, name=name, owner_id=owner_id, **{each: getattr(source, each) for each in _COPIED})
+    study.photo_budget = source.photo_budget if with_photos else None
+    with new_study(study):
+        if with_photos:
+            _copy_photos(source, study, progress)
+    return study
+
+
+def _copy_photos(source: Study, study: Study, progress: Progress) -> None:
+    filler, amend = Filler(study, progress), {Image: _unplant, Question: _unask}
+    with import_lock(source.slug):
+        # Read whole, since SQLite lets nobody write while they read what is older than another's write.
+        dumps = {table: list(rows.dump(table, rows_of(source, table))) for table in _TABLES}
+    for table, lines in dumps.items():
+        filler.add(table, rows.columns(table), lines, amend.get(table))
+    study.showable_images = showable_pictures(study)
+    study.save(update_fields=["showable_images"])
+    with turn():
+        pick_gold(study)
+    for batch in batches(list(study.questions.values_list("pk", flat=True))):
+        with turn():
+            apply_quotas(study, batch)
+
+
+def _unplant(image: Row) -> None:
+    image["planted_difficulty"] = None
+
+
+def _unask(question: Row) -> None:
+    """What the crowd decided is for the new crowd to decide again."""
+    question.update(quota=0, open_slots=0, extra_answers=0, shuffle_key=new_shuffle_key())
+    if question["source"] == Source.CROWD:
+        question.update(source=Source.ASSUMED, true_answer=question["expected_answer"])
