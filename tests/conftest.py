@@ -28,6 +28,14 @@ def _no_heartbeat_in_a_transaction(request, monkeypatch):
         monkeypatch.setattr(Heartbeat, "run", lambda self: None)
 
 
+@pytest.fixture(autouse=True)
+def _commands_leave_the_dashboards_cold(request, monkeypatch):
+    """Warming them takes most of these commands' time. Jobs still do it, and a page fills the cache itself."""
+    if request.node.get_closest_marker("django_db") or "db" in request.fixturenames:
+        for name in ("score", "import_scores"):
+            monkeypatch.setattr(f"analysis.management.commands.{name}.warm_up", lambda study: None)
+
+
 @pytest.fixture
 def study(db):
     """Open, with 60 photos: 14 of them gold, 2 practice questions and 10 qualifying ones."""

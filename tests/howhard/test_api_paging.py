@@ -40,9 +40,7 @@ def test_no_row_is_missed_or_repeated_when_rows_come_and_go_between_pages(load, 
     assert times_of(admin_client.get(third["previous"]).json()) == [603, 801]
 
 
-def test_all_pages_are_of_one_set_of_scores(tmp_path, admin_client, monkeypatch):
-    monkeypatch.setattr("analysis.management.commands.import_scores.warm_up", lambda study: None)
-
+def test_all_pages_are_of_one_set_of_scores(tmp_path, admin_client):
     def load(scores):
         (tmp_path / "scores.csv").write_text(scores)
         command("import_scores", "lab", tmp_path / "scores.csv", "--use")

@@ -152,8 +152,7 @@ def test_a_killed_undoing_is_finished(file, after_each_kill):
         assert contents() == (before if connection.vendor == "sqlite" else after)
 
 
-def test_a_killed_import_of_scores_or_its_undoing_leaves_no_score_and_no_image(file, after_each_kill, monkeypatch):
-    monkeypatch.setattr("analysis.management.commands.import_scores.warm_up", lambda study: None)
+def test_a_killed_import_of_scores_or_its_undoing_leaves_no_score_and_no_image(file, after_each_kill):
     command("import_scores", "lab", file("a,1\n"))
     before, work = contents(), partial(command, "import_scores", "lab", file("a,3\nb,2\nc,1\n"))
     for _ in after_each_kill(work):

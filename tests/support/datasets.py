@@ -3,6 +3,7 @@
 import io
 import random
 import zipfile
+from functools import cache
 from xml.sax.saxutils import escape
 
 from PIL import Image, ImageDraw
@@ -42,8 +43,13 @@ def write_voc(folder, labels, absent=(), salt=""):
     for number, (name, objects) in enumerate(labels.items()):
         (folder / "Annotations" / f"{name}.xml").write_text(annotation_xml(objects))
         if name not in absent:
-            picture(f"{salt}{name}", clutter=2 + number).save(folder / "JPEGImages" / f"{name}.jpg")
+            (folder / "JPEGImages" / f"{name}.jpg").write_bytes(_jpeg(f"{salt}{name}", 2 + number))
     return folder
+
+
+@cache
+def _jpeg(seed, clutter):
+    return encoded(picture(seed, clutter))
 
 
 def simple_labels(count, classes=CLASSES):
