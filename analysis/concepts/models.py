@@ -79,7 +79,7 @@ class LogSeries(models.Model):
     file_name = models.CharField(max_length=255, help_text="Of its latest copy.")
     width = models.PositiveIntegerField()
     length = models.PositiveBigIntegerField()
-    marks = models.BinaryField(help_text="Three 64-bit numbers a row.")
+    marks = models.BinaryField(help_text="Four 64-bit numbers a row.")
 
     def __str__(self) -> str:
         return self.file_name

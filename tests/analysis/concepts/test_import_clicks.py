@@ -11,6 +11,7 @@ from django.db import connection
 
 from analysis.concepts import editing, learning, tasks, unfinished
 from analysis.concepts.logs import importing
+from analysis.concepts.logs.undoing import log_imports_of
 from analysis.concepts.models import ClickStream, Kind
 from analysis.concepts.recording import NewClick, record_clicks
 from annotation.models import Study
@@ -75,6 +76,24 @@ def test_a_log_with_no_time_or_id_is_known_again_by_its_rows(db, tmp_path):
     assert new(events[100:140]) == 40  # another day, though most of its rows have their like in the first
     assert new(events[:80] + events[100:150]) == 10  # both days joined
     assert new(events[:30], "--separate") == 30
+
+
+@pytest.mark.parametrize("numbered", [False, True])
+def test_a_log_that_lists_its_newest_rows_first_and_drops_its_oldest_is_stored_once(db, tmp_path, numbered):
+    add_coloured_photos("study", range(3))
+    rng = random.Random(0)
+    events = [(rng.choice(["cat00", "dog01"]), rng.choice(["cat", "dog", "pet"])) for _ in range(120)]
+
+    def stored_after(start, end):
+        rows = [",".join(event) + f",{at}" * numbered for at, event in enumerate(reversed(events[start:end]))]
+        imported(tmp_path, "\n".join(["image,query" + ",row" * numbered, *rows]))
+        return sorted(row[:2] for row in rows_of())
+
+    for start, end in ((0, 30), (0, 50), (10, 60), (11, 61), (40, 90), (65, 115)):
+        assert stored_after(start, end) == sorted(events[:end])
+    assert stored_after(10, 60) == sorted(events[:115])  # an older copy
+    command("undo_import", "study", "--clicks", log_imports_of(Study.objects.get()).first().pk)
+    assert stored_after(70, 120) == sorted(events)
 
 
 def test_totals_that_have_risen_add_their_rise_and_are_undone_in_order(db, tmp_path):
