@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
@@ -23,6 +24,10 @@ if TYPE_CHECKING:
     from predictor.backbones.siglip import Siglip
 
 _DECODE_AT = 448
+_PROMPT = "a photo of a"
+_PROMPTS_SHARE = 0.75
+_LOADING = threading.Lock()
+"""Or each of a web process's first searches would build a copy of the text model."""
 
 
 def photo_vectors(photos: Sequence[Photo], model: str, cache_dir: Path, progress: Progress = silent) -> np.ndarray:
@@ -49,8 +54,19 @@ def each_photo_vector(sources: Iterable[Source], model: str) -> Iterator[np.ndar
 
 @lru_cache(maxsize=4096)
 def phrase_vector(phrase: str, model: str) -> np.ndarray:
-    """For a thing's name, or a query. The model learned from captions, so it is put as one."""
-    return _unit(_load(model).of_text(f"a photo of a {re.sub(r'(?i)^(an?|the) ', '', phrase)}"))
+    """For a thing's name, or a query. The model learned from captions, so it is put as one.
+
+    Some photos are near to any such caption. Taking off most of the bare prompt's vector leaves what the phrase adds.
+    """
+    with _LOADING:
+        network, bare = _load(model), _bare_prompt(model)
+    caption = f"{_PROMPT} {re.sub(r'(?i)^(an?|the) ', '', phrase)}"
+    return _unit(_unit(network.of_text(caption)) - _PROMPTS_SHARE * bare)
+
+
+@lru_cache(maxsize=1)
+def _bare_prompt(model: str) -> np.ndarray:
+    return _unit(_load(model).of_text(_PROMPT))
 
 
 @lru_cache(maxsize=1)

@@ -13,7 +13,7 @@ from predictor.backbones import dinov2_graph
 from predictor.features import cores
 
 
-class Graph(dinov2_graph._Graph):
+class Graph(dinov2_graph.Graph):
     """In ONNX's standard operators, whose patterns OpenVINO fuses."""
 
     def linear(self, tokens, matrix, bias):
@@ -54,4 +54,4 @@ class Session:
 
 
 def take_over() -> None:
-    dinov2_graph._Graph, onnxruntime.InferenceSession = Graph, Session
+    dinov2_graph.Graph, onnxruntime.InferenceSession = Graph, Session

@@ -12,13 +12,13 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from predictor.backbones import IMAGENET_MEAN, IMAGENET_SD
 
-_ORT = "com.microsoft"
+ORT = "com.microsoft"
 _LARGEST_WEIGHT = 63
 
 
 def build(weights: Mapping[str, np.ndarray], config: Mapping[str, Any], layers: Sequence[int], int8: bool) -> bytes:
     """Takes one photo's `patches` as bytes and their `positions`. Gives the normed tokens after each of `layers`."""
-    graph = _Graph(weights, config, int8)
+    graph = Graph(weights, config, int8)
     tokens, outputs = graph.embed(), []
     for layer in range(max(layers)):
         tokens = graph.block(tokens, f"encoder.layer.{layer}.")
@@ -30,11 +30,11 @@ def build(weights: Mapping[str, np.ndarray], config: Mapping[str, Any], layers: 
     ]
     described = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
     whole = helper.make_graph(graph.nodes, "dinov2", inputs, described, graph.constants)
-    opsets = [helper.make_opsetid("", 18), helper.make_opsetid(_ORT, 1)]
+    opsets = [helper.make_opsetid("", 18), helper.make_opsetid(ORT, 1)]
     return helper.make_model(whole, opset_imports=opsets, ir_version=9).SerializeToString()
 
 
-class _Graph:
+class Graph:
     def __init__(self, weights: Mapping[str, np.ndarray], config: Mapping[str, Any], int8: bool) -> None:
         self.weights, self.config, self.int8 = weights, config, int8
         self.nodes: list[NodeProto] = []
@@ -54,10 +54,10 @@ class _Graph:
         joined = self.normed_linear(tokens, f"{name}norm1", *map(np.concatenate, zip(*parts, strict=True)))
         thirds = [f"{joined}.{part}" for part in range(3)]
         self.nodes.append(helper.make_node("Split", [joined], thirds, axis=2, num_outputs=3))
-        attended = self.apply("MultiHeadAttention", *thirds, num_heads=self.config["num_attention_heads"], domain=_ORT)
+        attended = self.apply("MultiHeadAttention", *thirds, num_heads=self.config["num_attention_heads"], domain=ORT)
         tokens = self.add_scaled(tokens, attended, f"{name}attention.output.dense", f"{name}layer_scale1")
         hidden = self.normed_linear(tokens, f"{name}norm2", *self.pair(f"{name}mlp.fc1"))
-        return self.add_scaled(tokens, self.apply("Gelu", hidden, domain=_ORT), f"{name}mlp.fc2", f"{name}layer_scale2")
+        return self.add_scaled(tokens, self.apply("Gelu", hidden, domain=ORT), f"{name}mlp.fc2", f"{name}layer_scale2")
 
     def normed_linear(self, tokens: str, norm: str, matrix: np.ndarray, bias: np.ndarray) -> str:
         gain, shift = self.pair(norm)
@@ -73,7 +73,7 @@ class _Graph:
             return self.exact_linear(tokens, matrix, bias)
         step = np.abs(matrix).max(axis=1) / _LARGEST_WEIGHT + np.float32(1e-12)
         whole = np.round(matrix.T / step).astype(np.int8)
-        return self.apply("DynamicQuantizeMatMul", tokens, whole, step, "", bias, domain=_ORT)
+        return self.apply("DynamicQuantizeMatMul", tokens, whole, step, "", bias, domain=ORT)
 
     def exact_linear(self, tokens: str, matrix: np.ndarray, bias: np.ndarray) -> str:
         return self.apply("Add", self.apply("MatMul", tokens, matrix.T), bias)

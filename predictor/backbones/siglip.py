@@ -1,11 +1,12 @@
 """SigLIP (Zhai et al., 2023), which puts photos and texts into one space.
 
-It runs in numpy on weights that are mapped from their file. So it needs no torch, and the web processes, which each
-encode queries, share one copy of them.
+It needs no torch. Photos go through numpy, on weights that are mapped from their file, and texts through ONNX Runtime.
 """
 
 import json
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -31,8 +32,9 @@ class Siglip:
 
     def of_text(self, text: str) -> np.ndarray:
         tokens = self.weights["text_model.embeddings.token_embedding.weight"][self.tokenizer.encode(text).ids]
-        last = self._norm(self._encode(tokens, "text")[-1], "text_model.final_layer_norm")
-        return self._linear(last, "text_model.head")
+        tokens += self.weights["text_model.embeddings.position_embedding.weight"]
+        last = self._text_layers.run(None, {"tokens": tokens[None]})[0].ravel()
+        return self._linear(self._norm(last, "text_model.final_layer_norm"), "text_model.head")
 
     def of_photo(self, photo: Image.Image) -> np.ndarray:
         size, patch, heads = (
@@ -41,7 +43,7 @@ class Siglip:
         pixels = np.asarray(photo.resize((size, size), Image.Resampling.BICUBIC), np.float32) / 127.5 - 1
         side = size // patch
         patches = pixels.reshape(side, patch, side, patch, 3).transpose(0, 2, 4, 1, 3).reshape(side * side, -1)
-        tokens = self._encode(self._linear(patches, "vision_model.embeddings.patch_embedding"), "vision")
+        tokens = self._encode(self._linear(patches, "vision_model.embeddings.patch_embedding"))
         tokens, head = self._norm(tokens, "vision_model.post_layernorm"), "vision_model.head"
         matrices, biases = (
             np.split(self.weights[f"{head}.attention.in_proj_{part}"], 3) for part in ("weight", "bias")
@@ -51,11 +53,23 @@ class Siglip:
         pooled = self._linear(_attend(heads, *projected), f"{head}.attention.out_proj")
         return (pooled + self._mlp(self._norm(pooled, f"{head}.layernorm"), f"{head}.mlp"))[0]
 
-    def _encode(self, tokens: np.ndarray, tower: str) -> np.ndarray:
-        config = self.config[tower]
-        tokens = tokens + self.weights[f"{tower}_model.embeddings.position_embedding.weight"]
+    @cached_property
+    def _text_layers(self) -> Any:
+        import onnxruntime
+
+        from predictor.backbones.siglip_graph import build
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 2
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # the ranking needs the cores next
+        graph = build(self.weights, self.config["text"])
+        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+    def _encode(self, tokens: np.ndarray) -> np.ndarray:
+        config = self.config["vision"]
+        tokens = tokens + self.weights["vision_model.embeddings.position_embedding.weight"]
         for number in range(config["num_hidden_layers"]):
-            layer = f"{tower}_model.encoder.layers.{number}"
+            layer = f"vision_model.encoder.layers.{number}"
             normed = self._norm(tokens, f"{layer}.layer_norm1")
             projected = (self._linear(normed, f"{layer}.self_attn.{part}_proj") for part in "qkv")
             tokens += self._linear(_attend(config["num_attention_heads"], *projected), f"{layer}.self_attn.out_proj")

@@ -50,9 +50,10 @@ def test_text_search_is_asked_for_resumes_and_ranks_as_transformers_does(stream,
 
     photos = photos_of(stream)
     pixels = np.stack([photo.resize((32, 32), Image.Resampling.BICUBIC) for photo in photos.values()])
-    words = torch.tensor([[0, 0, 0, 0, 0, 3, 1, 1, 1, 1, 1, 1]])  # a photo of a big dog
+    words = torch.tensor([[0] * 5 + [3] + [1] * 6, [0] * 4 + [1] * 8])  # "a photo of a big dog", and "a photo of a"
     with torch.no_grad():
-        logits = model(words, torch.from_numpy(pixels).permute(0, 3, 1, 2) / 127.5 - 1).logits_per_text[0].numpy()
+        logits = model(words, torch.from_numpy(pixels).permute(0, 3, 1, 2) / 127.5 - 1).logits_per_text.numpy()
+    logits = logits[0] - 0.75 * logits[1]
     found = search(stream, "a big dog", 24)
     expected = dict(zip(photos, (logits - logits.mean()) / logits.std(), strict=True))
     assert found["ranked_by"] == "text"
