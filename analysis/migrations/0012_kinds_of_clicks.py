@@ -1,9 +1,11 @@
+from typing import Any
+
 import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
 
-def name_origins(apps, schema_editor):
+def name_origins(apps: Any, schema_editor: Any) -> None:
     apps.get_model("analysis", "Click").objects.filter(imported=True).update(origin="import")
 
 

@@ -1,4 +1,5 @@
 from collections import Counter, defaultdict
+from typing import Any
 
 from django.db import migrations, models
 from django.db.models import Max, Sum
@@ -9,7 +10,7 @@ from predictor.concepts.relevance import QueryIndex, Relevance
 KEPT = 300
 
 
-def gather_examples(apps, schema_editor):
+def gather_examples(apps: Any, schema_editor: Any) -> None:
     """Each concept's latest clicked photos, from the clicks that its detector has learned."""
     for stream in apps.get_model("analysis", "ClickStream").objects.filter(concepts__clicks__gt=0).distinct():
         concepts = stream.concepts.filter(clicks__gt=0)
@@ -21,7 +22,7 @@ def gather_examples(apps, schema_editor):
             queries = QueryIndex(by_query)
             for concept in concepts.filter(offset=offset):
                 relevance = Relevance([concept.name, spoken_name(concept.name), *concept.synonyms], concept.exceptions)
-                latest, counts = Counter(), Counter()
+                latest, counts = Counter[tuple[int, str]](), Counter[tuple[int, str]]()
                 for query in queries.relevant_to(relevance):
                     synonym = next((each for each in concept.synonyms if Relevance([each])(query)), "")
                     for image, position, count in by_query[query]:
