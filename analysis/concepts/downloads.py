@@ -47,13 +47,13 @@ def detector_for(stream: ClickStream, query: str) -> SearchDetector:
     if not evidence or not evidence.has_scores:
         raise HowhardError(f"there is no detector for {query!r} yet; click a photo that fits, or turn on text search")
     names, index = dict(stream.study.images.values_list("pk", "name")), evidence.index
-    tiers = zip(index.image_ids.tolist(), evidence.tiers.tolist(), strict=True)
+    by_id = zip(index.image_ids.tolist(), evidence.by_id().tolist(), strict=True)
     return SearchDetector(
         query,
         stream.backbone,
         index.vectors.shape[1],
         "" if evidence.text_vectors is None else stream.text_model,
-        {names[pk]: tier for pk, tier in tiers if tier and pk in names},
+        {names[pk]: added for pk, added in by_id if added and pk in names},
         stream.emulated > 0,
         evidence.ranker,
     )

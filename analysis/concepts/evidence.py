@@ -11,7 +11,7 @@ from analysis.concepts.index import Index, text_vectors_of
 from analysis.concepts.models import ClickStream, Concept
 from annotation.models import Image, LabelledObject, Study
 from annotation.wording import spoken_name
-from predictor.concepts.feedback import FEW, TIER, Feedback, Ranker, fit_ranker, tiers
+from predictor.concepts.feedback import FEW, TIER, Feedback, Ranker, fit_ranker, lifts, tiers
 from predictor.concepts.relevance import Relevance
 from predictor.concepts.storing import expansion_of
 
@@ -40,6 +40,7 @@ class Evidence:
     text_vectors: np.ndarray | None
     ranker: Ranker
     tiers: np.ndarray
+    lifts: np.ndarray
     taught_by: Concept | None
 
     @property
@@ -52,7 +53,11 @@ class Evidence:
 
     def scores(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         text = None if self.text_vectors is None else self.text_vectors[rows]
-        return self.ranker(self.index.vectors[rows], text) + TIER * self.tiers[rows]
+        return self.ranker(self.index.vectors[rows], text) + self.by_id(rows)
+
+    def by_id(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """The part of a score that comes from a photo's label and its own marks, and not from its vectors."""
+        return TIER * self.tiers[rows] + self.lifts[rows]
 
 
 def meaning_of(stream: ClickStream, query: str) -> Meaning:
@@ -92,8 +97,8 @@ def evidence_for(stream: ClickStream, index: Index, meaning: Meaning) -> Evidenc
         feedback.append(replace(feedback_of(wider, index), counts_as=FEW))
         taught_by = taught_by if len(own.clicks) >= min(FEW, len(feedback[1].clicks)) else wider
     ranker = fit_ranker(index.vectors, feedback, text_vectors, None if text_vectors is None else _text(stream, query))
-    found = tiers(len(index.vectors), labels, own)
-    return Evidence(index, text_vectors, ranker, found, taught_by if ranker.has_clicks else None)
+    found = tiers(len(index.vectors), labels, own), lifts(len(index.vectors), feedback, text_vectors is not None)
+    return Evidence(index, text_vectors, ranker, *found, taught_by if ranker.has_clicks else None)
 
 
 def before_any_click(

@@ -1,7 +1,8 @@
-"""The latest photos that people chose or turned down for a concept. Its row keeps them, so a search reads no clicks."""
+"""The photos that people chose or turned down for a concept. Its row keeps them, so a search reads no clicks."""
 
 from collections import Counter
 from collections.abc import Callable
+from itertools import islice
 
 from analysis.concepts.index import Index
 from analysis.concepts.models import Concept
@@ -37,7 +38,8 @@ class Examples:
 
     def add_clicks(self, image: int, synonym: str, clicks: int) -> None:
         self._clicked[image, synonym] = self._clicked.pop((image, synonym), 0) + clicks
-        _trim(self._clicked)
+        if len(self._clicked) > KEPT:  # of the older half, so that a run of single clicks pushes no favourite out
+            del self._clicked[min(islice(self._clicked, KEPT // 2), key=self._clicked.__getitem__)]
 
     def add_misfit(self, image: int) -> None:
         self._misfits[image] = None

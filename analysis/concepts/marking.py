@@ -3,10 +3,11 @@
 from contextlib import suppress
 
 from django.db import transaction
+from django.db.models import Q
 
 from analysis.concepts import editing
 from analysis.concepts.examples import Examples
-from analysis.concepts.models import Click, ClickStream, Origin
+from analysis.concepts.models import Click, ClickStream, Kind, Origin
 from analysis.concepts.recording import NewClick, locked, record_clicks
 from analysis.concepts.tasks import nudge
 from analysis.concepts.withdrawing import withdraw_batch
@@ -26,7 +27,8 @@ def mark(stream: ClickStream, query: str, image_id: int, kind: str | None) -> bo
     with transaction.atomic():
         current, concept = locked(stream), editing.concept_named(stream, query)
         same = Relevance([query]).is_named
-        earlier = [row for row in Click.objects.filter(image=image_id, origin=Origin.PAGE) if same(row.query)]
+        marks = Q(origin=Origin.PAGE) | Q(kind=Kind.MISFIT)  # one that came with an export is on the page too
+        earlier = [row for row in Click.objects.filter(marks, image=image_id) if same(row.query)]
         standing = [row.pk for row in earlier if row.kind == kind and row.position > (concept.since if concept else 0)]
         withdrawn = withdraw_batch(current, Click.objects.filter(pk__in={row.pk for row in earlier} - set(standing)))
         stored = kind and not standing and record_clicks(current, [_row(current, query, image_id, kind)], Origin.PAGE)

@@ -107,7 +107,7 @@ def _results(stream: ClickStream, ranked: Ranked, meaning: Meaning) -> list[dict
         .order_by()
     ):
         clicks[image] += count * (kind == Kind.CLICK and relevance(query))
-        if origin == Origin.PAGE and same(query):
+        if (origin == Origin.PAGE or kind == Kind.MISFIT) and same(query):
             marks[image] = kind
     return [
         {

@@ -10,7 +10,7 @@ import numpy as np
 import safetensors.numpy
 
 from howhard.errors import HowhardError
-from predictor.concepts.feedback import TIER, Ranker
+from predictor.concepts.feedback import Ranker
 from predictor.concepts.kernels import Expansion, Kernel
 
 FORMAT = 1
@@ -28,8 +28,8 @@ class SearchDetector:
     """Of the backbone's vectors."""
     text_model: str
     """Empty without text search."""
-    tiers: Mapping[str, int]
-    """The ids of the study's photos that come first for their label (1), or last as not fitting (-1)."""
+    by_id: Mapping[str, float]
+    """What a label, its own clicks or "does not fit" add to the score of a photo of the study."""
     emulated: bool
     """The study had clicks that a program made."""
     ranker: Ranker
@@ -37,7 +37,7 @@ class SearchDetector:
     def decision_function(self, vectors: np.ndarray, images: Sequence[str] | None = None) -> np.ndarray:
         """The score for each row of `howhard.embed(photos, detector)`; higher fits better.
 
-        With the photos' ids in the study as `images`, its labels and its "does not fit" count too.
+        With the photos' ids in the study as `images`, its labels, their clicks and "does not fit" count too.
         """
         rows, text = np.asarray(vectors, np.float32), self.ranker.text_direction
         if rows.shape[1:] != (wanted := self.width + (0 if text is None else len(text)),):
@@ -48,7 +48,7 @@ class SearchDetector:
         if images is not None and len(images) != len(rows):
             raise HowhardError(f"there are {len(rows)} vectors and {len(images)} ids; give one id for each")
         scores = self.ranker(rows[:, : self.width], rows[:, self.width :])
-        return scores if images is None else scores + TIER * np.array([self.tiers.get(name, 0) for name in images])
+        return scores if images is None else scores + np.array([self.by_id.get(name, 0) for name in images])
 
     def to_bytes(self) -> bytes:
         """A safetensors file, with no pickle."""

@@ -2,7 +2,7 @@
 
 A score is a sum of terms in standard deviations over the photos. The query's text has the weight 1. The clicks' weight
 grows from 0 towards 2, and goes to likeness to the clicked photos (Rocchio's rule), which needs no negatives, until
-there are so many that the paper's detector is the better judge.
+there are so many that the paper's detector is the better judge. A clicked photo also gets a lift of its own.
 """
 
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,7 @@ AS_GOOD_AS_TEXT = 80
 DETECTOR_ALONE = 200
 FEW = 5
 TIER = 100.0
-"""More than any sum of the terms, so that it puts photos before or after all the others."""
+"""More than any sum of the terms. Only the lift from a thousand clicks or more gets a photo past it."""
 PASSED_OVER = 20
 """How often a photo must be shown in vain before that says anything. Most results are never looked at."""
 _MISFIT = -0.25  # Rocchio's usual share
@@ -105,11 +105,24 @@ def tiers(count: int, labels: np.ndarray | None, feedback: Feedback) -> np.ndarr
     """For each photo: 1 if it comes first for its label, -1 if it comes last as a misfit, and otherwise 0.
 
     `labels` are 1, 0, or NaN where unknown. They give way once clicks on photos that lack the label lead by `FEW`.
+    A photo with that many clicks stands among the labelled ones.
     """
     found, (rows, votes) = np.zeros(count, np.int8), feedback.votes()
     if labels is not None and np.nansum(votes * (1 - 2 * labels[rows])) < FEW:
         found[labels == 1] = 1
+        found[[row for row, clicks in feedback.clicks.items() if clicks >= FEW]] = 1
     found[list(feedback.misfits)] = -1
+    return found
+
+
+def lifts(count: int, feedback: Sequence[Feedback], has_text: bool) -> np.ndarray:
+    """For each photo, the square root of its clicks in the first feedback, times the weights of all the terms.
+
+    A count's square root has the same noise at any size. One click moves a photo by about one standard deviation of
+    the scores, which puts no unlikely photo on top, and many clicks outweigh what it looks like.
+    """
+    found, clicks = np.zeros(count), feedback[0].clicks
+    found[list(clicks)] = np.sqrt(list(clicks.values())) * (has_text + sum(each.weight for each in feedback))
     return found
 
 
@@ -118,7 +131,8 @@ def scores(
 ) -> np.ndarray:
     """The whole rule on arrays. `prior` has each photo's score before any click, on any scale, as from the text."""
     start = 0 if prior is None else (prior - prior.mean()) * _per_deviation(prior)
-    return start + fit_ranker(vectors, [feedback])(vectors) + TIER * tiers(len(vectors), labels, feedback)
+    own = lifts(len(vectors), [feedback], prior is not None) + TIER * tiers(len(vectors), labels, feedback)
+    return start + fit_ranker(vectors, [feedback])(vectors) + own
 
 
 def _likeness(vectors: np.ndarray, centre: np.ndarray, feedback: Feedback) -> np.ndarray:

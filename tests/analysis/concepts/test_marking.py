@@ -1,11 +1,16 @@
 """Live search: what one person's clicks on the page do, and taking them back."""
 
+import pytest
+
 from analysis.concepts import editing
+from analysis.concepts.examples import KEPT, Examples
 from analysis.concepts.learning import catch_up
 from analysis.concepts.marking import mark
 from analysis.concepts.models import StoredDetector
+from analysis.concepts.recording import NewClick, record_clicks
 from analysis.concepts.searching import search
 from analysis.concepts.withdrawing import hide_photos
+from tests.support.studies import command
 
 
 def say(stream, query, *names, kind="click"):
@@ -53,6 +58,39 @@ def test_labels_stay_first_until_the_clicks_outvote_them(stream):
     assert kinds(order(stream, "cat")[:8]) == {"cat"}
     say(stream, "cat", "dog13")
     assert kinds(order(stream, "cat")[:8]) == {"dog"}
+
+
+@pytest.mark.parametrize("query", ["red", "cat"])
+def test_a_photo_rises_with_its_own_clicks_but_not_to_the_top_on_one(stream, query):
+    def place_after(name, clicks):
+        record_clicks(stream, [NewClick(str(clicks), stream.study.images.get(name=name).pk, query, clicks=clicks)])
+        catch_up(stream)
+        return order(stream, query).index(name)
+
+    say(stream, query, *(f"cat{3 * number:02}" for number in range(7)))
+    assert place_after("dog01", 1) >= 8
+    assert place_after("cat21", 9) == 0
+    assert place_after("dog01", 60) == 0
+    assert order(stream, f"small {query}")[0] != "dog01"  # those were clicks for another query
+    say(stream, query, "dog01", kind="misfit")
+    assert order(stream, query)[-1] == "dog01"
+
+
+def test_a_favourite_outlasts_any_number_of_single_clicks():
+    kept = Examples([])
+    for image, clicks in enumerate([1, 500, *[1] * 2 * KEPT]):
+        kept.add_clicks(image, "", clicks)
+    assert kept.stored() == [[1, "", 500], *([image, "", 1] for image in range(KEPT + 3, 2 * KEPT + 2))]
+
+
+def test_a_misfit_that_came_with_an_export_can_be_taken_back(stream, tmp_path):
+    (log := tmp_path / "log.csv").write_text("image,query,event\ncat00,cat,click\ncat03,cat,misfit\n")
+    command("import_clicks", "study", log)
+    stream.refresh_from_db()
+    say(stream, "cat", "cat06")
+    assert search(stream, "cat", 24)["results"][-1].items() >= {"image": "cat03", "mark": "misfit"}.items()
+    say(stream, "cat", "cat03", "cat00", kind=None)
+    assert "cat03" in order(stream, "cat")[:8] and stream.total == 2  # the log's click is not the page's to take
 
 
 def test_other_queries_neither_take_over_nor_supply_negatives(stream):
