@@ -57,7 +57,7 @@ def test_text_search_is_asked_for_resumes_and_ranks_as_transformers_does(stream,
     found = search(stream, "a big dog", 24)
     expected = dict(zip(photos, (logits - logits.mean()) / logits.std(), strict=True))
     assert found["ranked_by"] == "text"
-    assert {each["image"]: each["score"] for each in found["results"]} == pytest.approx(expected, abs=0.02)
+    assert {each["image"]: each["score"] for each in found["results"]} == pytest.approx(expected, abs=0.1)  # 8 bits
 
     add_coloured_photos("study", [30])
     build_index(stream)  # the text model has yet to read the new photo
