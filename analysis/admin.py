@@ -14,11 +14,13 @@ from analysis.predictors.choices import DEVICE_CHOICES, RECIPE_CHOICES
 from analysis.predictors.models import StoredModel
 from analysis.scores import tasks as score_tasks
 from analysis.scores.models import ScoreSet
+from analysis.scores.needs import need_responses, need_scored_photos
 from annotation.models import Study
 from howhard.jobs.queueing import enqueue, jobs_of
 from howhard.jobs.registry import Task
 from howhard.web.admin import ReadOnlyAdmin, SuperuserAdmin
 from howhard.web.pages import reporting
+from predictor.copies import MIN_PHOTOS
 from predictor.recipes import DEFAULT_RECIPE
 from predictor.requirements import check_training
 
@@ -40,7 +42,10 @@ class StudyAdmin(SuperuserAdmin):
 
     @admin.action(description="Score the selected studies", permissions=["change"])
     def score(self, request: HttpRequest, queryset: QuerySet[Study]) -> None:
-        self._start(request, queryset, score_tasks.score, "scores")
+        with reporting(request):
+            for study in queryset:
+                need_responses(study)
+            self._start(request, queryset, score_tasks.score, "scores")
 
     @admin.action(description="Train a predictor on the selected studies", permissions=["change"])
     def train(self, request: HttpRequest, queryset: QuerySet[Study]) -> None:
@@ -48,6 +53,8 @@ class StudyAdmin(SuperuserAdmin):
         chosen = {name: text for name, text in posted.items() if text}
         with reporting(request):
             check_training(chosen.get("preset", DEFAULT_RECIPE), device=chosen.get("device", "auto"))
+            for study in queryset:
+                need_scored_photos(study, MIN_PHOTOS)
             self._start(request, queryset, predictor_tasks.train, "predictor", **chosen, **as_argument(request.user))
 
     @admin.display(description="Last training")

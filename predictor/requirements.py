@@ -1,9 +1,12 @@
-"""Which of a page's choices need the extra `full`. Each check raises `MissingExtra`, and imports nothing heavy."""
+"""What a page's choices need. Each check raises `MissingExtra` for the extra `full`, and imports nothing heavy."""
 
 from collections.abc import Sequence
 
 from howhard.extras import FOR_A_GPU, require_extra
 from predictor.recipes import DEFAULT_RECIPE
+
+MIN_COMPARED = MIN_IN_EXPERIMENT = 20
+"""The fewest different photos."""
 
 
 def check_backbone(backbone: str) -> None:

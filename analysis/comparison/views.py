@@ -10,21 +10,25 @@ from PIL import Image
 
 from analysis.comparison import showing, tasks
 from analysis.comparison.forms import ComparisonForm
+from analysis.scores.needs import need_scored_photos
 from annotation.photos import read_original
 from annotation.studies.lookup import study_or_404
 from howhard.extras import MissingExtra, naming_missing_extra
 from howhard.files.memory import one_photo
 from howhard.files.photos import DamagedPhoto, decode
 from howhard.jobs.queueing import enqueue, jobs_of
-from howhard.web.pages import download
+from howhard.web.pages import download, reporting
+from predictor.requirements import MIN_COMPARED
 
 
 def comparison(request: HttpRequest, slug: str, pk: int | None = None) -> HttpResponse:
     study = study_or_404(request, slug)
     form = ComparisonForm(request.POST or None)
     if form.is_valid():
-        enqueue(tasks.compare, study.job_subject, request.user.pk, study_id=study.pk, **form.job_arguments())
-        return redirect("comparison", slug)
+        with reporting(request):
+            need_scored_photos(study, MIN_COMPARED)
+            enqueue(tasks.compare, study.job_subject, request.user.pk, study_id=study.pk, **form.job_arguments())
+            return redirect("comparison", slug)
     shown = get_object_or_404(study.comparisons, pk=pk) if pk else study.comparisons.first()
     context: dict[str, Any] = {
         "study": study,

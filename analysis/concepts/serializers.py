@@ -33,7 +33,9 @@ class PageMark(PageClick):
 
 
 class SentClick(PageClick):
-    study = serializers.SlugField(max_length=50)
+    study = serializers.SlugField(
+        max_length=50, error_messages={"invalid": "Give the study's short name, as in its link."}
+    )
     time = serializers.DateTimeField(required=False, help_text="Without it, now.")
     count = serializers.IntegerField(default=1, min_value=1, max_value=MAX_COUNT, help_text="For aggregated clicks.")
     emulated = serializers.BooleanField(default=False, help_text="True where a program made the click.")

@@ -43,6 +43,8 @@ class UploadForm(forms.Form):
     def clean(self) -> None:
         if not self.errors and bool(self.cleaned_data["study"]) == bool(self.cleaned_data["labels"]):
             raise forms.ValidationError("Choose a study or upload labels, but not both. Then choose the files again.")
+        if (study := self.cleaned_data.get("study")) and not study.images.exclude(labels_hash="").exists():
+            self.add_error("study", "This study has no labels. Add them on its Images page, or upload labels here.")
 
 
 class OptionsForm(forms.Form):

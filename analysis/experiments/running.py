@@ -24,8 +24,7 @@ from predictor.concepts.relevance import Relevance
 from predictor.copies import first_of_each_group
 from predictor.experiments.material import ClickLog, LabelledPhotos, LoggedClick, RunContext, TrueBox, Unsuitable
 from predictor.experiments.settings import EXPERIMENTS
-
-MIN_PHOTOS = 20
+from predictor.requirements import MIN_IN_EXPERIMENT
 
 
 @shared_extraction()
@@ -44,8 +43,9 @@ def run_experiment(
     figures = on_later_clicks(study, options, quick, device, progress) if is_of_log else {}
     try:
         data = labelled_photos(study, score_set)
-        if (count := min(len(data.photos), options.photos or MIN_PHOTOS)) < MIN_PHOTOS:
-            raise Unsuitable(f"an experiment needs at least {MIN_PHOTOS} different labelled photos; found {count}")
+        least = MIN_IN_EXPERIMENT
+        if (count := min(len(data.photos), options.photos or least)) < least:
+            raise Unsuitable(f"an experiment needs at least {least} different labelled photos; found {count}")
         data = replace(data, log=click_log(study, data.classes)) if is_of_log else data
         figures |= options.run(data, RunContext(settings.FEATURE_CACHE_DIR, device, progress))
     except Unsuitable as error:

@@ -4,6 +4,7 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 
 from analysis.experiments import showing, showing_clicks, tasks
 from analysis.experiments.coco import as_coco
@@ -18,10 +19,10 @@ _GALLERY_PAGE = 12
 
 def experiments(request: HttpRequest, slug: str) -> HttpResponse:
     study, asked = study_or_404(request, slug), request.POST.get("kind")
-    forms = {kind: ExperimentForm(kind, request.POST if kind == asked else None) for kind in EXPERIMENTS}
+    forms = {kind: ExperimentForm(study, kind, request.POST if kind == asked else None) for kind in EXPERIMENTS}
     if asked in forms and forms[asked].is_valid():
         enqueue(tasks.experiment, study.job_subject, request.user.pk, study_id=study.pk, **forms[asked].job_arguments())
-        return redirect("experiments", slug)
+        return redirect(f"{reverse('experiments', args=[slug])}#{asked}")
     runs, jobs = list(study.experiments.defer("result")), jobs_of(tasks.experiment, study.job_subject)
     cards = [
         {

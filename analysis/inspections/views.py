@@ -7,6 +7,7 @@ from analysis.inspections import tasks
 from analysis.inspections.forms import SplitForm
 from analysis.inspections.job_files import JobFile
 from analysis.scores.models import ScoreSet
+from analysis.scores.needs import need_scores
 from annotation.models import Study
 from annotation.studies.lookup import study_or_404
 from howhard.jobs.models import Job
@@ -19,11 +20,15 @@ def inspect(request: HttpRequest, slug: str) -> HttpResponse:
     last, making = levels.job, request.POST.get("make")
     form = SplitForm(request.POST if making == "split" else None, initial=last.arguments if last else None)
     if making == "report":
-        report.start(request.user.pk, study_id=study.pk, for_user=request.user.pk)
+        with reporting(request):
+            need_scores(study)
+            report.start(request.user.pk, study_id=study.pk, for_user=request.user.pk)
         return redirect("inspect", slug)
     if form.is_valid():
-        chosen = form.cleaned_data
-        levels.start(request.user.pk, study_id=study.pk, levels=chosen["levels"], balance=chosen["balance"] or "class")
+        with reporting(request):
+            need_scores(study)
+            count, balance = form.cleaned_data["levels"], form.cleaned_data["balance"] or "class"
+            levels.start(request.user.pk, study_id=study.pk, levels=count, balance=balance)
         return redirect("inspect", slug)
     score_set = study.score_sets.active()
     context = {

@@ -25,13 +25,22 @@ class TrainingForm(SettingsForm):
     def of_fine_tuning(self) -> list[forms.BoundField]:
         return [self[setting.name] for setting in NUMBERS]
 
+    def clean(self) -> None:
+        if self.cleaned_data.get("recipe") != "finetuned":  # the page hides these fields, and so their errors
+            for setting in NUMBERS:
+                self.errors.pop(setting.name, None)
+        super().clean()
+
     def check(self) -> None:
         check_training(self.cleaned_data["recipe"], [self.cleaned_data["backbone"]], self.cleaned_data["device"])
-        if self.cleaned_data["recipe"] != "finetuned":
-            return
-        if (backbone := self.cleaned_data["backbone"]) and not backbone.startswith("timm/"):
-            self.add_error("backbone", "Fine-tuning needs a CNN, such as a ResNet.")
-        Settings.from_options(self._options())
+        recipe, backbone = self.cleaned_data["recipe"], self.cleaned_data["backbone"]
+        if recipe in ("paper", "finetuned") and backbone and not backbone.startswith("timm/"):
+            self.add_error(
+                "backbone",
+                "This recipe needs a CNN. Choose a ResNet, or its own backbone.",
+            )
+        if recipe == "finetuned":
+            Settings.from_options(self._options())
 
     def choices(self) -> dict[str, Any]:
         """The arguments of the job `train`."""

@@ -9,24 +9,22 @@ from django.views.decorators.http import require_POST
 from analysis.predictors import panels, tasks
 from analysis.predictors.active_model import activate, active_beside, as_argument
 from analysis.predictors.forms import TrainingForm
+from analysis.scores.needs import need_scored_photos
 from annotation.studies.lookup import study_or_404
 from howhard.jobs.queueing import enqueue, jobs_of
 from howhard.web.pages import reporting
+from predictor.copies import MIN_PHOTOS
 
 
 def predictor(request: HttpRequest, slug: str, pk: int | None = None) -> HttpResponse:
     study = study_or_404(request, slug)
     form = TrainingForm(request.POST or None)
     if form.is_valid():
-        enqueue(
-            tasks.train,
-            study.job_subject,
-            request.user.pk,
-            study_id=study.pk,
-            **form.choices(),
-            **as_argument(request.user),
-        )
-        return redirect("predictor", slug)
+        with reporting(request):
+            need_scored_photos(study, MIN_PHOTOS)
+            choices = form.choices() | as_argument(request.user)
+            enqueue(tasks.train, study.job_subject, request.user.pk, study_id=study.pk, **choices)
+            return redirect("predictor", slug)
     shown = get_object_or_404(study.stored_models, pk=pk) if pk else study.stored_models.first()
     jobs = jobs_of(tasks.train, study.job_subject)
     active = active_beside(study, request.user)

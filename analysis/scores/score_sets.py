@@ -16,6 +16,7 @@ from django.db import transaction
 
 from analysis.scores.frames import responses_frame
 from analysis.scores.models import DroppedAnswer, Score, ScoreSet
+from analysis.scores.needs import need_peoples_scores
 from analysis.scores.protocol import collection_facts
 from analysis.stats.anchoring import anchored
 from analysis.stats.reliability import reliability_of
@@ -51,9 +52,7 @@ def follow_answers(study: Study) -> ScoreSet:
 def current_score_set(study: Study) -> ScoreSet:
     """People's scores, never predicted ones. They are scored again first if they follow answers that have changed."""
     wait_until_whole(study)
-    if not (found := study.score_sets.of_people()):
-        has = "only predicted scores, and this needs people's" if study.score_sets.exists() else "no scores yet"
-        raise HowhardError(f"the study {study.slug} has {has}; score its answers, or import scores")
+    found = need_peoples_scores(study)
     settle_absent()
     settle_truths(study)
     return follow_answers(study) if found.follows_answers and found.is_out_of_date else found

@@ -6,18 +6,22 @@ from django.views.decorators.http import require_POST
 
 from analysis.scores import panels, tasks
 from analysis.scores.forms import ScoringForm
+from analysis.scores.needs import need_responses
 from analysis.scores.score_sets import activate, last_settings, score_sets_to_compare
 from annotation.studies.lookup import study_or_404
 from howhard.jobs.models import Job
 from howhard.jobs.queueing import enqueue, jobs_of
+from howhard.web.pages import reporting
 
 
 def scores(request: HttpRequest, slug: str) -> HttpResponse:
     study = study_or_404(request, slug)
     form = ScoringForm(request.POST if request.method == "POST" else None, last_settings(study))
     if form.is_valid():
-        enqueue(tasks.score, study.job_subject, request.user.pk, study_id=study.pk, **form.settings())
-        return redirect("scores", slug)
+        with reporting(request):
+            need_responses(study)
+            enqueue(tasks.score, study.job_subject, request.user.pk, study_id=study.pk, **form.settings())
+            return redirect("scores", slug)
     score_set = study.score_sets.active()
     context = {
         "study": study,

@@ -10,6 +10,7 @@ from annotation.collecting.judging import finish_judging
 from annotation.forms import OptionsForm
 from annotation.models import Study
 from howhard.errors import HowhardError
+from howhard.web.field_errors import problems
 
 _SWITCH = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0", ""), False)
 
@@ -49,7 +50,7 @@ def _value(field: forms.Field, name: str, text: str) -> str | bool:
 
 
 def _fault(form: OptionsForm, name: str) -> str:
-    fault = " ".join(map(str, form.errors[name])).rstrip(".")
+    fault = " ".join(problems(form[name]) if name in form.fields else map(str, form.errors[name])).rstrip(".")
     if isinstance(field := form.fields.get(name), forms.ChoiceField):
         choices: Any = field.choices
         fault += f" ({', '.join(str(value) for value, _ in choices if value)})"

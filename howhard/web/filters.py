@@ -7,7 +7,10 @@ from decimal import Decimal
 
 from django import template
 
+from howhard.web.field_errors import problems
+
 register = template.Library()
+register.filter(problems)
 DASH = "\N{EN DASH}"
 
 

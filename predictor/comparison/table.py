@@ -21,9 +21,9 @@ from predictor.metrics import kendall_tau, mean_squared_error, tau_gain
 from predictor.paper_recipe.backbones import pin_backbones
 from predictor.paper_recipe.crops import Crops
 from predictor.paper_recipe.products import check_size
+from predictor.requirements import MIN_COMPARED
 from predictor.splits import Split, split_by_key
 
-MIN_PHOTOS = 20
 TOO_FEW_FOR_CLASSES = (
     f"It needs two sets of classes with at least {MIN_A_SIDE} photos each that hold none of the other."
 )
@@ -97,9 +97,9 @@ def compare(
 
 
 def _check(photos: Sequence[ScoredPhoto], scores: np.ndarray, seed: int) -> None:
-    if (count := len({photo.group for photo in photos})) < MIN_PHOTOS:
+    if (count := len({photo.group for photo in photos})) < MIN_COMPARED:
         raise HowhardError(
-            f"a comparison needs at least {MIN_PHOTOS} different scored photos with a file; found {count}"
+            f"a comparison needs at least {MIN_COMPARED} different scored photos with a file; found {count}"
         )
     if np.ptp(scores) == 0:
         raise HowhardError("every photo has the same score, so there is nothing to predict")

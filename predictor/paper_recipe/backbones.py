@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from howhard.errors import HowhardError
-from predictor.backbone_spec import BackboneSpec
+from predictor.backbone_spec import DEFAULT_BACKBONE, EDGE_BACKBONE, BackboneSpec
 from predictor.weights import pin
 
 VGG16 = "torchvision/vgg16"
@@ -18,6 +18,9 @@ def pin_backbones(names: Sequence[str]) -> tuple[BackboneSpec, ...]:
     names = names or DEFAULT_BACKBONES
     if len(names) > 2 or len(set(names)) < len(names):
         raise HowhardError(f"the paper's recipe takes one backbone or two different ones, not {', '.join(names)}")
+    for name in names:
+        if name in (EDGE_BACKBONE, DEFAULT_BACKBONE):
+            raise HowhardError(f"the paper's recipe takes a timm model, such as {DEFAULT_BACKBONES[0]}, not {name}")
     return tuple(BackboneSpec(name) if name in (VGG16, RANDOM_VGG16) else pin(BackboneSpec(name)) for name in names)
 
 

@@ -13,11 +13,13 @@ from analysis.reports import panels, tasks
 from analysis.reports.classifier_ap import import_ap
 from analysis.reports.doubts import doubtful_labels
 from analysis.reports.forms import BackboneForm, PrecisionFileForm
+from analysis.scores.needs import need_labelled_photos
 from annotation.studies.lookup import study_or_404
 from howhard.errors import HowhardError
 from howhard.files.text import decoding
 from howhard.jobs.queueing import enqueue, jobs_of
 from howhard.web.pages import reporting
+from predictor.copies import MIN_PHOTOS
 from predictor.requirements import check_backbone
 
 LABELS_A_PAGE = 48
@@ -37,6 +39,7 @@ def classes(request: HttpRequest, slug: str) -> HttpResponse:
     if form.is_valid():
         with reporting(request):
             check_backbone(form.cleaned_data["backbone"])
+            need_labelled_photos(study, MIN_PHOTOS)
             enqueue(tasks.classify, study.job_subject, request.user.pk, study_id=study.pk, **form.cleaned_data)
         return redirect("classes", slug)
     score_set = study.score_sets.active()

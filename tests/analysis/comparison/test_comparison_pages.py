@@ -86,7 +86,7 @@ def test_the_page_starts_a_long_job_and_marks_simulated_scores(study, researcher
     monkeypatch.setitem(forms.CROPS, "small", ("", {"crop_size": 32}))
     form = {"first": forms.QUICK, "crops": "small", "seed": 3}
     assert "different backbone" in researcher.post(PAGE, form | {"second": forms.QUICK}).text
-    assert "valid choice" in researcher.post(PAGE, form | {"first": backbone}).text
+    assert "Choose one from the list" in researcher.post(PAGE, form | {"first": backbone}).text
     assert "Waiting for a worker" in researcher.post(PAGE, form, follow=True).text
     job = Job.objects.get()
     assert (job.queue, job.arguments["backbones"]) == ("model", [forms.QUICK])

@@ -90,9 +90,7 @@ def test_localization_finds_the_squares_and_true_boxes_serve_only_to_measure_it(
 
 def test_self_training_starts_from_its_page(planted, admin_client):
     form = {"kind": "self-training", "quick": "", "backbone": EDGE_BACKBONE, "start": 6, "step": 6}
-    assert (
-        "greater than or equal to 2" in admin_client.post("/studies/planted/experiments/", form | {"repeats": 1}).text
-    )
+    assert "from 2 to 1,000" in admin_client.post("/studies/planted/experiments/", form | {"repeats": 1}).text
     admin_client.post("/studies/planted/experiments/", form)
     run_job(Job.objects.get(task=tasks.experiment.name).pk)
     address = planted.experiments.get().get_absolute_url()

@@ -147,11 +147,13 @@ def test_a_model_that_is_no_better_than_the_mean_is_activated_only_on_purpose(tr
 def test_the_form_queues_the_chosen_recipe_or_says_what_is_wrong(trained, owner):
     form = {"recipe": "finetuned", "device": "cpu", "epochs": 3, "from_scratch": "on"}
     assert "needs a CNN" in owner.post(PAGE, form | {"backbone": "builtin/edges"}).text
-    assert "greater than or equal to 0" in owner.post(PAGE, form | {"epochs": -1}).text
-    assert "Select a valid choice" in owner.post(PAGE, form | {"backbone": "a/folder"}).text
+    assert "Enter a number" in owner.post(PAGE, form | {"epochs": -1}).text
+    assert "Choose one from the list" in owner.post(PAGE, form | {"backbone": "a/folder"}).text
+    for name in ("builtin/edges", "facebook/dinov2-small"):
+        assert "needs a CNN" in owner.post(PAGE, form | {"recipe": "paper", "backbone": name}).text
     assert not Job.objects.exists()
 
-    owner.post(PAGE, form | {"recipe": "default", "backbone": "builtin/edges"})
+    owner.post(PAGE, form | {"recipe": "default", "backbone": "builtin/edges", "epochs": -1})  # which is hidden
     owner.post(PAGE, form)
     second, first = Job.objects.all()
     chosen = {"preset": "finetuned", "backbones": [], "options": {"epochs": 3, "from_scratch": True}, "device": "cpu"}
