@@ -10,6 +10,7 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from analysis.job_list.seeing import Onlooker
 from annotation.studies.lookup import admit_to_job
 from howhard.errors import HowhardError
 from howhard.jobs.models import Job
@@ -36,9 +37,14 @@ class PhotoUpload(serializers.Serializer):
 
 
 class JobSerializer(serializers.ModelSerializer):
+    waits_for = serializers.SerializerMethodField(help_text="While it is queued: a sentence that says behind what.")
+
     class Meta:
         model = Job
-        fields = ("id", "state", "step", "done", "total", "result", "error")
+        fields = ("id", "state", "step", "done", "total", "result", "error", "waits_for")
+
+    def get_waits_for(self, job: Job) -> str:
+        return Onlooker(self.context["request"].user).waits_for(job)
 
 
 @extend_schema(responses={200: JobSerializer}, tags=["researchers"])
@@ -50,7 +56,7 @@ def job(request: Request, pk: uuid.UUID) -> Response:
         found.result, found.error = None, ""  # an import's or Prolific's may name participants
     if request.method == "DELETE":
         cancel(found)
-    return Response(JobSerializer(found).data)
+    return Response(JobSerializer(found, context={"request": request}).data)
 
 
 def result_or_job(request: Request, job: Job, wait: float) -> Response:
@@ -63,4 +69,5 @@ def result_or_job(request: Request, job: Job, wait: float) -> Response:
         return Response(job.result)
     if job.state == Job.State.FAILED:
         return Response({"detail": job.error}, status=503)
-    return Response(JobSerializer(job).data, status=202, headers={"Location": reverse("api-job", args=[job.pk])})
+    described = JobSerializer(job, context={"request": request}).data
+    return Response(described, status=202, headers={"Location": reverse("api-job", args=[job.pk])})

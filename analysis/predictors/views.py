@@ -26,13 +26,12 @@ def predictor(request: HttpRequest, slug: str, pk: int | None = None) -> HttpRes
             enqueue(tasks.train, study.job_subject, request.user.pk, study_id=study.pk, **choices)
             return redirect("predictor", slug)
     shown = get_object_or_404(study.stored_models, pk=pk) if pk else study.stored_models.first()
-    jobs = jobs_of(tasks.train, study.job_subject)
     active = active_beside(study, request.user)
     context = {
         "study": study,
         "form": form,
         "score_set": study.score_sets.of_people(),
-        "job": jobs.filter(ended_at=None).last() or jobs.first(),  # the one at work, not one that waits behind it
+        "job": jobs_of(tasks.train, study.job_subject).first(),
         "active": active[0] if active else None,
     }
     if shown:

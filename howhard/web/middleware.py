@@ -1,8 +1,11 @@
 """What applies to every request."""
 
 from collections.abc import Callable
+from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.contrib.auth import middleware
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
 POLICIES = {
     # plotly writes its own style elements, hence the inline styles.
@@ -20,6 +23,19 @@ def page_policies(get_response: Callable[[HttpRequest], HttpResponse]) -> Callab
         response = get_response(request)
         for header, policy in POLICIES.items():
             response.setdefault(header, policy)
+        if request.method == "GET" and response.get("Content-Type", "").startswith("text/html"):
+            response.setdefault("Cache-Control", "no-store")  # or Back would show the page as it was then
         return response
 
     return respond
+
+
+class LoginRequiredMiddleware(middleware.LoginRequiredMiddleware):
+    def handle_no_permission(self, request: HttpRequest, view_func: Any) -> HttpResponseRedirect:
+        """A form that came too late leads back to its page: its own address may take nothing but a POST."""
+        if request.method != "POST" or request.path.startswith("/admin/"):
+            return super().handle_no_permission(request, view_func)
+        page = request.headers.get("Referer", "/")  # the login follows it only within this site
+        response = redirect_to_login(page.removeprefix(f"{request.scheme}://{request.get_host()}"))
+        response["Location"] += "&unsent"
+        return response

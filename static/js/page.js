@@ -1,12 +1,16 @@
 // Small behaviours that any of the researchers' pages may ask for with a data attribute.
 
-import { followJob } from "./jobs.js";
+import { holdsInput, watchForms } from "./forms.js";
+import { followJob, showFailure } from "./jobs.js";
 
 const REFRESH_MS = 20_000;
 
-for (const box of document.querySelectorAll("[data-job]")) {
-  followJob(box.dataset.job, box).then(() => location.replace(location.pathname + location.search));
-}
+watchForms();
+showFailure();
+document.querySelectorAll("[data-job]").forEach(followJob);
+
+// Back may bring a page as it was left, with the model or the scores that were active then.
+addEventListener("pageshow", (event) => event.persisted && !holdsInput() && location.reload());
 
 for (const button of document.querySelectorAll("[data-copy]")) {
   button.addEventListener("click", async () => {
@@ -33,5 +37,6 @@ for (const input of document.querySelectorAll("input[data-max-bytes]")) {
 }
 
 if (document.querySelector("[data-live]")) {
-  setInterval(() => document.hidden || document.activeElement.matches("input") || location.reload(), REFRESH_MS);
+  const isInUse = () => holdsInput() || document.querySelector("input:focus, .cancel:focus, .cancel:hover");
+  setInterval(() => document.hidden || isInUse() || location.reload(), REFRESH_MS);
 }

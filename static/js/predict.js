@@ -3,15 +3,18 @@
 import { dropped, chosen } from "./predict_files.js";
 import { refresh, show } from "./predict_parts.js";
 import { isSending, send } from "./predict_sending.js";
+import { csrfToken, isSignedOut, toSignIn } from "./session.js";
 
 const [form, change, refused] = ["predict", "change", "refused"].map((id) => document.getElementById(id));
 const zone = form.querySelector(".dropzone");
 
 /** In place, since leaving the page would break off an upload. */
 async function post(address, fields) {
-  const body = new FormData(change);
+  const body = new FormData();
+  body.append("csrfmiddlewaretoken", csrfToken());
   for (const [name, value] of Object.entries(fields)) body.append(name, value);
   const response = await fetch(address, { method: "POST", body, headers: { Accept: "application/json" } }).catch(() => null);
+  if (isSignedOut(response)) return toSignIn(isSending());
   const reply = await response?.json().catch(() => null);
   const problem = reply ? reply.detail : "That did not work. Check the connection, and reload the page.";
   Object.assign(refused, { textContent: problem ?? "", hidden: !problem });

@@ -1,6 +1,7 @@
 // Keeping the Predict page up to date: it is fetched again, and each `data-part` that has changed is replaced.
 
 import { paintRegions } from "./region_map.js";
+import { isSignedOut, toSignIn } from "./session.js";
 
 const POLL_MS = 1200;
 const asSent = new Map([...document.querySelectorAll("[data-part]")].map((part) => [part.id, part.outerHTML]));
@@ -24,10 +25,11 @@ export async function refresh({ anew = [], unlessDue = false } = {}) {
   clearTimeout(timer);
   const mine = ++latest;
   isDue = true;
-  const text = await fetch(location.href).then((response) => (response.ok ? response.text() : "")).catch(() => "");
+  const response = await fetch(location.href).catch(() => null);
+  if (isSignedOut(response)) toSignIn(Boolean(document.querySelector("#sending:not([hidden]), #sent.warning:not([hidden])")));
+  const text = response?.ok ? await response.text().catch(() => "") : "";
   if (mine !== latest) return;
   const page = new DOMParser().parseFromString(text, "text/html");
-  if (page.querySelector("input[type=password]")) return location.reload();
   const focused = document.activeElement;
   const place = [...document.querySelectorAll(".remove")].indexOf(focused);
   for (const part of page.querySelectorAll("[data-part]")) {

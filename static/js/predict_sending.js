@@ -1,6 +1,7 @@
 // Sending files to the batch, a few at a time, and saying what became of each.
 
 import { refresh } from "./predict_parts.js";
+import { csrfToken, isSignedOut } from "./session.js";
 
 const [FILES_AT_ONCE, BYTES_AT_ONCE, SHOWN_NOTES] = [24, 24 << 20, 20];
 const [form, sending, sent] = ["predict", "sending", "sent"].map((id) => document.getElementById(id));
@@ -46,7 +47,7 @@ function nextFew() {
 
 async function post(files) {
   const body = new FormData();
-  body.append("csrfmiddlewaretoken", form.elements.csrfmiddlewaretoken.value);
+  body.append("csrfmiddlewaretoken", csrfToken());
   for (const { file, path } of files) {
     body.append("image", file, "file");
     body.append("path", path);
@@ -55,7 +56,7 @@ async function post(files) {
     throw new Error(run.stop.signal.aborted ? "Sending was stopped." : "The connection broke off.");
   });
   const reply = await response.json().catch(() => null);
-  if (response.redirected) throw new Error("You are signed out; reload the page.");
+  if (isSignedOut(response)) throw new Error("Your login has ended.");
   if (!response.ok || !reply) throw new Error(reply?.detail ?? `The server answered ${response.status}.`);
   return reply;
 }

@@ -1,5 +1,7 @@
 // The search page: shows the API's ranking and sends marks. The grid is reordered only when the user asks.
 
+import { csrfToken, isSignedOut, toSignIn } from "./session.js";
+
 const PAGE = 48;
 const MOST = 1000;
 const form = document.getElementById("search");
@@ -26,7 +28,13 @@ const say = (text, isProblem = false) => Object.assign(status, { textContent: te
 /** Tries until the server answers. Resolves to null if it refuses, and shows why. */
 async function call(address, options) {
   for (;;) {
-    const response = await fetch(address, options).catch(() => null);
+    const headers = { "Content-Type": "application/json", "X-CSRFToken": csrfToken() };
+    const response = await fetch(address, { ...options, headers }).catch(() => null);
+    if (isSignedOut(response)) {
+      toSignIn(unsent > 0); // the marks are sent once they have signed in
+      await pause(2000);
+      continue;
+    }
     const passing = !response || response.status >= 500 || response.status === 429;
     const body = passing ? null : await response.json().catch(() => ({}));
     if (response?.ok) return body;
@@ -98,8 +106,7 @@ function toggle(image, kind) {
   draw(state);
   unsent += 1;
   sending = sending.then(async () => {
-    const headers = { "Content-Type": "application/json", "X-CSRFToken": form.dataset.csrf };
-    const receipt = await call(form.dataset.click, { method: "POST", headers, body: JSON.stringify({ query, image, mark }), keepalive: true });
+    const receipt = await call(form.dataset.click, { method: "POST", body: JSON.stringify({ query, image, mark }), keepalive: true });
     unsent -= 1;
     if (!receipt) return draw(Object.assign(state, { mark: state.saved }));
     state.saved = mark;

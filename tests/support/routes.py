@@ -77,6 +77,7 @@ ROUTES = {
     "batch-thumbnail": Route(BATCH, photo_in_the_owners_batch),
     "batch-remove": Route(BATCH, photo_in_the_owners_batch),
     "api-predict": Route(RESEARCHER),
+    "jobs": Route(RESEARCHER),
     "evaluate": Route(RESEARCHER),
     "evaluation": Route(STUDY, _refused_evaluation, least=VIEWER),
     "study": Route(STUDY, least=VIEWER),

@@ -159,7 +159,7 @@ def test_the_form_queues_the_chosen_recipe_or_says_what_is_wrong(trained, owner)
     chosen = {"preset": "finetuned", "backbones": [], "options": {"epochs": 3, "from_scratch": True}, "device": "cpu"}
     assert second.arguments == {"study_id": trained.pk, **chosen}
     assert first.arguments["options"] == {"from_scratch": True}
-    assert owner.get(PAGE).context["job"] == first
+    assert owner.get(PAGE).text.count("data-job=") == 2
     run_job(first.pk)
     first.refresh_from_db()
     assert StoredModel.objects.get(pk=first.result["model"]).backbone == "builtin/edges"
