@@ -62,6 +62,8 @@ def test_a_viewer_cancels_nothing_and_reads_no_error(study, researcher):
     (client := Client()).force_login(viewer)
     for text in (">Cancel<", "5f3a", "/imports/"):
         assert text in researcher.get("/jobs/").text and text not in client.get("/jobs/").text
+    fail(job_of(study, "import_upload"), "no such person as 5f3a")
+    assert "5f3a" not in client.get("/studies/study/images/").text
     assert followed(client.get("/jobs/")) == [str(running.pk)]
 
 
