@@ -25,11 +25,8 @@ def jobs(request: HttpRequest) -> HttpResponse:
     unfinished = [_row(job, onlooker) for job in seen.filter(ended_at=None).order_by("-state", "created_at")]
     of_note = Q(state__in=ENDED_BADLY) | Q(started_by__isnull=False) & ~Q(task__in=("predict", "score_batch"))
     ended = seen.filter(of_note, ended_at__gt=timezone.now() - LATELY).order_by("-ended_at")[:SHOWN_ENDED]
-    running = sum(row["job"].state == Job.State.RUNNING for row in unfinished)
     context = {
         "unfinished": unfinished,
-        "running": running,
-        "waiting": len(unfinished) - running,
         "ended": [_row(job, onlooker) for job in ended],
         "days": LATELY.days,
     }

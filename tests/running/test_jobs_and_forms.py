@@ -3,6 +3,7 @@
 from django.utils import timezone
 from playwright.sync_api import expect
 
+from annotation.models import Study
 from howhard.accounts.models import User
 from howhard.jobs.models import Job
 from tests.running.conftest import PASSWORD
@@ -21,7 +22,8 @@ def test_two_jobs_each_have_their_cancel_and_their_end_loses_nothing(new_study, 
     first, second, third, fourth = (job_of(study, "experiment", arguments={"kind": "clicks"}) for _ in range(4))
     page.set_viewport_size({"width": 360, "height": 640})
     page.get_by_role("link", name="Jobs").click()
-    assert page.locator(".topbar").evaluate("bar => bar.scrollWidth <= bar.clientWidth")
+    page.wait_for_url("**/jobs/")
+    assert page.locator(".topbar").evaluate("bar => bar.scrollWidth <= bar.clientWidth && bar.clientHeight < 60")
     page.locator(f"#job-{second.pk}").get_by_role("button", name="Cancel").dblclick()
     expect(page.locator(f"#job-{second.pk}")).to_contain_text("Click streams was cancelled.")
     assert list(Job.objects.filter(subject=study.job_subject, state="cancelled")) == [second]
@@ -74,8 +76,11 @@ def test_options_are_not_lost_without_a_word_and_an_ended_login_leads_back(new_s
     page.get_by_role("button", name="Sign in").click()
     page.get_by_role("button", name="Pause").click()
     expect(page.get_by_text("The study is paused.")).to_be_visible()
+    page.get_by_role("link", name="Planner").first.click()
+    page.wait_for_url("**/planner/")
+    Study.objects.filter(pk=study.pk).update(name="Renamed meanwhile")
     page.go_back()
-    expect(page.locator(".sidebar .badge.paused")).to_be_visible()
+    expect(page.locator(".study-name")).to_have_text("Renamed meanwhile")
 
     job = job_of(study, "score")
     page.get_by_role("link", name="Jobs").click()
