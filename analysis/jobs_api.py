@@ -37,17 +37,22 @@ class PhotoUpload(serializers.Serializer):
 
 
 class JobSerializer(serializers.ModelSerializer):
-    waits_for = serializers.SerializerMethodField(help_text="While it is queued: a sentence that says behind what.")
-
     class Meta:
         model = Job
-        fields = ("id", "state", "step", "done", "total", "result", "error", "waits_for")
+        fields: tuple[str, ...] = ("id", "state", "step", "done", "total", "result", "error")
+
+
+class FollowedJob(JobSerializer):
+    waits_for = serializers.SerializerMethodField(help_text="While it is queued: a sentence that says behind what.")
+
+    class Meta(JobSerializer.Meta):
+        fields = (*JobSerializer.Meta.fields, "waits_for")
 
     def get_waits_for(self, job: Job) -> str:
         return Onlooker(self.context["request"].user).waits_for(job)
 
 
-@extend_schema(responses={200: JobSerializer}, tags=["researchers"])
+@extend_schema(responses={200: FollowedJob}, tags=["researchers"])
 @api_view(["GET", "DELETE"])
 def job(request: Request, pk: uuid.UUID) -> Response:
     """A job's progress, and then its result or its error. DELETE cancels it, unless it is over."""
@@ -56,7 +61,7 @@ def job(request: Request, pk: uuid.UUID) -> Response:
         found.result, found.error = None, ""  # an import's or Prolific's may name participants
     if request.method == "DELETE":
         cancel(found)
-    return Response(JobSerializer(found, context={"request": request}).data)
+    return Response(FollowedJob(found, context={"request": request}).data)
 
 
 def result_or_job(request: Request, job: Job, wait: float) -> Response:
@@ -69,5 +74,4 @@ def result_or_job(request: Request, job: Job, wait: float) -> Response:
         return Response(job.result)
     if job.state == Job.State.FAILED:
         return Response({"detail": job.error}, status=503)
-    described = JobSerializer(job, context={"request": request}).data
-    return Response(described, status=202, headers={"Location": reverse("api-job", args=[job.pk])})
+    return Response(JobSerializer(job).data, status=202, headers={"Location": reverse("api-job", args=[job.pk])})
