@@ -84,5 +84,6 @@ def test_every_kind_that_a_researcher_sees_has_a_name_and_a_page(study, research
     reverse("jobs")  # the routes import the tasks
     assert KINDS.keys() == TASKS.keys() - {"extract_shard", "delete_batch_files"}
     for task, kind in KINDS.items():
-        job_of(study, task, started_by=study.owner, **({"subject": ""} if kind.page in ("", "predict") else {}))
+        subject = "" if kind.page in ("", "predict", "import-study") else study.job_subject
+        job_of(study, task, started_by=study.owner, subject=subject)
     assert len(followed(researcher.get("/jobs/"))) == len(KINDS)
