@@ -39,4 +39,4 @@ def _outline(mask: np.ndarray) -> np.ndarray:
 def _ideal(shape: str) -> np.ndarray:
     picture = Image.new("RGB", (128, 128))
     Figure(("red", shape), 32, 32, 30).draw(ImageDraw.Draw(picture), 0)
-    return _outline(np.asarray(picture.crop(picture.getbbox())).any(axis=2))
+    return _outline(np.asarray(picture.crop(picture.getbbox()).convert("L")) > 0)

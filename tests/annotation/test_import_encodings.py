@@ -97,7 +97,7 @@ def test_commands_take_an_encoding(tmp_path):
     assert classes() == {"żółw"}
     write(tmp_path, {"log.csv": "image,query\nżuk,żółw\n".encode("cp1250")})
     out, err = command("import_clicks", "pets", tmp_path / "log.csv", "--encoding", "cp1250")
-    assert ("1 new" in out, "log.csv as cp1250" in err) == (True, True)
+    assert ("Stored 1 click" in out, "log.csv as cp1250" in err) == (True, True)
 
 
 @pytest.mark.django_db
