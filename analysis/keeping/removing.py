@@ -40,7 +40,8 @@ class Removal(NamedTuple):
 
 def find_images(study: Study, patterns: Iterable[str]) -> dict[int, str]:
     """Each pattern is an image's id or its file's name, in which `*` stands for anything. Gives names by key."""
-    images, found = list(study.images.order_by("name").values_list("pk", "name", "file_name")), {}
+    images = list(study.images.order_by("name").values_list("pk", "name", "file_name"))
+    found: dict[int, str] = {}
     exactly = {file_name: (pk, name) for pk, name, file_name in images} | {name: (pk, name) for pk, name, _ in images}
     for pattern in filter(None, patterns):
         glob = pattern.replace("[", "[[]").replace("?", "[?]")

@@ -116,5 +116,5 @@ def _page(request: HttpRequest, study: Study, **context: Any) -> HttpResponse:
 
 
 def _made_by(request: HttpRequest, job: Job | None) -> Study | None:
-    slug = job.result["slug"] if job and job.state == Job.State.DONE else None
+    slug = job.result["slug"] if job and job.result else None
     return Study.objects.visible_to(request.user).filter(slug=slug).first()
