@@ -59,20 +59,19 @@ def test_one_annotator_passes_the_gate_another_fails_and_a_worker_scores(new_stu
     wait_until(lambda: Job.objects.get(subject=study.job_subject).state == "done")
 
 
-def test_training_by_button_and_by_admin_action_then_predicting(new_study, sign_in, tmp_path):
+def test_training_is_refused_with_no_scores_then_done_by_button_and_predicts(new_study, sign_in, tmp_path):
     study, others_uploads = new_study(images=48), set(stored_names("uploads"))  # of tests that have no worker
     page = sign_in(admin=True)
     page.goto("/admin/annotation/study/")
     page.locator(f"input.action-select[value='{study.pk}']").check()
     page.locator("select[name=action]").select_option("train")
     page.locator("button[name=index]").click()
-    page.get_by_role("link", name="Watch its progress").click()
-    expect(page.get_by_role("alert")).to_contain_text("has no scores yet", **SLOW)
+    expect(page.locator(".messagelist .error")).to_contain_text("no scores yet")
 
     # The pictures get more cluttered with their numbers.
     (tmp_path / "scores.csv").write_text("".join(f"img{number:03},{2 + number / 24}\n" for number in range(48)))
     command("import_scores", study.slug, tmp_path / "scores.csv")
-    page.reload()
+    page.goto(f"{study.get_absolute_url()}predictor/")
     page.get_by_label("Backbone").select_option("builtin/edges")
     page.get_by_role("button", name="Train").click()
     assert float(page.locator("#test-tau").inner_text(**SLOW).split()[0]) > 0.5  # on 12 photos

@@ -232,7 +232,7 @@ def test_the_report_is_of_the_batch_as_it_is(ada):
 def test_a_batch_becomes_a_study_also_at_a_second_try(trained, ada, tmp_path):
     ada.add({f"in/{name}": data for name, data in PHOTOS.items()} | {"cut.jpg": b"no"})
     work()
-    assert "already exists" in ada.post("/predict/study/", {"name": "Mine", "slug": "trained"}).text
+    assert "is taken" in ada.post("/predict/study/", {"name": "Mine", "slug": "trained"}).text
     ada.post("/predict/study/", {"name": "Mine", "slug": "mine"})
     assert "being copied into a study" in ada.do("clear")["detail"]
     ada.do("stop")

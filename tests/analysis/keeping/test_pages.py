@@ -99,7 +99,7 @@ def test_an_archived_study_is_listed_apart_and_stays_closed_until_it_is_back(stu
 def test_a_copy_has_the_set_up_and_no_person_or_secret(study, researcher):
     command("options", "study", "hourly_rate=15", "consent_text=Ours")
     ApiAnnotator(study).finish()
-    assert "already exists" in researcher.post(PAGE, {"name": "Two", "slug": "study"}).text
+    assert "is taken" in researcher.post(PAGE, {"name": "Two", "slug": "study"}).text
     researcher.post(PAGE, {"name": "Two", "slug": "two", "with_photos": "on"})
     run_jobs()
     assert "/studies/two/" in researcher.get(PAGE).text
