@@ -49,6 +49,7 @@ def test_each_person_is_tied_to_the_options_and_consent_text_that_they_met(study
     assert "Questions between breaks: <strong>20</strong>" in researcher.get("/studies/study/options/").text
 
 
+@pytest.mark.database_free
 def test_the_methods_paragraph_says_what_happened_and_not_what_is_set_today():
     study = make_study(gate_rule="paper", accuracy_threshold=0.875, **SHORT)
     for _ in range(3):

@@ -134,6 +134,7 @@ def test_the_planner_counts_trials_and_the_price_of_the_gate(study, researcher):
     assert "cannot finish" in researcher.get("/studies/study/planner/", {"guessers": 1}).text
 
 
+@pytest.mark.database_free
 def test_the_plan_is_close_to_what_a_simulated_crowd_takes():
     study = make_study(images=120, questions_per_person=60)
     plan = make_plan(study, Assumptions(120, 12, honest_accuracy=0.97, guessers=0.15))

@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 from rest_framework.authtoken.models import Token
 from schemathesis import GenerationMode
 
+from analysis.concepts.editing import add_concept
+from analysis.concepts.recording import stream_of
 from howhard.accounts.models import User
 from howhard.jobs.models import Job
 from howhard.wsgi import application
@@ -51,11 +53,13 @@ def with_real(value, real):
 
 def test_no_generated_request_gets_a_server_error(study, person, admin_user):
     schema = schemathesis.openapi.from_dict(SchemaGenerator().get_schema(public=True))
-    real = {"slug": study.slug, "id": str(Job.objects.create(subject=study.job_subject).pk)}
-    real |= {"study": study.slug, "image": study.images.first().name, "trial": person.trials[0]}
+    real = {"slug": study.slug, "study": study.slug, "image": study.images.first().name, "trial": person.trials[0]}
+    job = Job.objects.create(subject=study.job_subject)
     token, statuses = Token.objects.create(user=admin_user), {}
 
     for operation in (result.ok() for result in schema.get_all_operations()):
+        is_of_concept = "/concepts/" in operation.path  # a new one each time, since one of these deletes it
+        real["id"] = str((add_concept(stream_of(study), operation.method) if is_of_concept else job).pk)
         key = f"Annotator {person.token}" if operation.path.endswith("/trials") else f"Token {token}"
         examples = 2 if "/report" in operation.path else EXAMPLES  # a report is slow, and takes nothing but a name
         cases = st.one_of([operation.as_strategy(generation_mode=mode) for mode in GenerationMode])
@@ -66,6 +70,8 @@ def test_no_generated_request_gets_a_server_error(study, person, admin_user):
         def ask(key, case, made_up):
             if not made_up:  # made-up ids would never get past a 404, or to an answer
                 case.path_parameters, case.body = (with_real(part, real) for part in (case.path_parameters, case.body))
+                if "id" in (case.path_parameters or {}):
+                    case.path_parameters["id"] = real["id"]
                 if case.operation.path.endswith("/enrol"):
                     case.query = {"link_key": study.link_key}
             response = case.call(app=application, base_url="http://localhost", headers={"Authorization": key})

@@ -21,6 +21,8 @@ WRITERS = {
     "bundle": ("bundle", "study", "--out"),
     "experiment": ("experiment", "localization", "study", "--coco"),
     "backup": ("backup", "--overwrite"),
+    "inspect": ("inspect", "photos", "--out"),
+    "evaluate": ("evaluate", "labels.json", "detections.json", "--json", "--out"),
 }
 
 

@@ -117,6 +117,7 @@ def test_another_photo_of_one_name_is_kept_and_a_path_cannot_misbehave(ada):
     assert list(ada.shown()) == ["a", "a (2)", "x/_\u00e9", "a (3)"]
 
 
+@pytest.mark.database_free
 def test_a_batch_never_shows_two_models_scores(trained, ada, monkeypatch):
     monkeypatch.setattr(scoring, "AT_ONCE", 4)
     ada.add(PHOTOS)

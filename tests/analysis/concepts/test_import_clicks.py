@@ -151,6 +151,7 @@ def test_a_log_is_checked_stored_and_undone_on_the_imports_page(stream, admin_cl
     assert (rows_of(), totals(), stream.concepts.get().clicks, cat.stored_detector()) == ([], {}, 0, None)
 
 
+@pytest.mark.database_free
 def test_the_experiment_runs_on_the_emulator_and_on_a_log(db, tmp_path, admin_client):
     add_coloured_photos("study", range(48))
     study = Study.objects.get()

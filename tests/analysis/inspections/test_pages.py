@@ -31,6 +31,7 @@ def make(client, what, **fields):
     return client.get(PAGE).text
 
 
+@pytest.mark.database_free
 def test_they_follow_the_active_scores_and_the_labels(admin_client, tmp_path, monkeypatch):
     write_voc(folder := tmp_path / "pets", simple_labels(24), absent=["img005"])
     command("import_images", "pets", folder)

@@ -109,6 +109,7 @@ def test_a_report_makes_lost_results_again_and_names_a_model_that_cannot_run(riv
     assert f"No verdict against the active model {rivals.older.pk}: models/" in said
 
 
+@pytest.mark.database_free
 def test_a_dry_run_trains_a_model_that_has_learned_and_splits_as_any_study_would(tmp_path):
     dry = make_study("dry", images=48, questions_per_person=44)
     assert "follow the strength of the photos' edges" in command("simulate", "dry")[0]

@@ -165,6 +165,7 @@ def test_the_api_pages_through_the_exports_with_a_token(finished):
     assert 'id="methods"' in client.get("/api/v1/studies/done/report/html").text
 
 
+@pytest.mark.database_free
 def test_the_number_of_queries_does_not_grow_with_the_study(finished, admin_client):
     def queries(study):
         counts = {}

@@ -11,6 +11,7 @@ from tests.support.studies import make_study
 pytestmark = pytest.mark.django_db
 
 
+@pytest.mark.database_free
 def test_the_progress_page_names_someone_who_presses_at_once_while_they_work(admin_client):
     study = make_study(images=50, answers_per_question=10)
     difficulty = {pk: random.gauss(0, 0.4) for pk in study.images.order_by("pk").values_list("pk", flat=True)}

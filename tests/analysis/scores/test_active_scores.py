@@ -71,6 +71,7 @@ def score_unasked():
     ],
     ids=" ".join,
 )
+@pytest.mark.database_free
 def test_scores_are_made_again_with_their_settings_before_they_are_used(scored, use):
     first = scored.score_sets.get()
     ApiAnnotator(scored).finish()
@@ -94,6 +95,7 @@ def test_the_apis_later_pages_are_of_the_same_scores(scored, researcher):
     ]
 
 
+@pytest.mark.database_free
 def test_a_chosen_set_stays_and_says_that_it_is_older_until_the_researcher_scores_again(scored, researcher, tmp_path):
     first = scored.score_sets.get()
     command("score", "study")
@@ -116,6 +118,7 @@ def test_a_chosen_set_stays_and_says_that_it_is_older_until_the_researcher_score
     assert (newest.method, newest.settings, marks()) == ("paper", first.settings, (newest.pk, 0))
 
 
+@pytest.mark.database_free
 def test_the_form_brings_a_methods_own_defaults_and_refuses_anothers_setting(scored, researcher):
     command("score", "study", "--method", "paper", "--shift", 4)
     refused = researcher.post("/studies/study/scores/", {"method": "model", "shift": 4})

@@ -48,6 +48,7 @@ def import_text(tmp_path, text, slug="study"):
     return command("import_scores", slug, tmp_path / "scores.csv")
 
 
+@pytest.mark.database_free
 def test_a_simulated_study_excludes_guessers_and_brings_back_the_planted_order():
     study = make_study(images=150, questions_per_person=80)
     assert "simulated annotators took part" in command("simulate", "study", "--seed", 1)[0]

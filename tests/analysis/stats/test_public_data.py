@@ -44,6 +44,7 @@ def test_tables_2_and_3_on_pascal_voc():
 
 
 @pytest.mark.django_db
+@pytest.mark.database_free
 def test_real_times_from_elsewhere_give_the_agreement_and_the_scores_of_the_python_function():
     path = shared("data/human-times.csv")
     assert "131 responses have no time" in command("import_responses", "times", path)[0]
