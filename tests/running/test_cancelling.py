@@ -3,6 +3,7 @@ import signal
 import uuid
 from pathlib import Path
 
+import pytest
 from django.core.files.storage import default_storage
 from django.db import transaction
 from playwright.sync_api import expect
@@ -15,6 +16,7 @@ from howhard.jobs.queueing import cancel, enqueue
 from tests.support.server import wait_until
 
 
+@pytest.mark.database_free
 def test_a_job_is_cancelled_from_its_page(new_study, sign_in):
     study, page = new_study(), sign_in(admin=True)
     job = Job.objects.create(task=tasks.score.name, queue="unheard", subject=study.job_subject)

@@ -1,5 +1,6 @@
 """These jobs are in a queue that no worker hears, so each test says when they end."""
 
+import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
@@ -17,6 +18,7 @@ def end(job, state, error=""):
     Job.objects.filter(pk=job.pk).update(state=state, error=error, ended_at=timezone.now())
 
 
+@pytest.mark.database_free
 def test_two_jobs_each_have_their_cancel_and_their_end_loses_nothing(new_study, sign_in):
     study, page = new_study(), sign_in(admin=True)
     first, second, third, fourth = (job_of(study, "experiment", arguments={"kind": "clicks"}) for _ in range(4))
@@ -53,6 +55,7 @@ def test_two_jobs_each_have_their_cancel_and_their_end_loses_nothing(new_study, 
     end(fourth, "cancelled")
 
 
+@pytest.mark.database_free
 def test_options_are_not_lost_without_a_word_and_an_ended_login_leads_back(new_study, sign_in):
     study, page, asked = new_study(), sign_in(admin=True), []
     page.on("dialog", lambda dialog: asked.append(dialog.type))

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from PIL import ExifTags, Image
 from playwright.sync_api import expect
 
@@ -26,6 +27,7 @@ LOOK = """(card) => [card.querySelector("img"), card.querySelector("canvas")].ma
 })"""
 
 
+@pytest.mark.database_free
 def test_a_batch_is_mapped_kept_added_to_and_taken_away(new_study, sign_in, tmp_path):
     study = new_study(images=40)
     (tmp_path / "scores.csv").write_text("".join(f"img{number:03},{2 + number / 20}\n" for number in range(40)))
