@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
+from operator import not_
 
 import numpy as np
 
@@ -94,7 +95,9 @@ def evidence_for(stream: ClickStream, index: Index, meaning: Meaning) -> Evidenc
         own = Examples.of(taught_by).feedback(index, Relevance([query]).is_named)
     feedback, wider = [own], meaning.wider or (None if own.clicks or labels is not None else meaning.listing)
     if wider and text_vectors is None:
-        feedback.append(replace(feedback_of(wider, index), counts_as=FEW))
+        # Not the clicks under its other synonyms: those for "cat" say nothing of "dog".
+        borrowed = feedback_of(wider, index) if meaning.wider else Examples.of(wider).feedback(index, not_)
+        feedback.append(replace(borrowed, counts_as=FEW))
         taught_by = taught_by if len(own.clicks) >= min(FEW, len(feedback[1].clicks)) else wider
     ranker = fit_ranker(index.vectors, feedback, text_vectors, None if text_vectors is None else _text(stream, query))
     found = tiers(len(index.vectors), labels, own), lifts(len(index.vectors), feedback, text_vectors is not None)

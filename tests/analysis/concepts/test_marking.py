@@ -109,6 +109,16 @@ def test_other_queries_neither_take_over_nor_supply_negatives(stream):
     assert kinds(order(stream, "hound")[:8]) == {"dog"}
 
 
+def test_clicks_under_one_synonym_do_not_rank_another(stream):
+    untouched = order(stream, "hound")
+    editing.add_concept(stream, "animal", synonyms=["kitten", "hound"])
+    cats = stream.study.images.filter(name__startswith="cat")[:6]
+    record_clicks(stream, [NewClick(image.name, image.pk, "kitten") for image in cats])
+    catch_up(stream)
+    assert kinds(order(stream, "kitten")[:8]) == kinds(order(stream, "animal")[:8]) == {"cat"}
+    assert order(stream, "hound") == untouched
+
+
 def test_candidates_are_ranked_as_in_search_and_otherwise_keep_their_order(stream):
     names, ids = ["dog07", "cat03", "diningtable02", "cat00"], dict(stream.study.images.values_list("name", "pk"))
     candidates = [ids[name] for name in names]
